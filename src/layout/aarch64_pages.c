@@ -88,18 +88,34 @@ static bool adds_index(uint32_t word, unsigned reg)
            ((word >> 5 & 31) == reg || (word & 0x00fffc00) == reg << 16);
 }
 
+static bool is_float_arithmetic(uint32_t word)
+{
+    return (word & 0xff000000) == 0x1f000000 || /* FMADD and its kin */
+           (word & 0xff200c00) == 0x1e200800;   /* FADD, FMUL and theirs */
+}
+
 /* Errs towards yes. */
 static bool may_read(const struct pmb_instruction *instruction, unsigned reg)
 {
     uint32_t word = word_of(instruction);
     if (is_call(word) || instruction->flow == PMB_FLOW_STOP)
         return reg <= LAST_ARGUMENT;
-    if (is_adrp(word) || (word & 0x1f800000) == 0x12800000) /* MOVZ and its kin */
+    if (is_adrp(word) || is_float_arithmetic(word) ||
+        (word & 0x1f800000) == 0x12800000) /* MOVZ and its kin */
         return false;
     bool has_third = (word & 0x1c000000) != 0x10000000 && !is_offset_access(word);
     return (word >> 5 & 31) == reg ||
            (has_third && ((word >> 16 & 31) == reg || (word >> 10 & 31) == reg)) ||
            ((word & 31) == reg && !overwrites(word, reg));
+}
+
+/* Whether instruction `index` is a RET right after floating-point arithmetic into register 0. What
+ * is left in x0 is then no result. */
+static bool returns_float(GArray *code, guint index)
+{
+    uint32_t before = index ? word_of(PMB_INSTRUCTION(code, index - 1)) : 0;
+    return word_of(PMB_INSTRUCTION(code, index)) == 0xd65f03c0 && is_float_arithmetic(before) &&
+           (before & 31) == 0;
 }
 
 /* A page on its way through the code: in a register, or spilled to a slot of the stack frame. */
@@ -186,7 +202,7 @@ static void follow(struct walk *walk, struct carrier carrier, struct page page)
         else if (page.anchor && adds_index(word, place))
             queue(walk, i + 1, (word & 31) | INDEXED);
         else
-            walk->escaped |= may_read(instruction, place);
+            walk->escaped |= may_read(instruction, place) && !returns_float(walk->code, i);
         if (indexed ? overwrites(word, place) : !carry(walk, i, place))
             return;
         /* Code that follows a call and is also jumped to may follow one that never returns. */

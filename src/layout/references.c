@@ -159,6 +159,34 @@ static enum pmb_likeness compare_contents(const struct pmb_pair_scope *scope,
     return (enum pmb_likeness)GPOINTER_TO_INT(known);
 }
 
+/* Whether bytes that differ are distances to things that do not. */
+static bool same_as_distances(const struct pmb_pair_scope *scope, const uint64_t *tables,
+                              uint64_t size)
+{
+    for (uint64_t i = 0; i < size / 4; i++) {
+        struct pmb_reference entries[2];
+        if (!pmb_targets_entry(side_of(scope, PMB_OLD), tables[PMB_OLD], i, &entries[PMB_OLD]) ||
+            !pmb_targets_entry(side_of(scope, PMB_NEW), tables[PMB_NEW], i, &entries[PMB_NEW]))
+            return false;
+        if (entries[PMB_OLD].address == tables[PMB_OLD] &&
+            entries[PMB_NEW].address == tables[PMB_NEW])
+            continue; /* the padding after the table */
+        if (entries[PMB_OLD].address - tables[PMB_OLD] < size ||
+            pmb_targets_resolve(side_of(scope, PMB_OLD), entries).kind == PMB_REFERENT_NOWHERE ||
+            compare(scope, entries, 1) != PMB_ALIKE)
+            return false;
+    }
+    return size >= 4 && size % 4 == 0;
+}
+
+/* clang turns an array of pointers into one of 32-bit distances, and clang 19 names that NAME.rel.
+ * Its bytes do not change with what it leads to, and do change when that merely moves. */
+static bool is_relative_table(const struct pmb_object *object)
+{
+    const char *ending = g_strrstr(object->name, ".rel");
+    return ending && (!ending[4] || ending[4] == '.');
+}
+
 static enum pmb_likeness compare_objects(const struct pmb_pair_scope *scope,
                                          const struct pmb_referent *targets, int depth)
 {
@@ -172,7 +200,10 @@ static enum pmb_likeness compare_objects(const struct pmb_pair_scope *scope,
         return PMB_ALIKE;
     if (old->size != new->size)
         return PMB_UNLIKE;
-    return compare_contents(scope, (uint64_t[]){old->address, new->address}, old->size, depth);
+    const uint64_t addresses[] = {old->address, new->address};
+    if (is_relative_table(old))
+        return alike_if(same_as_distances(scope, addresses, old->size));
+    return compare_contents(scope, addresses, old->size, depth);
 }
 
 /* Whether an entry of a table of distances leads into the function itself, as in a jump table, or
@@ -208,26 +239,6 @@ static bool compare_distances(const struct pmb_pair_scope *scope, const uint64_t
         count++;
     }
     return count >= 3;
-}
-
-/* Whether bytes that differ are distances to things that do not. */
-static bool same_as_distances(const struct pmb_pair_scope *scope, const uint64_t *tables,
-                              uint64_t size)
-{
-    for (uint64_t i = 0; i < size / 4; i++) {
-        struct pmb_reference entries[2];
-        if (!pmb_targets_entry(side_of(scope, PMB_OLD), tables[PMB_OLD], i, &entries[PMB_OLD]) ||
-            !pmb_targets_entry(side_of(scope, PMB_NEW), tables[PMB_NEW], i, &entries[PMB_NEW]))
-            return false;
-        if (entries[PMB_OLD].address == tables[PMB_OLD] &&
-            entries[PMB_NEW].address == tables[PMB_NEW])
-            continue; /* the padding after the table */
-        if (entries[PMB_OLD].address - tables[PMB_OLD] < size ||
-            pmb_targets_resolve(side_of(scope, PMB_OLD), entries).kind == PMB_REFERENT_NOWHERE ||
-            compare(scope, entries, 1) != PMB_ALIKE)
-            return false;
-    }
-    return size >= 4 && size % 4 == 0;
 }
 
 /* The bytes that two unnamed constants are sure to have. Linkers let strings share their ends, so

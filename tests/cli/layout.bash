@@ -11,8 +11,10 @@ needs_toolchain() {
 build_placement() {
     mkdir "$1"
     sed "${3:-}" "$SOURCES/placement.c" >"$1/placement.c"
+    # gcc 14 aligns a short loop whatever the flags say.
     (cd "$1" && gcc -O2 -g -DPAD="$2" -fno-toplevel-reorder -fno-tree-vectorize \
-        -falign-functions=1 -falign-loops=1 -falign-jumps=1 placement.c -o app)
+        -falign-functions=1 -falign-loops=1 -falign-jumps=1 -S placement.c &&
+        sed -i '/^hot:/,/\.size/{/p2align/d}' placement.s && gcc placement.s -o app)
 }
 
 # build_namesakes FOLDER COMPILER FLAGS...: copies the tree there, and builds it by absolute paths.
