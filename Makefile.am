@@ -59,7 +59,8 @@ bin_PROGRAMS = pmubench
 pmubench_SOURCES = \
 	src/cli/ab.c src/cli/ab_cmd.c src/cli/ab_cmd.h src/cli/ab_kernels.c src/cli/ab_kernels.h \
 	src/cli/cli.h src/cli/command_options.c src/cli/command_options.h src/cli/compare.c \
-	src/cli/doctor.c src/cli/encode.c src/cli/finish.c src/cli/lab.c src/cli/lab.h \
+	src/cli/doctor.c src/cli/encode.c src/cli/fetch_guest.c src/cli/finish.c \
+	src/cli/lab.c src/cli/lab.h \
 	src/cli/layout.c src/cli/list.c src/cli/lookups.c src/cli/lookups.h src/cli/main.c \
 	src/cli/options.c src/cli/plot.c src/cli/progress.c src/cli/report.c src/cli/run.c \
 	src/cli/stat.c src/cli/stored.c src/cli/stored.h src/cli/verdict.c src/cli/verdict.h
@@ -78,7 +79,8 @@ libparts_a_SOURCES = \
 	src/events/fitting.h src/events/formula.c src/events/formula.h src/events/metric.c \
 	src/events/metric.h src/events/model.c src/events/model.h src/events/names.c \
 	src/events/names.h src/events/selection.c src/events/selection.h src/events/set.c \
-	src/events/set.h src/events/table.c src/events/table.h src/events/table_entry.c \
+	src/events/set.h src/events/simulated.c src/events/simulated.h \
+	src/events/table.c src/events/table.h src/events/table_entry.c \
 	src/kernel/assembly.c src/kernel/assembly.h src/kernel/build.c src/kernel/build.h \
 	src/kernel/builtin.c src/kernel/builtin.h src/kernel/call.S src/kernel/cpu.c \
 	src/kernel/cpu.h src/kernel/header.S src/kernel/kernel.c src/kernel/kernel.h \
@@ -100,6 +102,15 @@ libparts_a_SOURCES = \
 	src/measure/shed.h src/measure/sheet.c src/measure/sheet.h src/measure/stage.c \
 	src/measure/stage.h src/measure/team.c src/measure/team.h src/measure/tracee.c \
 	src/measure/tracee.h src/measure/worker.c src/measure/worker.h \
+	src/simulator/bell.c src/simulator/bell.h src/simulator/decode.c src/simulator/decode.h \
+	src/simulator/gaps.c src/simulator/gaps.h src/simulator/guest.h \
+	src/simulator/guest_init.c src/simulator/guest_points.c src/simulator/initramfs.c \
+	src/simulator/initramfs.h src/simulator/job.c src/simulator/job.h \
+	src/simulator/libraries.c src/simulator/libraries.h src/simulator/model.c \
+	src/simulator/model.h src/simulator/protocol.h src/simulator/qemu.c src/simulator/qemu.h \
+	src/simulator/shapes.c src/simulator/shapes.h src/simulator/simulate.c \
+	src/simulator/simulate.h src/simulator/simulator.c src/simulator/simulator.h \
+	src/simulator/snapshot.c src/simulator/snapshot.h \
 	src/compare/apart.c src/compare/apart.h src/compare/commands.c src/compare/commands.h \
 	src/compare/compare.c src/compare/compare.h src/compare/estimate.c src/compare/estimate.h \
 	src/compare/explain.c src/compare/explain.h src/compare/facts.c src/compare/facts.h \
@@ -132,11 +143,23 @@ libparts_a_SOURCES = \
 	src/report/text.c src/report/text.h src/report/trackers.c src/report/widths.c \
 	src/report/widths.h
 
+# QEMU loads it. It is built as a program, since libtool would add a .la file and a static library.
+pkglibexec_PROGRAMS = qemu-plugin.so
+qemu_plugin_so_SOURCES = \
+	src/simulator/decode.c src/simulator/model.c src/simulator/plugin/counter.c \
+	src/simulator/plugin/counter.h src/simulator/plugin/frames.c \
+	src/simulator/plugin/frames.h src/simulator/plugin/mailbox.c \
+	src/simulator/plugin/mailbox.h src/simulator/plugin/plugin.c \
+	src/simulator/plugin/qemu_api.h
+qemu_plugin_so_CFLAGS = $(AM_CFLAGS) -fPIC -fno-plt
+qemu_plugin_so_LINK = $(CCLD) $(CFLAGS) $(LDFLAGS) -shared -Wl,-z,undefs -o $@
+qemu_plugin_so_LDADD =
+
 src/kernel/header.$(OBJEXT): $(srcdir)/src/include/pmubench/kernel.h
 
 # The one object that knows where things are; it is rebuilt when the prefix changes.
 src/util/files.$(OBJEXT): Makefile
-PATH_DEFINES = -DPMB_DATA_DIR='"$(pkgdatadir)"' \
+PATH_DEFINES = -DPMB_DATA_DIR='"$(pkgdatadir)"' -DPMB_LIBEXEC_DIR='"$(pkglibexecdir)"' \
 	-DPMB_BUILD_DIR='"$(abs_builddir)"' -DPMB_SOURCE_DIR='"$(abs_srcdir)"'
 src/util/files.$(OBJEXT): private AM_CPPFLAGS += $(PATH_DEFINES)
 
@@ -152,7 +175,7 @@ kernel-library.o: $(kernel_folder) $(wildcard $(kernel_folder)/* $(srcdir)/kerne
 nobase_dist_pkgdata_DATA = \
 	events/basic.json events/branch.json events/cache.json events/frontend.json \
 	events/stores.json events/tlb.json events/topdown.json \
-	events/cpu/models.json
+	events/cpu/models.json scripts/lib/fetch-guest.bash scripts/lib/private-apt.bash
 
 dist_doc_DATA = LICENSE $(wildcard $(srcdir)/*.md $(srcdir)/docs/*.*)
 
@@ -182,19 +205,22 @@ UNIT_TESTS = \
 	tests/unit/test_kernel_build tests/unit/test_kernel_call tests/unit/test_kernel_library \
 	tests/unit/test_layout tests/unit/test_metrics tests/unit/test_names tests/unit/test_page \
 	tests/unit/test_regions tests/unit/test_result tests/unit/test_schedule \
-	tests/unit/test_statistics tests/unit/test_text tests/unit/test_units
+	tests/unit/test_simulator tests/unit/test_statistics tests/unit/test_text tests/unit/test_units
 BATS_TESTS = \
 	tests/cli/ab.bats tests/cli/ab_cmd.bats tests/cli/bench.bats tests/cli/compare.bats \
 	tests/cli/docs.bats tests/cli/doctor.bats tests/cli/events.bats tests/cli/export.bats \
-	tests/cli/faults.bats tests/cli/hardware.bats tests/cli/help.bats tests/cli/html.bats \
+	tests/cli/faults.bats tests/cli/hardware.bats tests/cli/help.bats \
+	tests/cli/host_beside_guest.bats tests/cli/html.bats \
 	tests/cli/kernels.bats tests/cli/lab.bats tests/cli/layout.bats \
 	tests/cli/layout_compare.bats tests/cli/layout_example.bats tests/cli/layout_sample.bats \
 	tests/cli/layouts.bats tests/cli/plot.bats tests/cli/regions.bats tests/cli/report.bats \
-	tests/cli/run.bats tests/cli/sets.bats tests/cli/stat.bats tests/cli/table.bats \
-	tests/cli/tables.bats \
+	tests/cli/run.bats tests/cli/sets.bats tests/cli/simulate.bats \
+	tests/cli/simulate_faults.bats tests/cli/simulate_reports.bats tests/cli/stat.bats \
+	tests/cli/table.bats tests/cli/tables.bats \
 	tests/guest/ab.bats tests/guest/events.bats tests/guest/faults.bats \
 	tests/guest/kernels.bats tests/guest/layout.bats tests/guest/other_cpus.bats \
-	tests/guest/programs.bats tests/guest/run.bats tests/guest/script.bats
+	tests/guest/programs.bats tests/guest/run.bats tests/guest/script.bats \
+	tests/guest/simulate.bats
 
 LDADD = $(PARTS) $(CMOCKA_LIBS)
 FAKES = tests/unit/fake_pmu.c tests/unit/fake_pmu.h tests/unit/fake_root.h
@@ -206,9 +232,11 @@ tests_unit_test_regions_LDADD = libpmubench.la $(LDADD)
 
 # Programs that bats tests run.
 TEST_TOOLS = \
-	tests/tools/can_count tests/tools/hold_counters tests/tools/marked tests/tools/refuse_perf \
-	tests/tools/workload
+	tests/tools/can_count tests/tools/can_get tests/tools/declared tests/tools/hold_counters \
+	tests/tools/marked tests/tools/refuse_perf tests/tools/workload
+tests_tools_can_get_LDADD =
 tests_tools_can_count_LDADD =
+tests_tools_declared_LDADD = $(PARTS)
 tests_tools_hold_counters_LDADD =
 tests_tools_marked_LDADD = libpmubench.la
 tests_tools_marked_LDFLAGS = -no-install

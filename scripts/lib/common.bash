@@ -18,9 +18,10 @@ usage() {
     sed -n '2,/^[^#]/s/^# \{0,1\}//p' "$0"
 }
 
-# packages_for PURPOSE...
+# packages_for PURPOSE...: a purpose that ends in -x86_64 or -aarch64 is for that kind of machine.
 packages_for() {
-    awk -v wanted=" $* " 'NF && index(wanted, " " $1 " ") && !seen[$2]++ { print $2 }' \
+    awk -v wanted=" $* " -v here="-$(uname -m)$" '{ sub(here, "", $1) }
+        NF && index(wanted, " " $1 " ") && !seen[$2]++ { print $2 }' \
         "$source_dir/scripts/packages.txt"
 }
 
@@ -58,6 +59,17 @@ make_in() {
 # Leaves a build folder as its owner configured it.
 ensure_configured() {
     [[ -f $build_dir/Makefile ]] || configure_in "$build_dir"
+}
+
+# has_condition NAME STATUS: whether the built pmubench's doctor gives the condition that status.
+has_condition() {
+    local report
+    report=$("$build_dir/pmubench" doctor -e page-faults -r 1 2>/dev/null) || :
+    grep -Eq "^$1 +$2 " <<<"$report"
+}
+
+ensure_simulator_guest() {
+    has_condition simulator ok || "$build_dir/pmubench" fetch-guest >&2
 }
 
 # tally FOLDER...: sums up what `make check` left in those build folders.

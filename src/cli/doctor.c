@@ -4,6 +4,7 @@
 #include "measure/grading.h"
 #include "report/listing.h"
 #include "report/text.h"
+#include "simulator/simulator.h"
 #include "util/interrupt.h"
 
 #include <math.h>
@@ -73,6 +74,18 @@ static int print(const struct pmb_machine *machine, const GArray *conditions, co
     return failed ? PMB_EXIT_VERDICT : PMB_EXIT_DONE;
 }
 
+static void check_simulator(GArray *conditions, const struct pmb_machine *machine)
+{
+    g_autoptr(GError) lack = NULL;
+    g_autoptr(PmbSimulator) simulator =
+        pmb_simulator_new(&(struct pmb_simulator_options){0}, machine, &lack);
+    g_autofree char *parts =
+        simulator ? g_strdup_printf("QEMU %s and a guest are there for run --simulate",
+                                    simulator->version)
+                  : NULL;
+    pmb_checkup_add(conditions, "simulator", simulator != NULL, simulator ? parts : lack->message);
+}
+
 static int run(const struct pmb_command *command, char **argv, GError **error)
 {
     g_auto(PmbOptions) options = {0};
@@ -95,6 +108,7 @@ static int run(const struct pmb_command *command, char **argv, GError **error)
         return PMB_ERROR_MEASURE;
     machine->info.pinned_cpu = machine->cpu;
     g_autoptr(GArray) conditions = pmb_checkup(machine, names, NULL);
+    check_simulator(conditions, machine);
     return print(machine, conditions, checks, &options.report);
 }
 

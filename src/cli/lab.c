@@ -174,7 +174,8 @@ gboolean pmb_lab_add_kernel(const struct pmb_lab_options *lab, const struct pmb_
     g_autofree char *both =
         lab->cflags ? g_strjoin(" ", lab->cflags, cflags, NULL) : g_strdup(cflags);
     const struct pmb_kernel_options options = {.cflags = both,
-                                               .code_offsets = request->axes[PMB_AXIS_CODE_OFFSET]};
+                                               .code_offsets = request->axes[PMB_AXIS_CODE_OFFSET],
+                                               .simulated = lab->simulated};
     struct pmb_kernel *kernel = source->body ? pmb_kernel_new_asm(source->body, &options, error)
                                              : pmb_kernel_new(source->operand, &options, error);
     if (!kernel)

@@ -8,6 +8,7 @@
 struct pmb_lab_options {
     GStrv axes[PMB_AXES], params, bodies, names;
     char *cflags, *timeout;
+    gboolean simulated;    /* set by the command: the kernels must run in QEMU too */
     GOptionEntry *entries; /* for pmb_options_parse */
 };
 typedef struct pmb_lab_options PmbLabOptions;

@@ -1,20 +1,22 @@
 /* Picks the subcommand, and turns its outcome into a message and an exit status. */
 #include "cli/cli.h"
+#include "simulator/guest.h"
 #include "util/nearest.h"
 
 #include <errno.h>
 #include <locale.h>
 #include <signal.h>
 #include <string.h>
+#include <unistd.h>
 
 extern const struct pmb_command pmb_command_run, pmb_command_stat, pmb_command_ab,
     pmb_command_compare, pmb_command_report, pmb_command_plot, pmb_command_layout, pmb_command_list,
-    pmb_command_encode, pmb_command_doctor;
+    pmb_command_encode, pmb_command_doctor, pmb_command_fetch_guest;
 
 static const struct pmb_command *const commands[] = {
-    &pmb_command_run,    &pmb_command_stat,   &pmb_command_ab,     &pmb_command_compare,
-    &pmb_command_report, &pmb_command_plot,   &pmb_command_layout, &pmb_command_list,
-    &pmb_command_encode, &pmb_command_doctor,
+    &pmb_command_run,    &pmb_command_stat,   &pmb_command_ab,          &pmb_command_compare,
+    &pmb_command_report, &pmb_command_plot,   &pmb_command_layout,      &pmb_command_list,
+    &pmb_command_encode, &pmb_command_doctor, &pmb_command_fetch_guest,
 };
 
 static void print_help(FILE *stream)
@@ -26,7 +28,7 @@ static void print_help(FILE *stream)
           "Commands:\n",
           stream);
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
-        fprintf(stream, "  %-9s %s\n", commands[i]->name, commands[i]->summary);
+        fprintf(stream, "  %-12s %s\n", commands[i]->name, commands[i]->summary);
     fputs("\nOptions:\n"
           "  -h, --help     Show this help; after a command, that command's\n"
           "  -V, --version  Show the version\n\n"
@@ -91,6 +93,8 @@ static void do_nothing(int number)
 
 int main(int argc, char **argv)
 {
+    if (getpid() == 1 && g_strcmp0(argv[argc - 1], PMB_GUEST_ARGUMENT) == 0)
+        pmb_guest_main();
     /* Text is UTF-8 whatever the user's locale, so that output is the same everywhere. */
     setlocale(LC_CTYPE, "C.UTF-8");
     /* A closed pipe or a file size limit then fails the write, and cleanup still runs. Unlike an

@@ -33,6 +33,8 @@ static const struct pmb_reason rare = {
     "rare-event", "under one event per call, in runs of different lengths; use pmubench ab"};
 static const struct pmb_reason too_short = {
     "too-short", "the phase is too short for the clock; use a larger --size or --variant Warm"};
+static const struct pmb_reason placement = {
+    "drift", "the state of the guest's Linux can move a simulated count this far"};
 static const struct pmb_reason drifting = {
     "drift", "separate runs can drift this far apart; use pmubench ab, or several runs a side"};
 
@@ -233,6 +235,16 @@ static double raised(double ratio, double drift)
     return ratio > 0 ? ratio * (1 + drift) : ratio / (1 + drift);
 }
 
+static void set_interval(struct pmb_estimate *estimate, struct spread old, struct spread new,
+                         double drift)
+{
+    /* Which end of the old range gives the extreme ratio depends on the signs. */
+    double least = fmin(pmb_relative(old.high, new.low), pmb_relative(old.low, new.low));
+    double most = fmax(pmb_relative(old.low, new.high), pmb_relative(old.high, new.high));
+    estimate->ratio.low = -raised(-least, drift);
+    estimate->ratio.high = raised(most, drift);
+}
+
 static void set_from_drift(struct pmb_estimate *estimate, struct spread old, struct spread new,
                            gboolean timed)
 {
@@ -240,13 +252,54 @@ static void set_from_drift(struct pmb_estimate *estimate, struct spread old, str
     estimate->doubt = few_samples;
     if (MIN(old.samples, new.samples) < (timed ? ENOUGH_TIMES : ENOUGH_COUNTS))
         return;
-    double drift = timed ? DRIFT : fmax(count_drift(old), count_drift(new));
     estimate->doubt = drifting;
-    /* Which end of the old range gives the extreme ratio depends on the signs. */
-    double least = fmin(pmb_relative(old.high, new.low), pmb_relative(old.low, new.low));
-    double most = fmax(pmb_relative(old.low, new.high), pmb_relative(old.high, new.high));
-    estimate->ratio.low = -raised(-least, drift);
-    estimate->ratio.high = raised(most, drift);
+    set_interval(estimate, old, new, timed ? DRIFT : fmax(count_drift(old), count_drift(new)));
+}
+
+static struct spread with_slack(struct spread spread, double slack)
+{
+    spread.low = spread.low < 0 ? spread.low - slack : fmax(spread.low - slack, 0);
+    spread.high += slack;
+    return spread;
+}
+
+/* How far the state of the guest's Linux moves a simulated count: by a share, and by so many
+ * events, up to so many per line. */
+struct allowance {
+    double share, events, per_line;
+};
+
+/* One more timer tick can empty a TLB or L1. In L2 or L3, each of its 256 or so lines can make a
+ * whole set miss, if the buffer just fills that cache. Linux's own lines may crowd one set of L1,
+ * and then miss at every page fault. */
+static struct allowance allowance_of(const struct pmb_key *key)
+{
+    gboolean l1 = g_str_has_prefix(key->event, "sim.l1");
+    if (key->mode != PMB_MODE_USER)
+        return (struct allowance){0.15, INFINITY, l1 ? 0.25 : 0.05};
+    if (g_str_has_suffix(key->event, "tlb_miss"))
+        return (struct allowance){0.02, 64, 0.05};
+    return l1 ? (struct allowance){0.02, 512, 0.05} : (struct allowance){0.15, 4096, 0.05};
+}
+
+/* A simulated run has one sample. What it retired in user mode is the same every time. */
+static void set_from_simulation(struct pmb_estimate *estimate, const struct pmb_row *row,
+                                struct spread old, struct spread new)
+{
+    static const char *const retired[] = {"sim.instructions", "sim.loads", "sim.stores",
+                                          "sim.branches", NULL};
+    if (row->key.mode == PMB_MODE_USER && g_strv_contains(retired, row->key.event) &&
+        old.low == old.high && new.low == new.high) {
+        set_exact(estimate);
+        return;
+    }
+    estimate->method = "drift";
+    estimate->doubt = placement;
+    struct allowance allowance = allowance_of(&row->key);
+    double slack = row->per ? fmin(allowance.per_line, allowance.events / row->divisor) : 0;
+    set_interval(estimate, old, with_slack(new, slack), allowance.share);
+    if (old.low == new.high && old.high == new.low) /* the very same simulation */
+        set_exact(estimate);
 }
 
 /* Warm's number of calls follows the kernel's speed. A count that stays below it on both sides may
@@ -274,7 +327,10 @@ static void from_runs(struct pmb_estimate *estimate, const struct pmb_match *mat
     struct spread new = spread_of(match->rows[PMB_NEW], estimate->samples[PMB_NEW]);
     gboolean timed = match_is_timed(match);
     set_values(estimate);
-    if (may_be_fixed_cost(match)) {
+    const struct pmb_row *row = pmb_match_any_row(match);
+    if (pmb_row_is_simulated_once(row)) {
+        set_from_simulation(estimate, row, old, new);
+    } else if (may_be_fixed_cost(match)) {
         estimate->method = "drift";
         estimate->doubt = rare;
     } else if (!timed && old.exact && new.exact) {

@@ -75,6 +75,8 @@ static void add_settings(struct pmb_facts *facts, enum pmb_side side,
     pmb_facts_add(facts, side, "frequency governor", result->machine.governor);
     pmb_facts_add(facts, side, "transparent huge pages", result->machine.thp);
     pmb_facts_add(facts, side, "pmubench version", result->tool.version);
+    pmb_facts_add(facts, side, "the simulator's version", result->simulation.version);
+    pmb_facts_add(facts, side, "the simulated Linux", result->simulation.kernel);
     for (size_t i = 0; i < result->events.count; i++)
         add_definition(facts, side, &result->events.items[i]);
 }
@@ -153,6 +155,36 @@ static gboolean check_gate(const GArray *matches, const struct pmb_rules *rules,
     return pmb_rules_check_gate(rules, events, error);
 }
 
+/* Misses of two models say nothing of the code. */
+static gboolean check_models(const GPtrArray *const sides[2], const GArray *matches, GError **error)
+{
+    gboolean compared = FALSE;
+    for (guint i = 0; i < matches->len; i++) {
+        const struct pmb_match *match = &g_array_index(matches, struct pmb_match, i);
+        compared |= pmb_match_comparable(match) &&
+                    pmb_source_is_simulated(pmb_match_any_row(match)->source);
+    }
+    g_autoptr(PmbFacts) facts = pmb_facts_new();
+    for (enum pmb_side side = PMB_OLD; compared && side <= PMB_NEW; side++) {
+        for (guint i = 0; i < sides[side]->len; i++) {
+            const struct pmb_result *result = sides[side]->pdata[i];
+            for (size_t k = 0; k < result->simulation.model.count; k++) {
+                const struct pmb_model_info *part = &result->simulation.model.items[k];
+                g_autofree char *size = part->size > 0 ? pmb_format_size((double)part->size) : NULL;
+                pmb_facts_add(facts, side, part->name, size);
+            }
+        }
+    }
+    g_autoptr(GPtrArray) names = pmb_facts_differing(facts);
+    if (!names->len)
+        return TRUE;
+    g_autofree char *contrast = pmb_facts_contrast(facts, names->pdata[0]);
+    return pmb_fail(error, PMB_ERROR_INPUT,
+                    "the runs simulate different caches (for %s, %s); give both the same "
+                    "--sim-caches",
+                    (const char *)names->pdata[0], contrast);
+}
+
 /* The comparison's notes so far are those on what kept rows apart. */
 static void refuse_disjoint(const struct pmb_comparison *comparison, GError **error)
 {
@@ -170,7 +202,8 @@ struct pmb_comparison *pmb_compare_stored(const GPtrArray *old, const GPtrArray 
 {
     g_autoptr(GArray) matches = pmb_matches_new();
     pmb_matches_add_runs(matches, old, new);
-    if (!check_gate(matches, rules, error))
+    const GPtrArray *const sides[] = {old, new};
+    if (!check_gate(matches, rules, error) || !check_models(sides, matches, error))
         return NULL;
     g_autoptr(PmbComparison) comparison = pmb_compare(matches, PMB_DESIGN_STORED, rules);
     pmb_explain_apart(comparison, old, new);
@@ -179,7 +212,6 @@ struct pmb_comparison *pmb_compare_stored(const GPtrArray *old, const GPtrArray 
         return NULL;
     }
 
-    const GPtrArray *const sides[] = {old, new};
     const struct pmb_result *first_old = old->pdata[0], *first_new = new->pdata[0];
     pmb_need_memory(
         pmb_record_copy(&pmb_machine_info_record, &comparison->old_machine, &first_old->machine) &&

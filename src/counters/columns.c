@@ -44,7 +44,9 @@ struct pmb_row pmb_column_row(const struct pmb_column *column)
     struct pmb_row row = pmb_row_blank();
     row.key.event = event->info.name;
     row.key.mode = column->counter.mode;
-    row.source = column->source == PMB_SOURCE_RUSAGE ? "rusage" : "counted";
+    row.source = column->source == PMB_SOURCE_RUSAGE      ? "rusage"
+                 : column->source == PMB_SOURCE_SIMULATED ? PMB_SIMULATED
+                                                          : "counted";
     row.unit = event->kind == PMB_EVENT_CPU_TIME ? "ns" : event->unit ? event->unit : "events";
     row.better = event->better;
     if (column->source == PMB_SOURCE_COUNTED)

@@ -133,6 +133,24 @@ static void keep_spelling(struct pmb_draft *draft, const char *full)
         draft->spec[0] = '\0';
 }
 
+static int encode_for_perf(const char *spelling, struct perf_event_attr *attr, char **full)
+{
+    pfm_perf_encode_arg_t arg = {.attr = attr, .fstr = full, .size = sizeof arg};
+    return pfm_get_os_event_encoding(spelling, PFM_PLM0 | PFM_PLM3, PFM_OS_PERF_EVENT, &arg);
+}
+
+/* Since 4.13, libpfm encodes an Arm event for perf only if sysfs has the PMU under a name that it
+ * expects. The config is just the event number, which is the low 16 bits of PMEVTYPER. */
+static int encode_for_arm(const char *spelling, struct perf_event_attr *attr, char **full)
+{
+    uint64_t type_register = 0;
+    pfm_pmu_encode_arg_t arg = {
+        .codes = &type_register, .count = 1, .fstr = full, .size = sizeof arg};
+    int status = pfm_get_os_event_encoding(spelling, PFM_PLM0 | PFM_PLM3, PFM_OS_NONE, &arg);
+    attr->config = type_register & 0xffff;
+    return status;
+}
+
 static enum pmb_lookup encode(const struct pmb_target *target, const char *table,
                               const char *dotted, struct pmb_draft *draft, struct pmb_error *error)
 {
@@ -140,8 +158,8 @@ static enum pmb_lookup encode(const struct pmb_target *target, const char *table
     if (!spell(table, dotted, spelling, sizeof spelling))
         return PMB_ABSENT;
     struct perf_event_attr attr = {0};
-    pfm_perf_encode_arg_t arg = {.attr = &attr, .fstr = &full, .size = sizeof arg};
-    int status = pfm_get_os_event_encoding(spelling, PFM_PLM0 | PFM_PLM3, PFM_OS_PERF_EVENT, &arg);
+    int status = target->vendor == PMB_VENDOR_ARM ? encode_for_arm(spelling, &attr, &full)
+                                                  : encode_for_perf(spelling, &attr, &full);
     if (status == PFM_ERR_UMASK)
         return pmb_refuse(error, "it needs a sub-event; pmubench list events '%s' shows them",
                           dotted);

@@ -220,7 +220,9 @@ static void add_columns(struct planner *planner, const struct pmb_event *event)
             continue;
         struct pmb_column *column = &schedule->columns[schedule->column_count++];
         *column = (struct pmb_column){{event, mode}, PMB_SOURCE_CPU_TIME, .pass = UNPLACED};
-        if (event->kind == PMB_EVENT_CPU_TIME)
+        if (event->kind == PMB_EVENT_SIMULATED)
+            column->source = PMB_SOURCE_SIMULATED;
+        if (event->kind == PMB_EVENT_CPU_TIME || event->kind == PMB_EVENT_SIMULATED)
             continue;
         struct pmb_cause cause = pmb_counter_try(&column->counter, planner->backend);
         column->source = cause.code ? PMB_SOURCE_NONE : PMB_SOURCE_COUNTED;

@@ -8,6 +8,7 @@ enum pmb_source {
     PMB_SOURCE_COUNTED,
     PMB_SOURCE_RUSAGE,   /* faults or context switches, where perf_event is forbidden */
     PMB_SOURCE_CPU_TIME, /* left to the measuring code; it has no pass here */
+    PMB_SOURCE_SIMULATED,
 };
 
 /* One row to be: a mode of an event, and where its figure comes from. */

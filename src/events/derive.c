@@ -21,6 +21,14 @@ static const struct pmb_row *find_row(const struct cell *cell, const char *event
     return NULL;
 }
 
+static gboolean is_simulated(const struct cell *cell, const char *event)
+{
+    for (size_t i = 0; i < cell->count; i++)
+        if (g_str_equal(cell->rows[i].key.event, event))
+            return pmb_source_is_simulated(cell->rows[i].source);
+    return FALSE;
+}
+
 static char *lack_of(const struct pmb_row *row, const char *event, int mode)
 {
     if (row && isfinite(row->value))
@@ -53,9 +61,11 @@ static char *find_source(const struct cell *cell, const struct pmb_input *input,
 static double sample_of(const struct source *source, size_t round)
 {
     double sum = 0;
-    for (size_t i = 0; i < 2 && source->rows[i]; i++)
-        sum +=
-            round < source->rows[i]->samples.count ? pmb_row_sample(source->rows[i], round) : NAN;
+    for (size_t i = 0; i < 2 && source->rows[i]; i++) {
+        const struct pmb_row *row = source->rows[i];
+        size_t index = pmb_row_is_simulated_once(row) ? 0 : round;
+        sum += index < row->samples.count ? pmb_row_sample(row, index) : NAN;
+    }
     return sum;
 }
 
@@ -128,13 +138,17 @@ static void derive_row(const struct pmb_metric *metric, enum pmb_mode mode,
     g_autofree char *lack = NULL;
     for (guint i = 0; !lack && i < count; i++)
         lack = find_source(&cell, &metric->inputs[i], (int)mode, &sources[i]);
+    for (guint i = 0; i < count; i++)
+        if (is_simulated(&cell, metric->inputs[i].event))
+            row.source = PMB_SIMULATED;
     g_autofree double *samples = NULL;
     if (count == 0) {
         row.reason = (struct pmb_reason){"no-equivalent", "this CPU lacks the events for it"};
     } else if (lack) {
         row.reason = (struct pmb_reason){"missing-input", lack};
     } else {
-        row.samples.count = sources[0].rows[0]->samples.count;
+        for (guint i = 0; i < count; i++)
+            row.samples.count = MAX(row.samples.count, sources[i].rows[0]->samples.count);
         samples = g_new(double, row.samples.count);
         row.samples.items = samples;
         row.pass = shared_pass(sources, count);

@@ -161,9 +161,10 @@ static gboolean wants_hardware(const pmb_events *events)
 }
 
 /* Where nothing at all can be counted, that is the one reason worth giving for every event. */
-static gboolean share_lack_of_pmu(pmb_events *events, const struct pmb_target *target,
+static gboolean share_lack_of_pmu(struct pmb_selection *selection, const struct pmb_target *target,
                                   const struct pmb_backend *backend)
 {
+    pmb_events *events = &selection->events;
     struct pmb_event cycles = pmb_target_event(target, PERF_TYPE_HARDWARE, 0, 0);
     if (target->hybrid)
         cycles.info.config = (uint64_t)target->type << 32;
@@ -172,6 +173,8 @@ static gboolean share_lack_of_pmu(pmb_events *events, const struct pmb_target *t
     const char *const total[] = {"no-pmu", "forbidden", "seccomp", "no-perf-event", NULL};
     if (!cause.code || !g_strv_contains(total, cause.code))
         return FALSE;
+    if (g_str_equal(cause.code, "no-pmu") && pmb_selection_simulated(selection))
+        cause.message[strcspn(cause.message, ";")] = '\0'; /* the remedy has been taken */
     for (size_t i = 0; i < events->count; i++)
         if (events->items[i].kind == PMB_EVENT_HARDWARE)
             mark_unavailable(&events->items[i], cause.code, cause.message);
@@ -182,8 +185,7 @@ void pmb_selection_fit(struct pmb_selection *selection, const struct pmb_names *
                        const struct pmb_backend *backend)
 {
     const struct pmb_target *target = &names->target;
-    if (wants_hardware(&selection->events) &&
-        !share_lack_of_pmu(&selection->events, target, backend)) {
+    if (wants_hardware(&selection->events) && !share_lack_of_pmu(selection, target, backend)) {
         if (target->vendor == PMB_VENDOR_ARM && target->pmu[0])
             check_arm_events(selection, target);
         note_errata(selection);

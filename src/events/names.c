@@ -1,6 +1,7 @@
 /* Every event name of one CPU. */
 #include "events/names.h"
 
+#include "events/simulated.h"
 #include "events/table.h"
 #include "util/nearest.h"
 
@@ -66,6 +67,7 @@ static const struct pmb_event *find(struct pmb_catalog *catalog, const char *nam
 {
     struct pmb_names *names = (struct pmb_names *)catalog;
     const struct pmb_event *event = pmb_dictionary_find(names->tables, name);
+    event = event ? event : pmb_dictionary_find(names->simulated, name);
     return event ? event : pmb_dictionary_find(set_rows(names), name);
 }
 
@@ -74,6 +76,7 @@ static void each(struct pmb_catalog *catalog, pmb_name_fn *visit, void *data)
     struct pmb_names *names = (struct pmb_names *)catalog;
     pmb_dictionary_each(names->tables, "table", visit, data);
     pmb_dictionary_each(set_rows(names), "set", visit, data);
+    pmb_dictionary_each(names->simulated, PMB_SIMULATED, visit, data);
 }
 
 static struct pmb_names *create(const struct pmb_target *target, const char *model, GStrv tables,
@@ -84,6 +87,7 @@ static struct pmb_names *create(const struct pmb_target *target, const char *mod
     names->resolver = (struct pmb_resolver){.target = &names->target, .catalog = &names->catalog};
     names->target = *target;
     names->tables = pmb_dictionary_new();
+    names->simulated = pmb_simulated_events();
     names->models = pmb_models_load(error);
     if (!names->models ||
         (model && !pmb_models_target(names->models, model, &names->target, error)))
@@ -118,6 +122,7 @@ void pmb_names_free(struct pmb_names *names)
     pmb_models_free(names->models);
     pmb_dictionary_free(names->tables);
     pmb_dictionary_free(names->sets);
+    pmb_dictionary_free(names->simulated);
     g_free(names);
 }
 

@@ -11,6 +11,7 @@ struct pmb_names {
     struct pmb_models *models;
     const struct pmb_model *model; /* NULL for a CPU that the sets do not cover */
     struct pmb_dictionary *tables;
+    struct pmb_dictionary *simulated;
     struct pmb_dictionary *sets; /* loaded when a name is first looked for there */
 };
 typedef struct pmb_names PmbNames;

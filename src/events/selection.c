@@ -27,7 +27,7 @@ static gboolean keep_event(struct pmb_selection *selection, struct pmb_event eve
 }
 
 static gboolean add_set_event(struct pmb_selection *selection, struct pmb_names *names,
-                              const struct pmb_set_row *row, GError **error)
+                              const struct pmb_set_row *row, gboolean simulate, GError **error)
 {
     const struct pmb_set_case *chosen = pmb_set_row_case(row, names->model);
     if (!chosen && (row->optional || !row->name))
@@ -43,6 +43,8 @@ static gboolean add_set_event(struct pmb_selection *selection, struct pmb_names 
         return pmb_fail(error, PMB_ERROR_INPUT, "'%s' has a name, so '%s' must be one event",
                         row->name, chosen->event);
     for (size_t i = 0; i < found.count; i++) {
+        if (found.items[i].kind == PMB_EVENT_SIMULATED && !simulate)
+            continue;
         if (row->name)
             rename_event(&found.items[i], row, chosen, note);
         if (!keep_event(selection, found.items[i], error))
@@ -67,10 +69,10 @@ static gboolean add_set_metric(struct pmb_selection *selection, struct pmb_names
 }
 
 static gboolean add_set(struct pmb_selection *selection, struct pmb_names *names,
-                        const struct pmb_set *set, GError **error)
+                        const struct pmb_set *set, gboolean simulate, GError **error)
 {
     for (size_t i = 0; i < set->events.count; i++)
-        if (!add_set_event(selection, names, &set->events.items[i], error)) {
+        if (!add_set_event(selection, names, &set->events.items[i], simulate, error)) {
             g_prefix_error(error, "set '%s': ", set->name);
             return FALSE;
         }
@@ -151,6 +153,30 @@ static gboolean add_metrics(struct pmb_selection *selection, const GPtrArray *se
     return TRUE;
 }
 
+const struct pmb_event *pmb_selection_simulated(const struct pmb_selection *selection)
+{
+    for (size_t i = 0; i < selection->events.count; i++)
+        if (selection->events.items[i].kind == PMB_EVENT_SIMULATED)
+            return &selection->events.items[i];
+    return NULL;
+}
+
+/* Where nothing else names a simulated event, --simulate means them all. */
+static gboolean settle_simulated(struct pmb_selection *selection, enum pmb_simulating simulating,
+                                 const struct pmb_names *names, GError **error)
+{
+    const struct pmb_event *event = pmb_selection_simulated(selection);
+    if (event && simulating == PMB_SIMULATE_NEVER)
+        return pmb_fail(error, PMB_ERROR_INPUT,
+                        "%s is a simulated event, and only pmubench run simulates",
+                        event->info.name);
+    const GPtrArray *all = names->simulated->entries;
+    for (guint i = 0; !event && simulating == PMB_SIMULATE_SETS && i < all->len; i++)
+        if (!keep_event(selection, ((const struct pmb_definition *)all->pdata[i])->event, error))
+            return FALSE;
+    return TRUE;
+}
+
 struct pmb_selection *pmb_selection_gather(const struct pmb_selection_request *request,
                                            struct pmb_names *names, GError **error)
 {
@@ -161,9 +187,11 @@ struct pmb_selection *pmb_selection_gather(const struct pmb_selection_request *r
     for (char **list = request->events; ok && !is_empty(list); list++)
         ok = pmb_names_resolve(names, &selection->events, *list, error);
     for (guint i = 0; ok && i < sets->len; i++)
-        ok = add_set(selection, names, sets->pdata[i], error);
-    return ok && add_metrics(selection, sets, request, names, error) ? g_steal_pointer(&selection)
-                                                                     : NULL;
+        ok = add_set(selection, names, sets->pdata[i], request->simulating == PMB_SIMULATE_SETS,
+                     error);
+    ok = ok && add_metrics(selection, sets, request, names, error) &&
+         settle_simulated(selection, request->simulating, names, error);
+    return ok ? g_steal_pointer(&selection) : NULL;
 }
 
 struct pmb_selection *pmb_selection_new(const struct pmb_selection_request *request,

@@ -4,10 +4,17 @@
 #include "counters/event.h"
 #include "machine/machine.h"
 
+enum pmb_simulating {
+    PMB_SIMULATE_NEVER, /* the command cannot, so naming a simulated event is an error */
+    PMB_SIMULATE_NAMED, /* a set's simulated events are left out */
+    PMB_SIMULATE_SETS,  /* --simulate */
+};
+
 /* Each list holds an option's arguments as typed, and may be NULL. */
 struct pmb_selection_request {
     GStrv events, sets, metrics, tables;
     const char *default_set; /* for when there are no events and no sets; may be NULL */
+    enum pmb_simulating simulating;
 };
 
 struct pmb_selection {
@@ -25,6 +32,9 @@ struct pmb_selection *pmb_selection_gather(const struct pmb_selection_request *r
                                            struct pmb_names *names, GError **error);
 void pmb_selection_free(struct pmb_selection *selection);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PmbSelection, pmb_selection_free)
+
+/* Its first simulated event, or NULL. */
+const struct pmb_event *pmb_selection_simulated(const struct pmb_selection *selection);
 
 /* Adds the selection's notes to `result`, and an entry in its events for each metric. */
 void pmb_selection_describe(const struct pmb_selection *selection, struct pmb_result *result);

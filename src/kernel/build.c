@@ -1,8 +1,10 @@
 /* Compiles a source once, then links it once per code offset.
  *
- * The linker script starts a page with the section that holds `kernel`, overrides that section's
- * alignment and pads in front of it. So the very same bytes move, loops and all, whatever alignment
- * directives they were assembled with; padding in the source would be swallowed by the first one.
+ * The section that holds `kernel` has its alignment cleared in the object file, and is linked right
+ * behind a padding section of the same name. So the very same bytes move, loops and all, whatever
+ * alignment directives they were assembled with; padding in the source would be swallowed by the
+ * first one. This asks of a linker only that it joins sections of one name in command-line order.
+ * A linker script would not do: mold has no SECTIONS, and GNU ld's versions differ on SUBALIGN.
  */
 #include "kernel/build.h"
 
@@ -136,19 +138,25 @@ static gboolean link_padded(const struct build *build, const char *object_path,
                             const struct pmb_kernel_object *object, int64_t code_offset,
                             uint64_t padding, GError **error)
 {
-    g_autofree char *text = g_strdup_printf("SECTIONS { .kernel : ALIGN(4096) SUBALIGN(1) {\n"
-                                            "    . += %" PRIu64 "; */kernel.o(\"%s\")\n"
-                                            "} } INSERT AFTER .text;\n",
-                                            padding, object->section);
-    g_autofree char *script = write_file(build, "kernel.ld", text, error);
-    if (!script)
+    /* The padding is never empty, and has an exported symbol, so that no linker discards it. */
+    g_autofree char *section = g_strescape(object->section, NULL);
+    uint64_t page = MAX(object->alignment, 4096);
+    g_autofree char *text = g_strdup_printf(".section \"%s\", \"ax\", %%progbits\n"
+                                            ".balign %" PRIu64 "\n"
+                                            ".globl pmb_padding\n"
+                                            "pmb_padding: .skip %" PRIu64 "\n"
+                                            ".section .note.GNU-stack, \"\", %%progbits\n",
+                                            section, page, page + padding);
+    g_autofree char *padding_path = write_file(build, "padding.s", text, error);
+    if (!padding_path)
         return FALSE;
 
     char *library = g_strdup_printf("%s/%" PRId64 ".so", build->folder, code_offset);
     build->kernel->origin->libraries[code_offset] = library;
     /* -Bsymbolic lets assembly refer to its own global symbols directly. */
-    const char *before[] = {"-shared", "-Wl,-Bsymbolic,-z,defs,-z,noexecstack", object_path, NULL};
-    const char *after[] = {"-T", script, "-lm", "-o", library, NULL};
+    const char *before[] = {"-shared", "-Wl,-Bsymbolic,-z,defs,-z,noexecstack", padding_path,
+                            object_path, NULL};
+    const char *after[] = {"-lm", "-o", library, NULL};
     if (!run_compiler(build, before, after, NULL, error))
         return FALSE;
 
@@ -156,7 +164,7 @@ static gboolean link_padded(const struct build *build, const char *object_path,
     if (linked && (linked->address - object->address - padding) % PMB_CODE_BLOCK != 0)
         return pmb_fail(error, PMB_ERROR_INPUT,
                         "the linker did not put %s at code offset %" PRId64
-                        "; use GNU ld or lld, as with --cflags -fuse-ld=bfd",
+                        "; leave out any of --cflags that sorts or reorders sections",
                         build->label, code_offset);
     return linked != NULL;
 }
@@ -165,6 +173,9 @@ static gboolean link_all(const struct build *build, const char *object_path,
                          const struct pmb_kernel_object *object, const GArray *code_offsets,
                          GError **error)
 {
+    if (!pmb_kernel_object_clear_alignment(object_path, object, error))
+        return FALSE;
+
     /* Unless asked to move, code keeps the alignment that its author gave it. */
     if (!code_offsets) {
         uint64_t padding = -object->address % PMB_CODE_BLOCK;

@@ -46,10 +46,10 @@ static gboolean suits(const struct pmb_version *version)
 }
 
 /* The first version that suits this CPU; failing that, the least demanding. */
-static const struct pmb_version *best_version(const struct pmb_version *first)
+static const struct pmb_version *best_version(const struct pmb_version *first, gboolean simulated)
 {
     const struct pmb_version *last = first + count_versions(first) - 1;
-    while (first < last && !suits(first))
+    while (first < last && !(suits(first) && (!simulated || pmb_isa_is_emulated(first->isa))))
         first++;
     return first;
 }
@@ -65,10 +65,12 @@ static void set_known_answers(struct pmb_kernel *kernel, const struct pmb_versio
             kernel->known[PMB_KNOWN_INSTRUCTIONS + i] = (double)version->counts[i] / lines;
 }
 
-static struct pmb_kernel *kernel_from(const struct pmb_version *version, gboolean name_isa)
+static struct pmb_kernel *kernel_from(const struct pmb_version *version, size_t siblings,
+                                      gboolean name_isa)
 {
     const struct description *description = version->description;
-    g_autofree char *name = g_strjoin("@", description->name, name_isa ? version->isa : NULL, NULL);
+    char *full_name = g_strjoin("@", description->name, siblings > 1 ? version->isa : NULL, NULL);
+    const char *name = name_isa ? full_name : description->name;
     struct pmb_kernel *kernel = pmb_kernel_blank(name);
     g_autoptr(GError) error = NULL;
 
@@ -78,6 +80,7 @@ static struct pmb_kernel *kernel_from(const struct pmb_version *version, gboolea
     kernel->isa = *version->isa ? version->isa : NULL;
     kernel->runnable = can_run(version);
     kernel->origin->linked = (struct pmb_entry){version->code, description->setup};
+    kernel->origin->version = full_name;
     kernel->origin->code_size = version->code_size;
     set_known_answers(kernel, version);
     return kernel;
@@ -88,17 +91,21 @@ static int by_name(const void *a, const void *b)
     return strcmp((*(struct pmb_kernel *const *)a)->name, (*(struct pmb_kernel *const *)b)->name);
 }
 
-static GPtrArray *list(gboolean every_version)
+static GPtrArray *list(gboolean every_version, gboolean simulated)
 {
     GPtrArray *kernels = g_ptr_array_new_with_free_func((GDestroyNotify)pmb_kernel_free);
 
     for (const struct pmb_version *first = versions; first < versions_end;) {
         size_t count = count_versions(first);
-        if (every_version)
+        if (every_version) {
             for (size_t i = 0; i < count; i++)
-                g_ptr_array_add(kernels, kernel_from(first + i, count > 1));
-        else
-            g_ptr_array_add(kernels, kernel_from(best_version(first), FALSE));
+                g_ptr_array_add(kernels, kernel_from(first + i, count, TRUE));
+        } else {
+            const struct pmb_version *best = best_version(first, simulated);
+            struct pmb_kernel *kernel = kernel_from(best, count, FALSE);
+            kernel->narrowed = best != best_version(first, FALSE);
+            g_ptr_array_add(kernels, kernel);
+        }
         first += count;
     }
     g_ptr_array_sort(kernels, by_name);
@@ -107,17 +114,17 @@ static GPtrArray *list(gboolean every_version)
 
 GPtrArray *pmb_builtin_list(void)
 {
-    return list(FALSE);
+    return list(FALSE, FALSE);
 }
 
 GPtrArray *pmb_builtin_list_versions(void)
 {
-    return list(TRUE);
+    return list(TRUE, FALSE);
 }
 
-struct pmb_kernel *pmb_builtin_new(const char *name, GError **error)
+struct pmb_kernel *pmb_builtin_new(const char *name, gboolean simulated, GError **error)
 {
-    g_autoptr(GPtrArray) kernels = list(strchr(name, '@') != NULL);
+    g_autoptr(GPtrArray) kernels = list(strchr(name, '@') != NULL, simulated);
     g_autofree const char **names = g_new0(const char *, kernels->len + 1);
 
     for (unsigned i = 0; i < kernels->len; i++)

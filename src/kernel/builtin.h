@@ -11,5 +11,6 @@ GPtrArray *pmb_builtin_list(void);
 /* Likewise, but every version of each, named as "load@avx2" where there are several. */
 GPtrArray *pmb_builtin_list_versions(void);
 
-/* The kernel called `name` or `name@isa`, in any letter case, if this CPU can run it. */
-struct pmb_kernel *pmb_builtin_new(const char *name, GError **error);
+/* The kernel called `name` or `name@isa`, in any letter case, if this CPU can run it. With
+ * `simulated`, a bare name selects a version that QEMU can run too. */
+struct pmb_kernel *pmb_builtin_new(const char *name, gboolean simulated, GError **error);

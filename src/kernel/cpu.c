@@ -84,6 +84,11 @@ static void flush_lines(const char *line, const char *end)
 
 #endif
 
+gboolean pmb_isa_is_emulated(const char *isa)
+{
+    return !isa || !(g_str_has_prefix(isa, "avx512") || g_str_equal(isa, "clzero"));
+}
+
 /* Whatever the stride, since a kernel or its set-up may touch any line. */
 void pmb_kernel_flush(char *begin, char *end, size_t stride G_GNUC_UNUSED,
                       const struct pmb_args *more G_GNUC_UNUSED)

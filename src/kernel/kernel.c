@@ -32,6 +32,7 @@ void pmb_kernel_free(struct pmb_kernel *kernel)
         return;
     for (size_t i = 0; i < PMB_CODE_BLOCK; i++)
         g_free(kernel->origin->libraries[i]);
+    g_free(kernel->origin->version);
     g_free(kernel->origin);
     g_free(kernel->param.name);
     g_free(kernel->variants);
@@ -39,6 +40,31 @@ void pmb_kernel_free(struct pmb_kernel *kernel)
     g_free(kernel->summary);
     g_free(kernel->name);
     g_free(kernel);
+}
+
+const char *pmb_kernel_location(const struct pmb_kernel *kernel, int64_t code_offset)
+{
+    const struct pmb_kernel_origin *origin = kernel->origin;
+    return origin->version ? origin->version : origin->libraries[code_offset];
+}
+
+gboolean pmb_kernel_set_location(struct pmb_kernel *kernel, int64_t code_offset,
+                                 const char *location, GError **error)
+{
+    struct pmb_kernel_origin *origin = kernel->origin;
+    if (pmb_kernel_location(kernel, code_offset))
+        return TRUE;
+    if (strchr(location, '/')) {
+        origin->libraries[code_offset] = g_strdup(location);
+        return TRUE;
+    }
+    g_autoptr(PmbKernel) builtin = pmb_builtin_new(location, FALSE, error);
+    if (!builtin)
+        return FALSE;
+    kernel->summary = g_steal_pointer(&builtin->summary);
+    kernel->origin = builtin->origin;
+    builtin->origin = origin;
+    return TRUE;
 }
 
 static gboolean check_offsets(const GArray *offsets, GError **error)
@@ -107,8 +133,9 @@ struct pmb_kernel *pmb_kernel_new(const char *what, const struct pmb_kernel_opti
     if (!check_offsets(options->code_offsets, error))
         return NULL;
 
-    g_autoptr(PmbKernel) kernel =
-        strpbrk(what, "./") ? new_from_file(what, options, error) : pmb_builtin_new(what, error);
+    g_autoptr(PmbKernel) kernel = strpbrk(what, "./")
+                                      ? new_from_file(what, options, error)
+                                      : pmb_builtin_new(what, options->simulated, error);
     if (!kernel || !check_movable(kernel, options->code_offsets, error))
         return NULL;
     return g_steal_pointer(&kernel);

@@ -24,6 +24,7 @@ struct pmb_kernel {
     char *summary;       /* NULL for a user's */
     const char *isa;     /* the CPU feature that this version of a built-in needs, or NULL */
     gboolean runnable;   /* this CPU has it; only pmb_builtin_list gives kernels without */
+    gboolean narrowed;   /* without the simulator, its name would select a wider version */
     char *warnings;      /* what the compiler said of a source that it accepted, or NULL */
     char *variants;      /* its default list; NULL for NoInit,LoadInit,StoreInit */
     int64_t stride;      /* its default; 0 for the line size */
@@ -47,6 +48,7 @@ typedef struct pmb_kernel PmbKernel;
 struct pmb_kernel_options {
     const char *cflags;   /* as typed; may be NULL */
     GArray *code_offsets; /* int64_t, 0 to 63: every one that will be loaded; NULL for only 0 */
+    gboolean simulated;   /* a built-in kernel's name selects a version that QEMU can run */
 };
 
 /* `what` is a built-in kernel's name or the path of a .S, .s, .c or .so file. Builds what needs
@@ -58,6 +60,17 @@ struct pmb_kernel *pmb_kernel_new_asm(const char *body, const struct pmb_kernel_
                                       GError **error);
 void pmb_kernel_free(struct pmb_kernel *kernel);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PmbKernel, pmb_kernel_free)
+
+/* A kernel with the default traits and no code. */
+struct pmb_kernel *pmb_kernel_blank(const char *name);
+/* Where its code for that offset is, for pmubench in another process: a built-in version's name, or
+ * the path of a shared object. */
+const char *pmb_kernel_location(const struct pmb_kernel *kernel, int64_t code_offset);
+gboolean pmb_kernel_set_location(struct pmb_kernel *kernel, int64_t code_offset,
+                                 const char *location, GError **error);
+
+/* Whether QEMU has what a built-in version needs. `isa` may be NULL. */
+gboolean pmb_isa_is_emulated(const char *isa);
 
 /* Refuses, as bad input, a stride, a length of one thread's slice or a list of --param values that
  * the kernel cannot work with. */

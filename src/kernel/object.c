@@ -1,4 +1,4 @@
-/* Finds the symbols of the kernel ABI in an ELF file. */
+/* Finds the symbols of the kernel ABI in an ELF file, and lets the kernel's section move. */
 #include "kernel/object.h"
 
 #include "kernel/cpu.h"
@@ -121,6 +121,7 @@ static struct pmb_kernel_object *read_elf(Elf *elf, gboolean shared, GError **er
     g_autoptr(PmbKernelObject) object = g_new0(struct pmb_kernel_object, 1);
     object->address = kernel.entry.st_value;
     object->section = g_strdup(section ? section : "");
+    object->section_index = elf_ndxscn(kernel.section);
     object->alignment = MAX(kernel.header.sh_addralign, 1);
     object->has_setup = setup.section != NULL;
     if (traits.section && !(object->traits = read_traits(&traits, error)))
@@ -143,6 +144,51 @@ struct pmb_kernel_object *pmb_kernel_object_read(const char *path, gboolean shar
     elf_end(elf);
     close(fd);
     return object;
+}
+
+GStrv pmb_kernel_object_imports(const char *path)
+{
+    g_autoptr(GStrvBuilder) names = g_strv_builder_new();
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    elf_version(EV_CURRENT);
+    Elf *elf = elf_begin(fd, ELF_C_READ, NULL);
+    for (Elf_Scn *table = NULL; (table = elf_nextscn(elf, table));) {
+        GElf_Shdr header;
+        GElf_Sym symbol;
+        if (!gelf_getshdr(table, &header) || header.sh_type != SHT_DYNSYM)
+            continue;
+        for (int i = 0; gelf_getsym(elf_getdata(table, NULL), i, &symbol); i++) {
+            const char *name = elf_strptr(elf, header.sh_link, symbol.st_name);
+            if (name && symbol.st_shndx == SHN_UNDEF && GELF_ST_TYPE(symbol.st_info) == STT_FUNC)
+                g_strv_builder_add(names, name);
+        }
+    }
+    elf_end(elf);
+    if (fd >= 0)
+        close(fd);
+    return g_strv_builder_end(names);
+}
+
+gboolean pmb_kernel_object_clear_alignment(const char *path, const struct pmb_kernel_object *object,
+                                           GError **error)
+{
+    int fd = open(path, O_RDWR | O_CLOEXEC);
+    Elf *elf = elf_begin(fd, ELF_C_RDWR, NULL);
+    Elf_Scn *section = elf_getscn(elf, object->section_index);
+    GElf_Shdr header;
+    gboolean found = gelf_getshdr(section, &header) != NULL;
+
+    header.sh_addralign = PMB_CPU_CODE_ALIGNMENT;
+    elf_flagelf(elf, ELF_C_SET, ELF_F_LAYOUT); /* nothing else in the file moves */
+    gboolean done =
+        found && gelf_update_shdr(section, &header) && elf_update(elf, ELF_C_WRITE) >= 0;
+    if (!done)
+        pmb_fail(error, PMB_ERROR_MEASURE, "cannot rewrite the object file %s: %s", path,
+                 elf_errmsg(-1));
+    elf_end(elf);
+    if (fd >= 0)
+        close(fd);
+    return done;
 }
 
 void pmb_kernel_object_free(struct pmb_kernel_object *object)

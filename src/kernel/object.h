@@ -4,8 +4,9 @@
 #include "util/failure.h"
 
 struct pmb_kernel_object {
-    uint64_t address;   /* of `kernel`; in an object file, from the start of its section */
-    char *section;      /* the name of that section */
+    uint64_t address; /* of `kernel`; in an object file, from the start of its section */
+    char *section;    /* the name of that section */
+    size_t section_index;
     uint64_t alignment; /* of that section, at least 1 */
     char *traits;       /* the text of `kernel_traits`, or NULL */
     gboolean has_setup;
@@ -14,5 +15,11 @@ typedef struct pmb_kernel_object PmbKernelObject;
 
 /* `shared` says which of the two kinds the file must be. Errors do not name the file. */
 struct pmb_kernel_object *pmb_kernel_object_read(const char *path, gboolean shared, GError **error);
+/* Rewrites the object file so that the linker may put the kernel's section at any address at which
+ * an instruction can start. */
+gboolean pmb_kernel_object_clear_alignment(const char *path, const struct pmb_kernel_object *object,
+                                           GError **error);
+/* The names of the functions that a shared object takes from others. */
+GStrv pmb_kernel_object_imports(const char *path);
 void pmb_kernel_object_free(struct pmb_kernel_object *object);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PmbKernelObject, pmb_kernel_object_free)

@@ -296,3 +296,10 @@ GArray *pmb_checkup(const struct pmb_machine *machine, const struct pmb_names *n
     }
     return checkup.conditions;
 }
+
+void pmb_checkup_add(GArray *conditions, const char *name, gboolean ok, const char *text)
+{
+    g_auto(GStrv) parts = g_strsplit(text, "; ", ok ? 1 : 2);
+    report(&(struct checkup){.conditions = conditions, .name = name},
+           ok ? PMB_HEALTH_OK : PMB_HEALTH_MISSING, parts[1], "%s", parts[0]);
+}

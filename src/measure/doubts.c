@@ -101,6 +101,32 @@ static void doubt_params(const struct pmb_request *request, struct pmb_result *r
     }
 }
 
+/* A failure or an interrupt is reported as such. */
+static gboolean is_simulation_gap(const struct pmb_row *row)
+{
+    static const char *const reported[] = {
+        "kernel-failed", "no-buffer", "simulation-failed", "interrupted", "missing-input",
+        "undefined",     NULL};
+    return pmb_source_is_simulated(row->source) && row->reason.code &&
+           !g_strv_contains(reported, row->reason.code);
+}
+
+/* One note for each kernel and cause. */
+static void doubt_simulation(struct pmb_result *result)
+{
+    g_autoptr(GHashTable) noted = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (size_t i = 0; i < result->rows.count; i++) {
+        const struct pmb_row *row = &result->rows.items[i];
+        if (!is_simulation_gap(row))
+            continue;
+        char *text = g_strdup_printf("%s has simulated rows without a value: %s",
+                                     row->key.benchmark, row->reason.message);
+        if (g_hash_table_add(noted, text))
+            pmb_need_memory(
+                pmb_messages_add(&result->notes, row->reason.code, row->key.benchmark, "%s", text));
+    }
+}
+
 static void doubt_missing_values(const struct pmb_figures *figures, struct pmb_result *result)
 {
     g_autoptr(GHashTable) valued = g_hash_table_new(g_str_hash, g_str_equal);
@@ -109,7 +135,7 @@ static void doubt_missing_values(const struct pmb_figures *figures, struct pmb_r
         struct pmb_row *row = &result->rows.items[i];
         if (isfinite(row->value))
             g_hash_table_add(valued, (char *)row->key.event);
-        else if (row->pass != PMB_NONE)
+        else if (row->pass != PMB_NONE || is_simulation_gap(row))
             g_hash_table_insert(reasons, (char *)row->key.event, &row->reason);
     }
     const pmb_events *events = &figures->selection->events;
@@ -133,5 +159,6 @@ void pmb_doubts_add(const struct pmb_plan *plan, const struct pmb_figures *figur
     doubt_params(plan->request, result);
     doubt_pages(plan, outcomes, result);
     doubt_samples(plan, outcomes, result);
+    doubt_simulation(result);
     doubt_missing_values(figures, result);
 }

@@ -11,5 +11,6 @@ void pmb_doubts_add(const struct pmb_plan *plan, const struct pmb_figures *figur
 /* Whether it got huge pages for less than nine tenths of a buffer that should have had them. */
 static inline gboolean pmb_outcome_lacks_huge_pages(const struct pmb_outcome *outcome)
 {
-    return outcome->point->pages != PMB_PAGES_SMALL && outcome->evidence->huge_share < 0.9;
+    return outcome->point->pages != PMB_PAGES_SMALL &&
+           outcome->evidence->huge_share < PMB_HUGE_ENOUGH;
 }

@@ -94,7 +94,7 @@ size_t pmb_figure_pass(const struct pmb_figures *figures, size_t figure)
     const struct pmb_column *column = pmb_figure_column(figures, figure);
     if (!column)
         return 0;
-    if (column->source == PMB_SOURCE_NONE)
+    if (column->source == PMB_SOURCE_NONE || column->source == PMB_SOURCE_SIMULATED)
         return PMB_NO_PASS;
     if (column->source == PMB_SOURCE_COUNTED)
         return column->pass;

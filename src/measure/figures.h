@@ -29,7 +29,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(PmbFigures, pmb_figures_free)
 
 /* NULL for the time. */
 const struct pmb_column *pmb_figure_column(const struct pmb_figures *figures, size_t figure);
-/* PMB_NO_PASS for one that is unavailable. */
+/* PMB_NO_PASS for one that is unavailable or simulated. */
 size_t pmb_figure_pass(const struct pmb_figures *figures, size_t figure);
 /* A blank row that says what the figure is, or why it is unavailable. */
 struct pmb_row pmb_figure_row(const struct pmb_figures *figures, size_t figure);

@@ -5,6 +5,9 @@
 
 #include <math.h>
 
+#define ANY_MISS "rfo(?!_(hit|pending))|fill|replacement|(l1d|l2|l3|llc|cache)(?!.*prefetch).*miss"
+#define LOAD_MISS "fill|replacement|l1d.*load.*miss"
+
 /* The variants of one kernel at one place of the sweep; NULL for those that did not run. */
 struct place {
     const struct pmb_case *run;
@@ -27,7 +30,8 @@ static double main_faults(const struct place *place, const struct pmb_outcome *o
 
 static size_t page_size(const struct place *place, const struct pmb_outcome *outcome)
 {
-    return pmb_page_size(outcome->evidence->huge_share >= 0.9 ? PMB_PAGES_THP : PMB_PAGES_SMALL,
+    return pmb_page_size(outcome->evidence->huge_share >= PMB_HUGE_ENOUGH ? PMB_PAGES_THP
+                                                                          : PMB_PAGES_SMALL,
                          &place->run->result->machine);
 }
 
@@ -41,27 +45,55 @@ static gboolean faulted_pages_in(const struct place *place, const struct pmb_out
     return fabs(main_faults(place, outcome) / pages - 1) <= 0.05;
 }
 
-/* The counted cache event, if any, that shows most plainly that the misses were the OS's. */
-static void quote_misses(const struct place *place, const struct pmb_outcome *outcome,
-                         GString *text)
+/* A cache event's figures in one phase. */
+struct misses {
+    const struct pmb_row *rows[2]; /* by enum pmb_mode; NULL if there is no such event */
+};
+
+/* The first such event that `tells`. A set lists the counted ones before the simulated. */
+static struct misses find_misses(const struct place *place, const struct pmb_outcome *outcome,
+                                 enum pmb_phase phase, const char *pattern,
+                                 gboolean (*tells)(double user, double kernel))
 {
     const struct pmb_result *result = place->run->result;
     for (size_t i = outcome->first_row; i < outcome->end_row; i++) {
-        const struct pmb_row *kernel = &result->rows.items[i];
-        if (kernel->key.mode != PMB_MODE_KERNEL || !(kernel->value >= 0.25) ||
-            kernel != main_row(place, outcome, kernel->key.event, PMB_MODE_KERNEL) ||
-            !g_regex_match_simple("rfo|fill|replacement|(l1d|l2|llc|cache).*miss",
-                                  kernel->key.event, G_REGEX_CASELESS, 0))
-            continue;
-        const struct pmb_row *user = main_row(place, outcome, kernel->key.event, PMB_MODE_USER);
-        const struct pmb_event_info *event = pmb_result_find_event(result, kernel->key.event);
-        if (user && user->value < kernel->value / 2 && event && !event->overcounts) {
-            g_string_append_printf(text,
-                                   " %s is %.2f per line in kernel mode and %.2f in user mode.",
-                                   kernel->key.event, kernel->value, user->value);
-            return;
-        }
+        const char *name = result->rows.items[i].key.event;
+        const struct pmb_event_info *event = pmb_result_find_event(result, name);
+        const struct pmb_row *user = pmb_outcome_row(outcome, result, phase, name, PMB_MODE_USER);
+        const struct pmb_row *kernel =
+            pmb_outcome_row(outcome, result, phase, name, PMB_MODE_KERNEL);
+        if (user && kernel && event && !event->overcounts && !event->formula &&
+            tells(user->value, kernel->value) &&
+            g_regex_match_simple(pattern, name, G_REGEX_CASELESS, 0))
+            return (struct misses){{user, kernel}};
     }
+    return (struct misses){0};
+}
+
+static gboolean mostly_kernel(double user, double kernel)
+{
+    return kernel >= 0.25 && user < kernel / 2;
+}
+
+static gboolean mostly_user(double user, double kernel)
+{
+    return user >= 0.25 && kernel < user / 2;
+}
+
+static gboolean hardly_any(double user, double kernel)
+{
+    return user + kernel < 0.1;
+}
+
+/* `lead` ends with a colon. */
+static void quote_misses(GString *text, const char *lead, struct misses misses)
+{
+    const struct pmb_row *user = misses.rows[PMB_MODE_USER];
+    if (user)
+        g_string_append_printf(
+            text, " %s %s is %.2f per line in kernel mode and %.2f in user mode%s.", lead,
+            user->key.event, misses.rows[PMB_MODE_KERNEL]->value, user->value,
+            pmb_source_is_simulated(user->source) ? " (simulated)" : "");
 }
 
 static void quote_kernel_share(const struct place *place, const struct pmb_outcome *outcome,
@@ -82,16 +114,13 @@ static void find_faults(const struct place *place, const struct pmb_outcome *out
     g_autoptr(GString) text = g_string_new(NULL);
     g_string_printf(text, "%s's main loop took %.0f page fault%s, one per %s page.",
                     pmb_variant_names[point->variant], faults, faults == 1 ? "" : "s", page);
-    g_autofree char *cause = g_strdup_printf(
-        " At each one Linux %s, which pulls its lines into the cache in kernel mode: the cache "
-        "misses land in the kernel column (K), and the loop's own accesses %s.",
-        point->backing == PMB_BACKING_FILE_PRIVATE ? "copies the file's page" : "zeroes a new page",
-        page_size(place, outcome) > pmb_page_size(PMB_PAGES_SMALL, &place->run->result->machine)
-            ? "miss only the caches that are smaller than the page"
-            : "then hit");
     if (point->backing != PMB_BACKING_FILE_SHARED) /* which only maps the page that is there */
-        g_string_append(text, pmb_case_once(place->run, cause));
-    quote_misses(place, outcome, text);
+        g_string_append(text,
+                        pmb_case_once(place->run, point->backing == PMB_BACKING_FILE_PRIVATE
+                                                      ? " At each one Linux copies the file's page."
+                                                      : " At each one Linux zeroes a new page."));
+    quote_misses(text, "So the cache misses land in the kernel column (K):",
+                 find_misses(place, outcome, PMB_PHASE_MAIN, ANY_MISS, mostly_kernel));
     quote_kernel_share(place, outcome, text);
     if (main_row(place, outcome, "page-faults", PMB_MODE_USER))
         g_string_append(
@@ -112,16 +141,17 @@ static void find_zero_page(const struct place *place)
             "about memory. Use StoreInit for real pages.",
             100 * untouched->evidence->zero_page_share_after);
     } else if (loaded && loaded->evidence->zero_page_share >= 0.9) {
-        g_autofree char *again =
-            faulted_pages_in(place, loaded)
-                ? g_strdup_printf(
-                      " The main loop's stores then fault all over again (%.0f faults).",
-                      main_faults(place, loaded))
-                : g_strdup("");
+        g_autoptr(GString) more = g_string_new(NULL);
+        quote_misses(more, "That page stays in the cache:",
+                     find_misses(place, loaded, PMB_PHASE_INIT, LOAD_MISS, hardly_any));
+        if (faulted_pages_in(place, loaded))
+            g_string_append_printf(
+                more, " The main loop's stores then fault all over again (%.0f faults).",
+                main_faults(place, loaded));
         pmb_case_find(place->run, "zero-page", loaded->point,
                       "LoadInit's init loop got no memory of its own: %.0f%% of the pages probed "
-                      "were the one shared zero page, which stays in the cache.%s",
-                      100 * loaded->evidence->zero_page_share, again);
+                      "were the one shared zero page.%s",
+                      100 * loaded->evidence->zero_page_share, more->str);
     }
 }
 
@@ -130,14 +160,16 @@ static void find_no_faults(const struct place *place, const struct pmb_outcome *
     const struct pmb_outcome *stored = place->variants[PMB_STORE_INIT];
     const struct pmb_row *with = pmb_case_time(place->run, faulting);
     const struct pmb_row *without = pmb_case_time(place->run, stored);
-    if (with && without && main_faults(place, stored) == 0)
-        pmb_case_find(
-            place->run, "no-faults", stored->point,
-            "StoreInit's main loop took 0 faults, as the init loop had paid for the pages: "
-            "%.3g ns per line, against %s's %.3g.%s",
-            without->value, pmb_variant_names[faulting->point->variant], with->value,
-            pmb_case_once(place->run,
-                          " Any misses here are the loop's own, and land in the user column (U)."));
+    if (!with || !without || main_faults(place, stored) != 0)
+        return;
+    g_autoptr(GString) misses = g_string_new(NULL);
+    quote_misses(misses, "Its misses are its own, and land in the user column (U):",
+                 find_misses(place, stored, PMB_PHASE_MAIN, ANY_MISS, mostly_user));
+    pmb_case_find(place->run, "no-faults", stored->point,
+                  "StoreInit's main loop took 0 faults, as the init loop had paid for the pages: "
+                  "%.3g ns per line, against %s's %.3g.%s",
+                  without->value, pmb_variant_names[faulting->point->variant], with->value,
+                  misses->str);
 }
 
 /* Only for C, where it may not be what the author wrote. A set-up would have taken the faults. */
@@ -179,8 +211,9 @@ static void find_cache_fit(const struct place *place)
         g_autofree char *size = pmb_format_size(footprint), *name = pmb_cache_describe(cache);
         pmb_case_find(
             place->run, "fits-in-cache", outcome->point,
-            "The %s of lines in use fit in %s cache, so %s's main loop need not reach memory.",
-            size, name, pmb_variant_names[outcome->point->variant]);
+            "The %s of lines in use fit in %s cache%s, so %s's main loop need not reach memory.",
+            size, name, place->run->result->simulation.engine ? " of the real machine" : "",
+            pmb_variant_names[outcome->point->variant]);
         return;
     }
 }

@@ -155,7 +155,7 @@ static struct pmb_request *request_kernels(GError **error)
     request->axes[PMB_AXIS_SIZE] = single(SIZE);
     request->axes[PMB_AXIS_VARIANT] = single(PMB_STORE_INIT);
     for (size_t i = 0; i < G_N_ELEMENTS(kernel_names); i++) {
-        struct pmb_kernel *kernel = pmb_builtin_new(kernel_names[i], error);
+        struct pmb_kernel *kernel = pmb_builtin_new(kernel_names[i], FALSE, error);
         if (!kernel)
             return NULL;
         g_ptr_array_add(request->kernels, kernel);

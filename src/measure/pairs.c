@@ -109,7 +109,8 @@ gboolean pmb_pairs_measure(struct pmb_pairs *pairs, GError **error)
 {
     const struct pmb_sheet *sheet = pairs->round.sheet;
     const struct pmb_plan *plan = sheet->plan;
-    const struct pmb_worker_job job = {plan->machine, plan->request->timeout, work, tick, pairs};
+    const struct pmb_worker_job job = {plan->machine, plan->request->timeout, work, tick, pairs,
+                                       NULL};
     g_autoptr(GError) cause = NULL;
     pairs->round.random = (struct pmb_random){pmb_random_next(&pairs->random)};
     if (pmb_worker_run(&job, &cause)) {

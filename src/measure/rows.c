@@ -49,6 +49,21 @@ static struct pmb_reason loss_reason(const struct cell *cell, const struct pmb_r
     return (struct pmb_reason){0};
 }
 
+/* The simulator makes a number of calls of its own, once. */
+static struct pmb_row simulated_row(const struct cell *cell, size_t figure, struct pmb_row row)
+{
+    const struct pmb_event *event = pmb_figure_column(cell->sheet->figures, figure)->counter.event;
+    struct pmb_simulated *simulated =
+        pmb_sheet_simulated(cell->sheet, cell->index, cell->phase, row.key.mode,
+                            (enum pmb_sim_event)event->info.config);
+    row.divisor = row.divisor / (double)row.repeats * (double)simulated->repeats;
+    row.repeats = simulated->repeats;
+    row.overhead = simulated->overhead;
+    row.samples = (pmb_numbers){&simulated->count, 1};
+    row.reason = simulated->reason;
+    return row;
+}
+
 static struct pmb_row figure_row(const struct cell *cell, size_t figure)
 {
     const struct pmb_sheet *sheet = cell->sheet;
@@ -72,6 +87,8 @@ static struct pmb_row figure_row(const struct cell *cell, size_t figure)
     }
     if (row.reason.code)
         return row;
+    if (pmb_source_is_simulated(row.source))
+        return simulated_row(cell, figure, row);
 
     /* The threads' times run side by side, and their counts add up. */
     double overhead = pmb_overhead_of(sheet->figures, figure, cell->costs[figure], row.repeats);

@@ -21,9 +21,12 @@ static void tick(void *data)
 {
     const struct run *run = data;
     const struct pmb_sheet *sheet = run->sheet;
+    double points = (double)sheet->plan->count;
+    double done = (double)sheet->progress->step / (double)sheet->rounds / points;
+    if (sheet->simulated) /* which takes most of the time */
+        done = 0.2 * done + 0.8 * (double)sheet->progress->simulated / points;
     if (run->options->progress)
-        run->options->progress((double)sheet->progress->step /
-                               (double)(sheet->rounds * sheet->plan->count));
+        run->options->progress(done);
 }
 
 /* Drops the point under way, and the later ones that would fail as it did: those of its kernel, or
@@ -58,7 +61,8 @@ static void drop_points(struct run *run, const GError *cause)
 static void run_workers(struct run *run)
 {
     const struct pmb_plan *plan = run->sheet->plan;
-    const struct pmb_worker_job job = {plan->machine, plan->request->timeout, work, tick, run};
+    const struct pmb_worker_job job = {plan->machine, plan->request->timeout, work, tick, run,
+                                       NULL};
     for (size_t before = SIZE_MAX; run->alive && run->alive < before;) {
         g_autoptr(GError) cause = NULL;
         before = run->alive;
@@ -87,6 +91,9 @@ struct pmb_result *pmb_run(const struct pmb_plan *plan, const struct pmb_figures
         pmb_need_memory(pmb_messages_add(&result->notes, "partial", NULL,
                                          "stopped after %zu of %zu rounds", rounds,
                                          options->rounds));
+    /* Only now, so that QEMU does not disturb the real rounds. */
+    if (sheet->simulated)
+        options->simulate(options->simulator, sheet, result, tick, &run);
 
     g_autoptr(GArray) outcomes = pmb_rows_add(sheet, rounds, result);
     pmb_doubts_add(plan, figures, outcomes, result);

@@ -52,7 +52,7 @@ void pmb_self_check(struct pmb_selection *selection, const struct pmb_machine *m
     pmb_need_memory(pmb_resolver_add(&resolver, &events, "instructions", NULL));
     struct pmb_group *group = pmb_group_open(&(struct pmb_counter){events.items, PMB_MODE_USER}, 1,
                                              &(struct pmb_group_options){.backend = backend});
-    g_autoptr(PmbKernel) kernel = pmb_builtin_new("store_line", NULL);
+    g_autoptr(PmbKernel) kernel = pmb_builtin_new("store_line", FALSE, NULL);
     struct pmb_entry entry;
     if (group && kernel && pmb_kernel_load(kernel, 0, &entry, NULL)) {
         double expected = kernel->known[PMB_KNOWN_INSTRUCTIONS] * STORES;

@@ -60,12 +60,16 @@ struct pmb_sheet *pmb_sheet_new(const struct pmb_plan *plan, const struct pmb_fi
                                                   .first = first};
         first += point_cells(&plan->points[i]) * figures->count;
     }
+    if (pmb_selection_simulated(figures->selection))
+        sheet.simulated =
+            g_new0(struct pmb_simulated, plan->count * PMB_PHASES * 2 * PMB_SIM_EVENTS);
     return g_memdup2(&sheet, sizeof sheet);
 }
 
 void pmb_sheet_free(struct pmb_sheet *sheet)
 {
     pmb_shared_free(sheet->progress, sheet->size);
+    g_free(sheet->simulated);
     g_free(sheet);
 }
 
@@ -77,6 +81,13 @@ double *pmb_sheet_series(const struct pmb_sheet *sheet, size_t point, enum pmb_p
         cell += phase_cells(&sheet->plan->points[point], PMB_PHASE_INIT);
     size_t row = sheet->evidence[point].first + cell * sheet->figures->count + figure;
     return sheet->series + row * sheet->rounds;
+}
+
+struct pmb_simulated *pmb_sheet_simulated(const struct pmb_sheet *sheet, size_t point,
+                                          enum pmb_phase phase, enum pmb_mode mode,
+                                          enum pmb_sim_event event)
+{
+    return &sheet->simulated[((point * PMB_PHASES + phase) * 2 + mode) * PMB_SIM_EVENTS + event];
 }
 
 void pmb_sheet_write(const struct pmb_sheet *sheet, size_t point, enum pmb_phase phase, size_t pass,

@@ -1,8 +1,12 @@
 /* Where a worker writes its samples: memory that outlives it. */
 #pragma once
 
+#include "events/simulated.h"
 #include "measure/overhead.h"
 #include "measure/plan.h"
+
+/* From this share on, a buffer counts as being on huge pages. */
+#define PMB_HUGE_ENOUGH 0.9
 
 /* What was seen of one point. */
 struct pmb_evidence {
@@ -17,9 +21,17 @@ struct pmb_evidence {
     size_t first;         /* of its series */
 };
 
+/* One count of the simulator's, or the reason why there is none. */
+struct pmb_simulated {
+    double count, overhead;
+    int64_t repeats;
+    struct pmb_reason reason; /* borrowed */
+};
+
 struct pmb_progress {
     volatile size_t step; /* round * points + point: the one under way */
     gboolean mapping;     /* a failure now is the buffer's and not the kernel's */
+    size_t simulated;     /* points */
 };
 
 struct pmb_sheet {
@@ -31,6 +43,7 @@ struct pmb_sheet {
     double (*costs)[PMB_OVERHEAD_KINDS]; /* for each round, for each figure */
     double *series;
     size_t size;
+    struct pmb_simulated *simulated; /* NULL if no figure is simulated */
 };
 typedef struct pmb_sheet PmbSheet;
 
@@ -44,6 +57,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(PmbSheet, pmb_sheet_free)
  * only series of a phase with one thread. */
 double *pmb_sheet_series(const struct pmb_sheet *sheet, size_t point, enum pmb_phase phase,
                          int64_t thread, size_t figure);
+
+struct pmb_simulated *pmb_sheet_simulated(const struct pmb_sheet *sheet, size_t point,
+                                          enum pmb_phase phase, enum pmb_mode mode,
+                                          enum pmb_sim_event event);
 
 /* Writes the pass's figures of each thread, and their total. */
 void pmb_sheet_write(const struct pmb_sheet *sheet, size_t point, enum pmb_phase phase, size_t pass,

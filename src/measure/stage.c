@@ -16,7 +16,7 @@ struct pmb_stage *pmb_stage_new(struct pmb_worker *worker, const struct pmb_plan
                                 const struct pmb_figures *figures, GError **error)
 {
     size_t threads = (size_t)plan->threads;
-    struct pmb_stage stage = {.worker = worker, .plan = plan};
+    struct pmb_stage stage = {.worker = worker, .plan = plan, .flush = pmb_kernel_flush};
     if (!(stage.load_line = load_builtin("load_line", error)) ||
         !(stage.store_line = load_builtin("store_line", error)) ||
         !(stage.team = pmb_team_new(plan->machine, figures, threads, error)))
@@ -172,7 +172,7 @@ gboolean pmb_stage_prepare(struct pmb_stage *stage, const struct pmb_point *poin
                              "kernel_setup", FALSE, error))
         return FALSE;
     for (size_t i = 0; point->variant == PMB_FLUSHED && i <= point->kernel->sources; i++)
-        sweep(stage, point, i, pmb_kernel_flush, FALSE);
+        sweep(stage, point, i, stage->flush, FALSE);
     /* A single call is checked for clobbered registers, which repeated calls would not survive. */
     return point->variant != PMB_WARM || pmb_stage_warm(stage, point, 1, error);
 }

@@ -8,7 +8,7 @@ struct pmb_stage {
     struct pmb_worker *worker;
     const struct pmb_plan *plan;
     struct pmb_team *team;
-    pmb_kernel_fn *load_line, *store_line;
+    pmb_kernel_fn *load_line, *store_line, *flush;
     struct pmb_buffer buffers[3]; /* the kernel's, then its sources */
     struct pmb_args *more;        /* for each thread */
     struct pmb_call *calls;

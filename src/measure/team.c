@@ -26,6 +26,7 @@ struct pmb_team {
     const struct pmb_figures *figures;
     struct member *members;
     struct pmb_sample *samples;
+    pmb_count_fn *count;
     sem_t done;
 
     void (*job)(struct member *member);
@@ -115,6 +116,11 @@ gboolean pmb_team_use_pass(struct pmb_team *team, size_t threads, size_t pass, G
     return do_job(team, threads, pass_job, error);
 }
 
+void pmb_team_count_with(struct pmb_team *team, pmb_count_fn *count)
+{
+    team->count = count;
+}
+
 static void call_job(struct member *member)
 {
     struct pmb_team *team = member->team;
@@ -124,7 +130,9 @@ static void call_job(struct member *member)
     team->absent--;
     while (team->absent)
         pmb_cpu_relax();
-    if (team->counted) {
+    if (team->counted && team->count) {
+        team->count(call, sample);
+    } else if (team->counted) {
         pmb_meter_measure(member->meter, call, sample);
     } else {
         sample->start = pmb_now_ns();

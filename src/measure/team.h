@@ -13,6 +13,10 @@ struct pmb_team *pmb_team_new(const struct pmb_machine *machine, const struct pm
 /* Gives the first `threads` threads this pass's meters, closing those that they had. */
 gboolean pmb_team_use_pass(struct pmb_team *team, size_t threads, size_t pass, GError **error);
 
+/* Has `count` make the counted calls, in place of the meters. */
+typedef void pmb_count_fn(const struct pmb_call *call, struct pmb_sample *sample);
+void pmb_team_count_with(struct pmb_team *team, pmb_count_fn *count);
+
 /* Starts calls[i] on thread i, all at once, and returns a sample for each, good until the next run.
  * Unless `counted`, a sample has only its times and clobbered registers. */
 const struct pmb_sample *pmb_team_run(struct pmb_team *team, const struct pmb_call *calls,

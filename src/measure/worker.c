@@ -243,6 +243,8 @@ gboolean pmb_worker_run(const struct pmb_worker_job *job, GError **error)
     struct pmb_worker *worker = pmb_shared_new(sizeof *worker);
     pmb_need_memory(worker);
     gboolean done = run_forked(worker, job, error);
+    if (job->fault)
+        *job->fault = worker->signal;
     pmb_shared_free(worker, sizeof *worker);
     return done;
 }

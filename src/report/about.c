@@ -29,6 +29,29 @@ void pmb_page_add_warnings(struct pmb_page *page, const struct pmb_about *abouts
     }
 }
 
+void pmb_page_add_simulated(struct pmb_page *page, const GPtrArray *figures)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GString) names = g_string_new(NULL);
+    for (guint i = 0; i < figures->len; i++) {
+        const struct pmb_figure *figure = figures->pdata[i];
+        const char *name =
+            g_str_has_prefix(figure->key->event, "sim.") ? "sim.*" : figure->key->event;
+        if (pmb_figure_is_simulated(figure) && g_hash_table_add(seen, (char *)name))
+            pmb_text_join(names, ", ", "%s", name);
+    }
+    g_autofree char *text = g_strdup_printf(
+        "the rows %s come from a model machine, which has no prefetchers.", names->str);
+    if (names->len)
+        warn(page, "Simulated", NULL, text);
+}
+
+static char *describe_simulation(const struct pmb_about *about)
+{
+    return about->simulation && about->simulation->engine ? pmb_name_simulation(about->simulation)
+                                                          : NULL;
+}
+
 static void add_list(struct pmb_page *page, const char *title, const struct pmb_about *abouts,
                      size_t count, enum pmb_message_kind kind, gboolean name_benchmarks)
 {
@@ -148,6 +171,7 @@ static GArray *list_facts(const struct pmb_about *about)
         {"Kernel", g_strdup(machine->kernel)},
         {"perf_event_paranoid", count_or_null(machine->paranoid)},
         {"Method", g_strdup(about->method)},
+        {"Rows named sim.*", describe_simulation(about)},
         {"Date", g_strdup(about->date)},
         {"Command", pmb_name_command(about->tool)},
         {"pmubench", g_strdup(about->tool->version)},
@@ -197,5 +221,8 @@ void pmb_page_add_machines(struct pmb_page *page, const struct pmb_about *abouts
         if (page->format == PMB_FORMAT_MARKDOWN && *command)
             pmb_text_join(text, "; ", "%s", command);
         pmb_texts_add(block->footnotes, "%s", text->str);
+        g_autofree char *simulation = describe_simulation(about);
+        if (simulation)
+            pmb_texts_add(block->footnotes, "sim.*: %s", simulation);
     }
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "report/chart.h"
+#include "report/cube.h"
 #include "report/page.h"
 
 enum pmb_message_kind {
@@ -16,6 +17,7 @@ struct pmb_about {
     const char *label; /* NULL where the page has only one */
     const struct pmb_tool_info *tool;
     const struct pmb_machine_info *machine;
+    const struct pmb_simulation_info *simulation; /* may be NULL */
     const char *date;
     gboolean partial, emulated;
     const pmb_messages *messages[PMB_MESSAGE_KINDS];
@@ -24,6 +26,8 @@ struct pmb_about {
 
 /* Says which of the documents are partial or emulated. */
 void pmb_page_add_warnings(struct pmb_page *page, const struct pmb_about *abouts, size_t count);
+/* Says which of the figures are simulated, if any is. */
+void pmb_page_add_simulated(struct pmb_page *page, const GPtrArray *figures);
 void pmb_page_add_findings(struct pmb_page *page, const struct pmb_about *abouts, size_t count,
                            gboolean name_benchmarks);
 /* Has them drawn, or says why they were not, and frees them. */

@@ -78,6 +78,10 @@ static struct pmb_chart *add_chart(const struct picker *picker, enum pmb_chart_k
     }
     g_autofree char *shared = pmb_cube_describe_shared(picker->cube, figures);
     g_autoptr(GString) subtitle = g_string_new(picker->emulated ? "EMULATED" : NULL);
+    g_autoptr(GPtrArray) simulated = pmb_figures_where(figures, pmb_figure_is_simulated);
+    if (simulated->len)
+        pmb_text_join(subtitle, ", ",
+                      simulated->len == figures->len ? "SIMULATED" : "PARTLY SIMULATED");
     if (picker->partial)
         pmb_text_join(subtitle, ", ", "PARTIAL");
     if (*shared)
@@ -172,6 +176,17 @@ static void mark_caches(struct pmb_chart *chart, const struct pmb_machine_info *
     }
 }
 
+static void mark_model(struct pmb_chart *chart, const struct pmb_simulation_info *simulation)
+{
+    for (size_t i = 0; i < simulation->model.count; i++) {
+        const struct pmb_model_info *cache = &simulation->model.items[i];
+        if (cache->size <= 0 || g_str_equal(cache->name, "L1i"))
+            continue;
+        struct pmb_landmark landmark = {(double)cache->size, pmb_text_clean(cache->name)};
+        g_array_append_val(chart->landmarks, landmark);
+    }
+}
+
 static struct pmb_chart *add_sweep_chart(const struct picker *picker, const GPtrArray *figures,
                                          guint swept)
 {
@@ -183,8 +198,13 @@ static struct pmb_chart *add_sweep_chart(const struct picker *picker, const GPtr
     chart->sweep_name = pmb_text_clean(dimension->name);
     chart->bytes = dimension->bytes;
     /* Machines differ in their caches, and three sets of lines would hide the curves. */
-    if (g_str_equal(dimension->name, "size") && !pmb_figures_vary(figures, PMB_BY_SIDE))
-        mark_caches(chart, ((struct pmb_figure *)figures->pdata[0])->machine);
+    if (!g_str_equal(dimension->name, "size") || pmb_figures_vary(figures, PMB_BY_SIDE))
+        return chart;
+    const struct pmb_figure *figure = figures->pdata[0];
+    if (pmb_figure_is_simulated(figure))
+        mark_model(chart, figure->simulation);
+    else
+        mark_caches(chart, figure->machine);
     return chart;
 }
 

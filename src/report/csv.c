@@ -201,7 +201,7 @@ void pmb_export_csv(FILE *stream, const struct pmb_result *const *results, size_
 }
 
 #define CHANGE_HEADING                                                                             \
-    "old,new,ratio,low,high,verdict,gated,unit,per,better,method,reason,emulated,partial"
+    "old,new,ratio,low,high,verdict,gated,unit,per,better,method,reason,emulated,partial,source"
 
 static void put_change(struct sheet *sheet, const struct pmb_comparison *comparison,
                        const struct pmb_change *change, const char *verdict)
@@ -220,6 +220,7 @@ static void put_change(struct sheet *sheet, const struct pmb_comparison *compari
     put_text(sheet, change->reason.code);
     put_flag(sheet, comparison->machine.emulated || comparison->old_machine.emulated);
     put_flag(sheet, comparison->partial);
+    put_text(sheet, change->source);
     end_line(sheet);
 }
 

@@ -174,6 +174,7 @@ struct pmb_cube *pmb_cube_of_results(const struct pmb_result *const *results, si
                                         .row = row,
                                         .event = g_hash_table_lookup(events, row->key.event),
                                         .machine = &result->machine,
+                                        .simulation = &result->simulation,
                                         .unit = row->unit ? row->unit : "events",
                                         .per = row->per};
             add_figure(cube, &figure, sides[side]);
@@ -213,6 +214,11 @@ const char *pmb_figure_label(const struct pmb_figure *figure, guint dimension)
 gboolean pmb_figure_has_value(const struct pmb_figure *figure)
 {
     return isfinite(figure->row->value);
+}
+
+gboolean pmb_figure_is_simulated(const struct pmb_figure *figure)
+{
+    return pmb_source_is_simulated(figure->row ? figure->row->source : figure->change->source);
 }
 
 gboolean pmb_figure_is_not_zero(const struct pmb_figure *figure)

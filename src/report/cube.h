@@ -36,6 +36,7 @@ struct pmb_figure {
     const struct pmb_change *change;    /* of a comparison */
     const struct pmb_event_info *event; /* never NULL */
     const struct pmb_machine_info *machine;
+    const struct pmb_simulation_info *simulation; /* of a result */
     const char *unit, *per;
     GPtrArray *levels;
 };
@@ -58,5 +59,6 @@ const struct pmb_dimension *pmb_cube_dimension(const struct pmb_cube *cube, guin
 /* NULL where the figure has no such parameter, or no variant. */
 const struct pmb_level *pmb_figure_level(const struct pmb_figure *figure, guint dimension);
 gboolean pmb_figure_has_value(const struct pmb_figure *figure);
+gboolean pmb_figure_is_simulated(const struct pmb_figure *figure);
 gboolean pmb_figure_is_not_zero(const struct pmb_figure *figure);
 const char *pmb_figure_label(const struct pmb_figure *figure, guint dimension);

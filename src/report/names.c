@@ -2,6 +2,7 @@
 #include "report/names.h"
 
 #include "report/text.h"
+#include "util/units.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -62,6 +63,24 @@ char *pmb_name_machine(const struct pmb_machine_info *machine)
     if (machine->kernel)
         g_string_append_printf(text, ", %s%s", g_ascii_isdigit(*machine->kernel) ? "Linux " : "",
                                machine->kernel);
+    return g_string_free(text, FALSE);
+}
+
+char *pmb_name_simulation(const struct pmb_simulation_info *simulation)
+{
+    GString *text = g_string_new("simulated");
+    if (simulation->engine)
+        g_string_append_printf(text, " by %s", simulation->engine);
+    if (simulation->version)
+        g_string_append_printf(text, " %s", simulation->version);
+    if (simulation->kernel)
+        g_string_append_printf(text, " with Linux %s", simulation->kernel);
+    for (size_t i = 0; i < simulation->model.count; i++) {
+        const struct pmb_model_info *cache = &simulation->model.items[i];
+        g_autofree char *size = cache->size > 0 ? pmb_format_size((double)cache->size) : NULL;
+        if (size)
+            g_string_append_printf(text, "%s %s %s", i ? "," : ";", cache->name, size);
+    }
     return g_string_free(text, FALSE);
 }
 

@@ -17,6 +17,8 @@ char *pmb_name_unit(const char *unit, const char *per);
 
 /* One line: "AMD EPYC 7B13, kvm guest, no PMU, Linux 6.1". */
 char *pmb_name_machine(const struct pmb_machine_info *machine);
+/* "simulated by QEMU 7.2.15 with Linux 6.1.0; L1d 32 KiB, ..." */
+char *pmb_name_simulation(const struct pmb_simulation_info *simulation);
 /* "L1d", "L1i", "L2". */
 char *pmb_name_cache(const struct pmb_cache_info *cache);
 /* The command line, quoted for a shell where it has to be. */

@@ -306,6 +306,7 @@ struct pmb_page *pmb_page_of_comparison(const struct pmb_comparison *comparison,
     };
 
     pmb_page_add_warnings(draft.page, &about, 1);
+    pmb_page_add_simulated(draft.page, cube->figures);
     /* A page is read from the top, and a terminal from the prompt. */
     if (format != PMB_FORMAT_TABLE)
         add_summary(&draft);

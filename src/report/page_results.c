@@ -129,6 +129,7 @@ struct pmb_page *pmb_page_of_results(const struct pmb_result *const *results, si
             .label = several ? sides[i] : NULL,
             .tool = &result->tool,
             .machine = &result->machine,
+            .simulation = &result->simulation,
             .date = result->date,
             .partial = result->partial,
             .emulated = result->machine.emulated,
@@ -140,6 +141,7 @@ struct pmb_page *pmb_page_of_results(const struct pmb_result *const *results, si
     g_autofree char *title = pmb_figures_benchmarks(cube->figures);
     struct pmb_page *page = pmb_page_new(format, title);
     pmb_page_add_warnings(page, abouts, count);
+    pmb_page_add_simulated(page, cube->figures);
     g_autoptr(GPtrArray) families = pmb_cube_families(cube);
     for (guint i = 0; i < families->len; i++)
         add_family(page, cube, families->pdata[i]);

@@ -60,9 +60,17 @@ static GArray *list_tracked(const struct pmb_cube *cube)
     return list;
 }
 
+/* Names are all that these formats have to tell a simulated metric by. */
+static char *tracked_event(const struct pmb_row *row)
+{
+    g_autofree char *name = pmb_name_event(&row->key);
+    gboolean unmarked = pmb_source_is_simulated(row->source) && !g_str_has_prefix(name, "sim.");
+    return g_strconcat(unmarked ? "sim." : "", name, NULL);
+}
+
 static double in_round(const struct pmb_row *row, size_t round)
 {
-    if (round == MEDIAN)
+    if (round == MEDIAN || pmb_row_is_simulated_once(row))
         return row->value;
     return round < row->samples.count ? pmb_row_sample(row, round) : NAN;
 }
@@ -114,7 +122,7 @@ static void add_gbench_run(json_t *runs, const struct tracked *tracked, guint fa
     }
     for (guint i = 0; i < tracked->figures->len; i++) {
         const struct pmb_row *row = ((struct pmb_figure *)tracked->figures->pdata[i])->row;
-        g_autofree char *counter = pmb_name_event(&row->key);
+        g_autofree char *counter = tracked_event(row);
         g_autofree char *apart = g_strconcat("counter:", counter, NULL);
         if (row != time && isfinite(in_round(row, round)))
             set(run, json_object_get(run, counter) ? apart : counter,
@@ -179,7 +187,7 @@ static void add_bencher(json_t *document, const struct tracked *tracked)
     for (guint i = 0; i < tracked->figures->len; i++) {
         const struct pmb_row *row = ((struct pmb_figure *)tracked->figures->pdata[i])->row;
         json_t *metric = json_pack("{s:f}", "value", row->value);
-        g_autofree char *event = pmb_name_event(&row->key);
+        g_autofree char *event = tracked_event(row);
         g_autofree char *measure = bencher_measure(event);
         set(measures, measure, metric);
         if (isfinite(row->low) && isfinite(row->high)) {
@@ -197,9 +205,11 @@ static void add_github(json_t *entries, const struct tracked *tracked)
         const struct pmb_row *row = figure->row;
         if (row->better != PMB_BETTER_LOWER)
             continue;
-        g_autofree char *event = pmb_name_event(&row->key);
+        g_autofree char *event = tracked_event(row);
         g_autofree char *unit = pmb_name_unit(row->unit, row->per);
-        g_autofree char *machine = pmb_name_machine(figure->machine);
+        g_autofree char *machine = pmb_figure_is_simulated(figure)
+                                       ? pmb_name_simulation(figure->simulation)
+                                       : pmb_name_machine(figure->machine);
         json_t *entry = json_pack("{s:s++, s:s, s:f, s:s}", "name", tracked->name, " ", event,
                                   "unit", unit, "value", row->value, "extra", machine);
         push(entries, entry);
@@ -260,6 +270,7 @@ static struct pmb_result side_of(const struct pmb_comparison *comparison, gboole
         const struct pmb_change *change = &comparison->rows.items[i];
         struct pmb_row row = pmb_row_blank();
         row.key = change->key;
+        row.source = change->source;
         row.unit = change->unit;
         row.per = change->per;
         row.better = change->better;

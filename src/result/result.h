@@ -36,6 +36,21 @@ struct pmb_machine_info {
     int64_t paranoid;
 };
 
+/* A cache or TLB of the simulator's model. */
+struct pmb_model_info {
+    const char *name; /* L1d, L1i, L2, L3, dTLB, iTLB, STLB */
+    int64_t entries, ways;
+    int64_t size; /* of a cache */
+};
+
+/* Where simulated rows came from. All is null in a result that has none. */
+struct pmb_simulation_info {
+    const char *engine, *version;
+    const char *kernel; /* the guest's Linux */
+    int64_t line_size;
+    PMB_LIST(struct pmb_model_info) model;
+};
+
 /* How a row's event was resolved. */
 struct pmb_event_info {
     const char *name;
@@ -78,6 +93,7 @@ struct pmb_result {
     struct pmb_tool_info tool;
     const char *date; /* ISO 8601, UTC */
     struct pmb_machine_info machine;
+    struct pmb_simulation_info simulation;
     bool partial; /* interrupted: it holds only the finished rounds */
     PMB_LIST(struct pmb_pass_info) passes;
     PMB_LIST(struct pmb_event_info) events;
@@ -89,8 +105,8 @@ struct pmb_result {
 };
 
 extern const struct pmb_record pmb_tool_info_record, pmb_cache_info_record, pmb_machine_info_record,
-    pmb_event_info_record, pmb_pass_info_record, pmb_state_record, pmb_message_record,
-    pmb_result_record;
+    pmb_model_info_record, pmb_event_info_record, pmb_pass_info_record, pmb_state_record,
+    pmb_message_record, pmb_result_record;
 
 /* Fills in this release's version and the present time. False when out of memory. */
 bool pmb_document_stamp(struct pmb_tool_info *tool, const char **date);

@@ -38,6 +38,26 @@ static const struct pmb_field machine_fields[] = {
 };
 const struct pmb_record pmb_machine_info_record = {sizeof(struct pmb_machine_info), machine_fields};
 
+static const struct pmb_field model_fields[] = {
+    PMB_FIELD(struct pmb_model_info, name, TEXT, .flags = PMB_REQUIRED),
+    PMB_FIELD(struct pmb_model_info, size, INTEGER, .flags = PMB_SPARSE),
+    PMB_FIELD(struct pmb_model_info, entries, INTEGER, .flags = PMB_REQUIRED),
+    PMB_FIELD(struct pmb_model_info, ways, INTEGER, .flags = PMB_REQUIRED),
+    {0},
+};
+const struct pmb_record pmb_model_info_record = {sizeof(struct pmb_model_info), model_fields};
+
+static const struct pmb_field simulation_fields[] = {
+    PMB_FIELD(struct pmb_simulation_info, engine, TEXT, .flags = PMB_REQUIRED),
+    PMB_FIELD(struct pmb_simulation_info, version, TEXT),
+    PMB_FIELD(struct pmb_simulation_info, kernel, TEXT),
+    PMB_FIELD(struct pmb_simulation_info, line_size, INTEGER),
+    PMB_FIELD(struct pmb_simulation_info, model, RECORDS, .record = &pmb_model_info_record),
+    {0},
+};
+static const struct pmb_record simulation_record = {sizeof(struct pmb_simulation_info),
+                                                    simulation_fields};
+
 static const struct pmb_field event_fields[] = {
     PMB_FIELD(struct pmb_event_info, name, TEXT, .flags = PMB_REQUIRED),
     PMB_FIELD(struct pmb_event_info, spec, TEXT, .flags = PMB_SPARSE),
@@ -87,6 +107,8 @@ static const struct pmb_field result_fields[] = {
     PMB_FIELD(struct pmb_result, date, TEXT),
     PMB_FIELD(struct pmb_result, machine, RECORD, .flags = PMB_REQUIRED,
               .record = &pmb_machine_info_record),
+    PMB_FIELD(struct pmb_result, simulation, RECORD, .flags = PMB_SPARSE,
+              .record = &simulation_record),
     PMB_FIELD(struct pmb_result, partial, BOOLEAN),
     PMB_FIELD(struct pmb_result, passes, RECORDS, .record = &pmb_pass_info_record),
     PMB_FIELD(struct pmb_result, events, RECORDS, .record = &pmb_event_info_record),

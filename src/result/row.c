@@ -62,6 +62,16 @@ struct pmb_row pmb_row_blank(void)
     return row;
 }
 
+bool pmb_source_is_simulated(const char *source)
+{
+    return source && strcmp(source, PMB_SIMULATED) == 0;
+}
+
+bool pmb_row_is_simulated_once(const struct pmb_row *row)
+{
+    return pmb_source_is_simulated(row->source) && row->samples.count == 1;
+}
+
 static double scaled(const struct pmb_row *row, double raw)
 {
     return (raw - row->overhead) / row->divisor;

@@ -35,9 +35,12 @@ struct pmb_key {
     enum pmb_mode mode;
 };
 
+/* The source of the simulator's counts, and of metrics that use them. */
+#define PMB_SIMULATED "simulated"
+
 struct pmb_row {
     struct pmb_key key;
-    const char *source; /* counted, clock, sampled, rusage, derived */
+    const char *source; /* counted, clock, sampled, rusage, simulated, derived */
     int64_t pass;
     const char *unit; /* events, ns, bytes, GB/s, ratio, ... */
     const char *per;  /* line, run, call, item, byte; NULL for a ratio or a rate */
@@ -54,6 +57,10 @@ extern const struct pmb_record pmb_reason_record, pmb_key_record, pmb_row_record
 
 /* A row with no value yet: phase main, mode all, no thread, pass or overhead, a divisor of 1. */
 struct pmb_row pmb_row_blank(void);
+
+bool pmb_source_is_simulated(const char *source);
+/* Whether it has only the simulator's one sample, which holds for every round. */
+bool pmb_row_is_simulated_once(const struct pmb_row *row);
 
 /* Sets value, low and high from the samples, overhead and divisor. False when out of memory. */
 bool pmb_row_summarize(struct pmb_row *row);

@@ -24,6 +24,15 @@ char *pmb_data_path(const char *name)
     return g_build_filename(root, name, NULL);
 }
 
+char *pmb_plugin_path(void)
+{
+    const char *given = g_getenv("PMUBENCH_PLUGIN");
+    if (given && *given)
+        return g_canonicalize_filename(given, NULL);
+    return g_build_filename(runs_from_build_folder() ? PMB_BUILD_DIR : PMB_LIBEXEC_DIR,
+                            "qemu-plugin.so", NULL);
+}
+
 /* The file that a write to `path` would reach, even if a link names one that is not there yet. */
 static char *follow_links(const char *path)
 {

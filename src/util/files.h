@@ -7,6 +7,11 @@
  * tree for a program that runs from its build folder, and otherwise where it was installed. */
 char *pmb_data_path(const char *name);
 
+/* The path of our QEMU plugin: $PMUBENCH_PLUGIN, or else beside the program or where it was
+ * installed.
+ */
+char *pmb_plugin_path(void);
+
 /* What follows the last dot of a file's name, in lower case; "" if nothing does, or for NULL. */
 char *pmb_path_ending(const char *path);
 /* Whether both name one regular file. Either may be NULL. */

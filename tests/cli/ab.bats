@@ -132,10 +132,8 @@ repository() {
 }
 
 @test "threads get rows of their own" {
-    (($(nproc) > 1)) || skip 'needs two CPUs'
-    run --separate-stderr pmubench ab store_line store_line "${WARM[@]}" --threads 2 -r 5 --format json
-    [[ $stderr != *'at the same time'* ]] || skip 'the machine is too busy to run two threads at once'
-    equals "$status" 0
+    needs_two_cpus
+    exits 0 pmubench ab store_line store_line "${WARM[@]}" --threads 2 -r 5 --format json
     holds '[.rows[] | select(.event == "time") | .thread] == [null, 0, 1]'
 }
 

@@ -117,7 +117,7 @@ setup() {
 }
 
 @test "--huge-text moves the text of the side that it names" {
-    needs_huge_pages
+    needs_2m_pages
     build_workload aligned "$HUGE_TEXT"
     exits 0 pmubench ab --cmd './aligned spin 1' './aligned huge' --huge-text new -r 2
     contains "$output" 'new: 100%'

@@ -34,7 +34,7 @@ judged() {
     result new.json 'count(1011)'
     judged 1 old.json new.json
     holds '.rows[0] | .verdict == "regressed" and .method == "exact" and .old == 1000'
-    holds '.rows[0] | .new == 1011 and [.ratio, .low, .high] == [1.011, 1.011, 1.011]'
+    holds '.rows[0] | .new == 1011 and all(.ratio, .low, .high; . - 1.011 == 0)'
     holds '.passed == false and .threshold == 0.01 and .seed == null'
     judged 0 new.json old.json
     holds '.rows[0].verdict == "improved" and .passed'
@@ -292,5 +292,5 @@ judged() {
 
 @test "the version 1 fixture still reads the same" {
     exits 0 pmubench report "$FIXTURES/comparison-v1.json" --format json
-    jq -e --slurpfile stored "$FIXTURES/comparison-v1.json" 'contains($stored[0])' <<<"$output"
+    jq -e --slurpfile stored "$FIXTURES/comparison-v1.json" "$BY_VALUE | contains(\$stored[0] | $BY_VALUE)" <<<"$output"
 }

@@ -8,10 +8,6 @@ encoded() {
         + (if .exclude_kernel then " u" else "" end) + (if .exclude_user then " k" else "" end)'
 }
 
-needs_x86() {
-    [[ $(uname -m) == x86_64 ]] || skip "libpfm has Intel's tables only on x86"
-}
-
 @test "every spelling of an event gives one encoding" {
     needs_x86
     local name
@@ -88,11 +84,10 @@ needs_x86() {
 }
 
 @test "events in braces share a pass" {
-    needs_perf_event
+    needs_breakpoints
     local watch=mem:0x100/1:w:u,mem:0x200/1:w:u,mem:0x300/1:w:u
-    run --separate-stderr pmubench run --size 64K -r 1 --format json \
+    exits 0 pmubench run --size 64K -r 1 --format json \
         -e "$watch,{mem:0x400/1:w:u,mem:0x500/1:w:u}"
-    ((status == 0)) || skip "no breakpoints here: $stderr"
     holds '[.events[] | select(.name | test("0x[45]00")).pass] | length == 2 and .[0] == .[1]'
 }
 

@@ -21,23 +21,10 @@ teardown() {
     [[ -z ${running-} ]] || kill -KILL "$running" 2>/dev/null || true
 }
 
-# eventually COMMAND...
-eventually() {
-    local tries
-    for ((tries = 0; tries < 1200; tries++)); do
-        "$@" && return
-        sleep 0.05
-    done
-    fail "never came true: $*"
-}
-
 # Goes by the page faults of the worker: a round takes about a thousand.
 some_rounds_done() {
+    ! has_ended "$running" || return 0
     worker=$(pgrep -n -x -P "$running" pmubench) && (($(ps -o min_flt= -p "$worker") + 0 > 30000))
-}
-
-gone() {
-    [[ $(ps -o stat= -p "$1") != [^Z]* ]]
 }
 
 # signal_mid_run SIGNAL: leaves the exit status in $status.
@@ -46,6 +33,7 @@ signal_mid_run() {
         >stdout 2>stderr 3>&- &
     running=$!
     eventually some_rounds_done
+    ! has_ended "$running" || fail 'pmubench ended by itself:' "$(<stderr)"
     kill -"$1" "$running"
     status=0
     wait "$running" || status=$?
@@ -71,7 +59,7 @@ stops_cleanly_on() {
     holds '.partial' out/result.json
     holds '.rows[0].samples | length | . > 0 and . < 100000' out/result.json
     holds "$FAULTS_RIGHT" out/result.json
-    gone "$worker"
+    has_ended "$worker"
     nothing_left
 }
 
@@ -86,7 +74,7 @@ stops_cleanly_on() {
 @test "SIGKILL keeps the old file whole, and takes the worker with it" {
     signal_mid_run KILL
     equals "$status" 137
-    eventually gone "$worker"
+    eventually has_ended "$worker"
     old_file_whole
     equals "$(ls -A out)" result.json
 }

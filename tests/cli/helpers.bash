@@ -8,7 +8,10 @@ export PMUBENCH_SRC PMUBENCH_BUILD
 export PMUBENCH=${PMUBENCH:-$PMUBENCH_BUILD/pmubench}
 export FIXTURES=$PMUBENCH_SRC/tests/fixtures
 export PYTHON=${PYTHON:-/usr/bin/python3}
+SIM_KERNEL=${XDG_CACHE_HOME:-$HOME/.cache}/pmubench/simulator/vmlinuz-$(uname -m)
 export PATH=${PMUBENCH%/*}:$PATH
+# jq 1.7 compares numbers as they were written, and jansson's versions write them differently.
+export BY_VALUE='(.. | numbers) += 0'
 unset COLUMNS NO_COLOR
 
 # A file that needs a setup of its own starts it with this same line.
@@ -52,6 +55,26 @@ holds() {
     [[ $answer == '[true]' ]] || fail "expected [true], got $answer from: $1"
 }
 
+# eventually COMMAND...: waits for up to a minute until it succeeds.
+eventually() {
+    local tries
+    for ((tries = 0; tries < 1200; tries++)); do
+        "$@" && return
+        sleep 0.05
+    done
+    fail "never came true: $*"
+}
+
+# has_ended PID: true of a zombie too.
+has_ended() {
+    [[ $(ps -o stat= -p "$1") != [^Z]* ]]
+}
+
+# pick X86 AARCH64: prints the one for this machine.
+pick() {
+    if [[ $(uname -m) == x86_64 ]]; then printf '%s\n' "$1"; else printf '%s\n' "$2"; fi
+}
+
 needs() {
     local program
     for program; do
@@ -88,6 +111,18 @@ needs_pmu() {
     can_count instructions || skip 'no hardware counters here'
 }
 
+needs_breakpoints() {
+    can_count breakpoint || skip 'no hardware breakpoints here'
+}
+
+needs_huge_pages() {
+    "$PMUBENCH_BUILD/tests/tools/can_get" huge-pages || skip 'no transparent huge pages here'
+}
+
+needs_two_cpus() {
+    (($(nproc) >= 2)) || skip 'needs two CPUs'
+}
+
 needs_no_pmu() {
     ! can_count instructions || skip 'this machine has hardware counters'
 }
@@ -95,4 +130,16 @@ needs_no_pmu() {
 # For tests that cap the address space or measure memory, which AddressSanitizer upsets.
 needs_no_sanitizer() {
     ! grep -q __asan_init "$PMUBENCH" || skip 'built with AddressSanitizer'
+}
+
+# The guest is the program under test, and cannot host AddressSanitizer.
+needs_simulator() {
+    needs_no_sanitizer
+    needs "qemu-system-$(uname -m)"
+    [[ -r $SIM_KERNEL ]] || skip 'no Linux for the simulator; run pmubench fetch-guest'
+    [[ $(getconf PAGESIZE) == 4096 ]] || skip 'the simulator needs 4 KiB pages'
+}
+
+needs_x86() {
+    [[ $(uname -m) == x86_64 ]] || skip 'needs x86-64'
 }

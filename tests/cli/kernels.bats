@@ -3,11 +3,6 @@
 # shellcheck disable=SC2016 # Assembly is full of dollars.
 load helpers
 
-# pick X86_64 AARCH64
-pick() {
-    if [[ $(uname -m) == x86_64 ]]; then printf '%s\n' "$1"; else printf '%s\n' "$2"; fi
-}
-
 store_in_assembly() {
     printf '%s\n' '.text' '.globl kernel' 'kernel:' \
         "$(pick '1: movl $1, (%rdi)' '1: str wzr, [x0]')" \
@@ -64,7 +59,7 @@ fails_alone() {
 }
 
 @test "Intel syntax needs no directive, in a body or a file" {
-    [[ $(uname -m) == x86_64 ]] || skip 'x86-64 only'
+    needs_x86
     printf '%s\n' '.globl kernel' 'kernel: mov dword ptr [rdi], 1' 'add rdi, rdx' 'cmp rdi, rsi' \
         'jb kernel' 'ret' >bare.S
     (echo '.intel_syntax noprefix' && cat bare.S) >declared.s
@@ -132,6 +127,32 @@ END
     exits 0 measure where.c --code-offset "$(pick 0..63 0..60+4)"
     equals "$(touched where)" "[$(seq -s, 0 "$(pick 1 4)" 63)]"
 }
+
+# placed_by COMPILER LINKER: the store loop in each form, which faults once a page only where it
+# finds itself at the offset that --param names.
+placed_by() {
+    needs "$1" "ld.$2"
+    store_in_assembly >plain.S
+    in_c 'if ((int64_t)kernel % 64 == more->args[0]) for (; begin < end; begin += stride) *(volatile char *)begin = 1;' \
+        >where.c
+    local offset flags
+    for offset in 0 "$(pick 1 4)" 36 "$(pick 63 60)"; do
+        for flags in -g '-ffunction-sections -Wl,--gc-sections'; do
+            CC="$1 -fuse-ld=$2" exits 0 measure where.c plain.S --cflags "$flags" \
+                --code-offset "$offset" --param "at=$offset" -r 1
+            holds '.machine as $m | [.rows[] | select(.event == "page-faults" and .mode != "kernel").value]
+                == [range(2) | $m.line_size / $m.page_size]'
+        done
+    done
+    CC="$1 -fuse-ld=$2" exits 0 measure --asm "$(pick 'movl $1,(%rdi)' 'str wzr, [x0]')" --code-offset 0,20
+}
+
+@test "gcc and GNU ld place a kernel" { placed_by gcc bfd; }
+@test "gcc and lld place a kernel" { placed_by gcc lld; }
+@test "gcc and mold place a kernel" { placed_by gcc mold; }
+@test "clang and GNU ld place a kernel" { placed_by clang bfd; }
+@test "clang and lld place a kernel" { placed_by clang lld; }
+@test "clang and mold place a kernel" { placed_by clang mold; }
 
 @test "a shared object refuses to move" {
     store_in_assembly >fixed.S
@@ -239,7 +260,7 @@ END
 }
 
 @test "a kernel that divides by zero is named" {
-    [[ $(uname -m) == x86_64 ]] || skip 'x86-64 only'
+    needs_x86
     fails_alone 'division by zero' --asm 'xor %ecx, %ecx; div %rcx' --name load_line,bad,store_line
 }
 
@@ -262,7 +283,7 @@ END
     exits 0 pmubench list kernels --format json
     mapfile -t names < <(jq -r '.[] | select(.available) | .name' <<<"$output")
     ((${#names[@]} >= 17))
-    (($(nproc) >= 2)) || skip 'false_sharing needs two CPUs'
+    needs_two_cpus # for false_sharing
     exits 0 pmubench run "${names[@]}" --size 256K --rounds 2 -e page-faults --format json
     holds "[.rows[] | select(.event == \"time\") | .benchmark] | unique | length == ${#names[@]}"
 }
@@ -282,7 +303,7 @@ END
 }
 
 @test "no bandwidth loop closes across a 32-byte boundary, which Skylake would decode each time" {
-    [[ $(uname -m) == x86_64 ]] || skip 'needs an x86-64 build'
+    needs_x86
     needs objdump
     # Each loop's compare, and the instruction after its jump.
     mapfile -t loops < <(objdump -d --no-show-raw-insn "$PMUBENCH_BUILD/kernel-library.o" | awk '

@@ -3,22 +3,12 @@
 # shellcheck disable=SC2016,SC2154
 load helpers
 
-needs_huge_pages() {
-    grep -qs '\[always\]\|\[madvise\]' /sys/kernel/mm/transparent_hugepage/enabled ||
-        skip 'transparent huge pages are off'
-}
-
-needs_two_cpus() {
-    (($(nproc) >= 2)) || skip 'needs two CPUs'
-}
-
 FAULTS='[.rows[] | select(.event == "page-faults") | .value * .divisor | round]'
 
 @test "huge pages fault once each, and the result records that they were granted" {
     needs_perf_event
     needs_huge_pages
     exits 0 pmubench run --pages thp --variant NoInit,StoreInit -e page-faults:u -r 3 --format json
-    [[ $stderr != *"asked for huge pages"* ]] || skip 'no free huge pages just now'
     holds "(67108864 / .machine.huge_page_size) as \$n | $FAULTS == [\$n, \$n, 0]"
     holds '.states[].huge_share == 1'
 }
@@ -89,10 +79,7 @@ END
 @test "threads have rows of their own, which add up to the total" {
     needs_perf_event
     needs_two_cpus
-    run --separate-stderr pmubench run --threads 2 --size 2M --variant StoreInit -r 20 -e page-faults:u \
-        --format json
-    [[ $stderr != *'20 of 20 samples'* ]] || skip 'the machine is too busy to run two threads at once'
-    equals "$status" 0
+    exits 0 pmubench run --threads 2 --size 2M --variant StoreInit -r 20 -e page-faults:u --format json
     holds '(2097152 / .machine.page_size) as $n
         | [.rows[] | select(.event == "page-faults" and .phase == "init") | [.thread, first(.samples[] | values)]]
         == [[null, $n], [0, $n / 2], [1, $n / 2]]'
@@ -100,6 +87,7 @@ END
 
 @test "NUMA balancing is kept off the buffer" {
     [[ $(head -n 1 /proc/self/numa_maps) == *' default '* ]] || skip 'no default NUMA policy here'
+    "$PMUBENCH_BUILD/tests/tools/can_get" memory-policy || skip 'memory policies are forbidden here'
     cat >policy.c <<'END'
 #include <stdio.h>
 #include <sys/syscall.h>
@@ -112,7 +100,6 @@ void kernel(void)
 }
 END
     exits 0 pmubench run policy.c --size 4K --variant NoInit -r 1 -e time
-    [[ $stderr != *'<-1>'* ]] || skip 'memory policies are forbidden here'
     contains "$stderr" '<4>' # MPOL_LOCAL
 }
 
@@ -132,11 +119,11 @@ END
     holds '.rows[] | .value == null and .reason.code == "no-overlap"'
 }
 
-@test "the default findings say why the misses are the kernel's, with their figures" {
+@test "the default findings say what Linux did, with their figures" {
     needs_perf_event
     exits 0 pmubench run --size 8M -r 3 --format json
     holds '(8388608 / .machine.page_size) as $n | .findings | map({(.code): .message}) | add
-        | (."fault-per-page" | test("\($n) page faults.*zeroes.*kernel column"))
+        | (."fault-per-page" | test("\($n) page faults.*zeroes"))
         and (."zero-page" | contains("100%")) and has("no-faults")'
 }
 
@@ -165,8 +152,8 @@ END
 }
 
 @test "a buffer that the kernel does not keep in the cache is not said to fit there" {
+    [[ -e /sys/devices/system/cpu/cpu0/cache/index0/size ]] || skip 'Linux does not know the cache sizes'
     exits 0 pmubench run store store_nt branch --size 16K -r 1 -e time --format json
-    holds '.machine.caches | length > 0' || skip 'the cache sizes are unknown'
     holds '[.findings[] | select(.code == "fits-in-cache").benchmark] == ["store"]'
 }
 

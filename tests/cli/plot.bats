@@ -37,7 +37,8 @@ END
     done
     lacks "$output" page-faults
     equals "$(grep -c "fill-opacity = '0.2" kernels.svg)" 6
-    equals "$(grep -c stroke-dasharray kernels.svg)" 2
+    # Three markers in each of two panels, however gnuplot gathers lines into paths.
+    equals "$(tr -d '\n' <kernels.svg | grep -o '<path[^>]*stroke-dasharray[^>]*>' | grep -o 'M[0-9]' | wc -l)" 6
 }
 
 @test "a comparison gets a forest plot" {

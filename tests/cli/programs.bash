@@ -10,9 +10,8 @@ row() {
         "${3:+and .mode == \"$3\"})"
 }
 
-needs_huge_pages() {
-    grep -qs '\[always\]\|\[madvise\]' /sys/kernel/mm/transparent_hugepage/enabled ||
-        skip 'transparent huge pages are off'
+needs_2m_pages() {
+    needs_huge_pages
     (($(getconf PAGESIZE) == 4096)) || skip 'huge pages are not 2 MiB here'
 }
 

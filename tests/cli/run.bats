@@ -73,7 +73,7 @@ valid() {
 }
 
 @test "more breakpoints than registers take more passes, and every one counts" {
-    needs_perf_event
+    needs_breakpoints
     cat >six.c <<'END'
 #include <sys/mman.h>
 static volatile long *cells;
@@ -91,8 +91,6 @@ void kernel(void)
 END
     local events=() i
     for i in 00 08 10 18 20 28; do events+=(-e "mem:0x100000$i/8:w:u"); done
-    run pmubench run --size 4K -r 1 "${events[@]:0:2}"
-    [[ $output != *"cannot count"* ]] || skip 'no hardware breakpoints here'
     exits 0 pmubench run six.c --size 4K --variant NoInit -r 2 "${events[@]}" --format json
     holds '[.rows[] | select(.source == "counted").samples] == [range(1; 7) | [., .]]'
     holds '.passes | length > 1'
@@ -119,7 +117,7 @@ END
 
 @test "the version 1 fixture opens whole" {
     exits 0 pmubench report --format json "$FIXTURES/result-v1.json"
-    equals "$(jq -S . <<<"$output")" "$(jq -S . "$FIXTURES/result-v1.json")"
+    equals "$(jq -S "$BY_VALUE" <<<"$output")" "$(jq -S "$BY_VALUE" "$FIXTURES/result-v1.json")"
 }
 
 @test "-o follows a link, and keeps a private file private" {

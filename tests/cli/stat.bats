@@ -74,12 +74,10 @@ agrees_with_perf() {
 }
 
 @test "more events than counters take more runs, and each is exact" {
-    needs_perf_event
+    needs_breakpoints
     needs_no_sanitizer
     local events=mem:0x10000000:w:u,mem:0x10000008:w:u,mem:0x10000010:w:u,mem:0x10000018:w:u
     events+=,mem:0x10000020:w:u,mem:0x10000028:w:u
-    run pmubench stat -e mem:0x10000000:w:u -r 1 -- true
-    ((status == 0)) || skip 'no hardware breakpoints'
     exits 0 pmubench stat -e "$events" -r 2 --prepare 'echo >>runs' --format json -- "$WORKLOAD" stores 10
     holds '[.rows[] | select(.source == "counted") | .samples] == [range(1; 7) | [. * 10, . * 10]]'
     holds "(.passes | length) as \$passes | \$passes > 1 and 2 * \$passes == $(wc -l <runs)"
@@ -279,7 +277,7 @@ END
 }
 
 @test "--huge-text puts the text on huge pages, as the program itself sees" {
-    needs_huge_pages
+    needs_2m_pages
     for kind in -pie -no-pie -static; do
         build_workload aligned "$kind" "$HUGE_TEXT" || continue
         exits 3 pmubench stat -r 1 -- ./aligned huge
@@ -290,7 +288,7 @@ END
 }
 
 @test "--huge-text says what to relink with" {
-    needs_huge_pages
+    needs_2m_pages
     build_workload plain
     exits 3 pmubench stat --huge-text -- ./plain huge
     contains "$stderr" "relink it with $HUGE_TEXT"

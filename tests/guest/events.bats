@@ -15,7 +15,7 @@ record doctor-forbidden as_user pmubench doctor -r 1 --format json
 mount -t tracefs nodev /sys/kernel/tracing
 record tracepoint pmubench run $small -e kmem:mm_page_alloc
 END
-    boot --qemu-cpu cortex-a76 <<'END'
+    boot --qemu-cpu cortex-a35 <<'END'
 record unknown pmubench run --size 1M -r 1 --format json
 END
 }

@@ -9,7 +9,7 @@ setup_file() {
 
 # on_x86 MODEL: runs the unit tests there, and leaves the library's in $output.
 on_x86() {
-    [[ $(uname -m) == x86_64 ]] || skip 'needs an x86-64 build'
+    needs_x86
     needs qemu-x86_64
     needs_no_sanitizer
     make -s -C "$PMUBENCH_BUILD" tests/unit/test_kernel_{call,library}

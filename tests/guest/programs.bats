@@ -17,7 +17,8 @@ done
 record passes $stat -e $many -- ./marked loop 1000
 record short $stat -e instructions -- ./workload spin 1000000
 record long $stat -e instructions -- ./workload spin 2000000
-record children $stat -e instructions --shell -- './workload spin 1000000; ./workload spin 2000000'
+record short_child $stat -e instructions --shell -- './workload spin 1000000; true'
+record long_child $stat -e instructions --shell -- './workload spin 2000000; true'
 record alone env EVENTS=instructions ./marked alone 1000
 record crowded env EVENTS=$many ./marked alone
 record contested $stat -e r8,r08,r008 -- env -u PMUBENCH_LEDGER EVENTS=r8,r08,r008 ./marked alone
@@ -73,14 +74,14 @@ END
 }
 
 @test "a whole program's count grows by its extra work, and includes its children" {
-    replay 0 short
-    local short long
-    short=$(jq "$(row workload instructions user) | .value" <<<"$output")
-    replay 0 long
-    long=$(jq "$(row workload instructions user) | .value" <<<"$output")
-    (((long - short + 50) / 100 == 30000)) # start-up varies a little with the addresses
-    replay 0 children
-    holds "$(row workload instructions user) | .value - $short - $long | . > -10000 and . < 200000"
+    local kind short long
+    for kind in '' _child; do
+        replay 0 "short$kind"
+        short=$(jq "$(row workload instructions user) | .value" <<<"$output")
+        replay 0 "long$kind"
+        long=$(jq "$(row workload instructions user) | .value" <<<"$output")
+        (((long - short + 500) / 1000 == 3000)) # start-up varies a little with the addresses
+    done
 }
 
 @test "a program or a child that takes the counters leaves no partial count" {

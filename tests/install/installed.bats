@@ -22,6 +22,19 @@ setup() {
     holds '.rows[0].benchmark == "mine"'
 }
 
+@test "run --simulate" {
+    needs_simulator
+    exits 0 pmubench run mine.c "${SMALL[@]}" --variant StoreInit -e sim.stores:u --format json
+    holds '.rows[] | select(.event == "sim.stores" and .phase == "main") | .value * .divisor == 1'
+}
+
+@test "fetch-guest" {
+    mkdir -p no-apt
+    ln -sf "$(type -P bash)" "$(type -P uname)" no-apt/
+    exits 3 env PATH="$PWD/no-apt" "$PMUBENCH" fetch-guest
+    contains "$stderr" 'needs apt'
+}
+
 @test "stat" {
     exits 0 pmubench stat -e page-faults --format json -- true
     holds '[.rows[] | select(.event == "page-faults").value] | add > 0'

@@ -14,6 +14,10 @@
 
 #include <cmocka.h>
 
+#if defined(__x86_64__)
+#include <cpuid.h>
+#endif
+
 #define LINE 64
 
 /* A buffer between two guard pages, filled with noise. */
@@ -255,14 +259,37 @@ static size_t default_stride(const struct pmb_kernel *kernel)
     return kernel->stride ? (size_t)kernel->stride : LINE;
 }
 
+/* Asks the CPU, so that a wrong answer from pmubench is a failure and not a skip. */
+static void needs_its_isa(const struct pmb_kernel *kernel)
+{
+    const char *isa = kernel->isa ? kernel->isa : "";
+    gboolean present = TRUE;
+#if defined(__x86_64__)
+    unsigned eax, ebx, ecx, edx;
+    if (g_str_has_prefix(isa, "avx512"))
+        present = __builtin_cpu_supports("avx512f") != 0;
+    else if (g_str_equal(isa, "avx2"))
+        present = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
+    else if (g_str_equal(isa, "clzero"))
+        present = __get_cpuid(0x80000008, &eax, &ebx, &ecx, &edx) && (ebx & bit_CLZERO);
+#else
+    uint64_t dczid;
+    __asm__("mrs %0, dczid_el0" : "=r"(dczid));
+    if (g_str_equal(isa, "zva64"))
+        present = (dczid & 0x1f) == 4;
+#endif
+    assert_int_equal(kernel->runnable, present);
+    if (!present)
+        skip();
+}
+
 /* The line counts lie around the unrolled loops' lengths; some end right at the guard page. */
 static void behaves(void **state)
 {
     static const size_t line_counts[] = {1,  2,  3,   4,   5,   7,   8,   9,
                                          17, 64, 131, 256, 263, 264, 265, 512};
     struct pmb_kernel *kernel = *state;
-    if (!kernel->runnable)
-        skip();
+    needs_its_isa(kernel);
 
     const size_t strides[] = {default_stride(kernel), 4, 16, 192};
     const struct pmb_kernel_param *param = &kernel->param;
@@ -344,8 +371,7 @@ static void counts_as_declared(void **state)
     struct pmb_kernel *kernel = *state;
     const size_t lines = 512; /* past the stretch that goes without prefetches */
     double counts[2];
-    if (!kernel->runnable)
-        skip();
+    needs_its_isa(kernel);
 
     for (size_t i = 0; i < 2; i++) {
         struct trial trial;
