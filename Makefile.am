@@ -5,6 +5,7 @@ AM_CFLAGS = -std=gnu11 -Wall -Wextra -fvisibility=hidden -pthread
 
 CLEANFILES = $(KERNEL_OBJECTS) pmubench.pc pmubench.1 completion/pmubench
 EXTRA_DIST = examples kernels results scripts src/region/libpmubench.map src/region/pmubench.pc.in \
+	$(part_sources) $(wildcard $(part_folders:=/*.h)) \
 	$(BATS_TESTS) $(wildcard $(srcdir)/tests/*/*.bash) tests/README.md tests/cli/inspect.html \
 	tests/cli/made_up.py tests/fixtures tests/fuzz tests/install tests/run tests/tap \
 	tests/unit/simulation.h
@@ -56,92 +57,25 @@ pmubench.pc: src/region/pmubench.pc.in Makefile
 ## The program
 
 bin_PROGRAMS = pmubench
-pmubench_SOURCES = \
-	src/cli/ab.c src/cli/ab_cmd.c src/cli/ab_cmd.h src/cli/ab_kernels.c src/cli/ab_kernels.h \
-	src/cli/cli.h src/cli/command_options.c src/cli/command_options.h src/cli/compare.c \
-	src/cli/doctor.c src/cli/encode.c src/cli/fetch_guest.c src/cli/finish.c \
-	src/cli/lab.c src/cli/lab.h \
-	src/cli/layout.c src/cli/list.c src/cli/lookups.c src/cli/lookups.h src/cli/main.c \
-	src/cli/options.c src/cli/plot.c src/cli/progress.c src/cli/report.c src/cli/run.c \
-	src/cli/stat.c src/cli/stored.c src/cli/stored.h src/cli/verdict.c src/cli/verdict.h
+pmubench_SOURCES = src/cli/main.c
 pmubench_LDADD = $(PARTS)
 PARTS = $(KERNEL_OBJECTS) libparts.a libcore.la $(TOOL_LIBS) -ldl
 
-# All below the command line, as an archive that the unit tests link too.
+# Every other source of src/, as an archive that the unit tests link too. The folders are among its
+# prerequisites, so that a deleted file leaves it.
 noinst_LIBRARIES = libparts.a
-libparts_a_SOURCES = \
-	src/util/failure.c src/util/failure.h src/util/files.c src/util/files.h \
-	src/util/interrupt.c src/util/interrupt.h src/util/nearest.c src/util/nearest.h \
-	src/util/revision.c src/util/revision.h src/util/units.c src/util/units.h \
-	src/machine/machine.c src/machine/machine.h src/machine/memory.c src/machine/topology.c \
-	src/machine/topology.h \
-	src/events/derive.c src/events/dictionary.c src/events/dictionary.h src/events/fitting.c \
-	src/events/fitting.h src/events/formula.c src/events/formula.h src/events/metric.c \
-	src/events/metric.h src/events/model.c src/events/model.h src/events/names.c \
-	src/events/names.h src/events/selection.c src/events/selection.h src/events/set.c \
-	src/events/set.h src/events/simulated.c src/events/simulated.h \
-	src/events/table.c src/events/table.h src/events/table_entry.c \
-	src/kernel/assembly.c src/kernel/assembly.h src/kernel/build.c src/kernel/build.h \
-	src/kernel/builtin.c src/kernel/builtin.h src/kernel/call.S src/kernel/cpu.c \
-	src/kernel/cpu.h src/kernel/header.S src/kernel/kernel.c src/kernel/kernel.h \
-	src/kernel/load.c src/kernel/object.c src/kernel/object.h src/kernel/origin.h \
-	src/kernel/repeat.S \
-	src/kernel/setup.c src/kernel/setup.h src/kernel/traits.c src/kernel/traits.h \
-	src/measure/buffer.c src/measure/buffer.h src/measure/checkup.c src/measure/checkup.h \
-	src/measure/child.c src/measure/child.h src/measure/cputime.c src/measure/cputime.h \
-	src/measure/doubts.c src/measure/doubts.h src/measure/figures.c src/measure/figures.h \
-	src/measure/findings.c src/measure/findings.h src/measure/findings_pages.c \
-	src/measure/findings_sweeps.c src/measure/grading.c src/measure/grading.h \
-	src/measure/hugetext.c src/measure/hugetext.h src/measure/meter.c src/measure/meter.h \
-	src/measure/overhead.c src/measure/overhead.h src/measure/pairs.c src/measure/pairs.h \
-	src/measure/pairs_round.c src/measure/pairs_round.h src/measure/plan.c src/measure/plan.h \
-	src/measure/program.c src/measure/program.h src/measure/program_internal.h \
-	src/measure/program_rows.c src/measure/residency.c src/measure/residency.h \
-	src/measure/rounds.c src/measure/rounds.h src/measure/rows.c src/measure/rows.h \
-	src/measure/run.c src/measure/run.h src/measure/selfcheck.c src/measure/shed.c \
-	src/measure/shed.h src/measure/sheet.c src/measure/sheet.h src/measure/stage.c \
-	src/measure/stage.h src/measure/team.c src/measure/team.h src/measure/tracee.c \
-	src/measure/tracee.h src/measure/worker.c src/measure/worker.h \
-	src/simulator/bell.c src/simulator/bell.h src/simulator/decode.c src/simulator/decode.h \
-	src/simulator/gaps.c src/simulator/gaps.h src/simulator/guest.h \
-	src/simulator/guest_init.c src/simulator/guest_points.c src/simulator/initramfs.c \
-	src/simulator/initramfs.h src/simulator/job.c src/simulator/job.h \
-	src/simulator/libraries.c src/simulator/libraries.h src/simulator/model.c \
-	src/simulator/model.h src/simulator/protocol.h src/simulator/qemu.c src/simulator/qemu.h \
-	src/simulator/shapes.c src/simulator/shapes.h src/simulator/simulate.c \
-	src/simulator/simulate.h src/simulator/simulator.c src/simulator/simulator.h \
-	src/simulator/snapshot.c src/simulator/snapshot.h \
-	src/compare/apart.c src/compare/apart.h src/compare/commands.c src/compare/commands.h \
-	src/compare/compare.c src/compare/compare.h src/compare/estimate.c src/compare/estimate.h \
-	src/compare/explain.c src/compare/explain.h src/compare/facts.c src/compare/facts.h \
-	src/compare/match.c src/compare/match.h src/compare/rules.c src/compare/rules.h \
-	src/compare/stored.c src/compare/stored.h \
-	src/layout/aarch64.c src/layout/aarch64.h src/layout/aarch64_pages.c src/layout/binary.c \
-	src/layout/binary.h src/layout/code.c src/layout/code.h src/layout/conclude.c \
-	src/layout/demangle.c src/layout/describe.c src/layout/describe.h \
-	src/layout/describe_functions.c src/layout/excuses.c src/layout/explain.c \
-	src/layout/image.c src/layout/image.h src/layout/judge.c src/layout/judge.h \
-	src/layout/luck.c src/layout/luck.h src/layout/names.c src/layout/names.h \
-	src/layout/notes.c src/layout/pairing.c src/layout/pairing.h src/layout/pointers.c \
-	src/layout/pointers.h src/layout/references.c src/layout/references.h src/layout/sampler.c \
-	src/layout/sampler.h src/layout/shuffle.c src/layout/shuffle.h src/layout/sorted.c \
-	src/layout/sorted.h src/layout/sources.c src/layout/sources.h src/layout/study.c \
-	src/layout/study.h src/layout/symbols.c src/layout/symbols.h src/layout/targets.c \
-	src/layout/targets.h src/layout/timeline.c src/layout/timeline.h src/layout/x86.c \
-	src/report/about.c src/report/about.h src/report/axis.c src/report/axis.h \
-	src/report/canvas.c src/report/canvas.h src/report/cells.c src/report/cells.h \
-	src/report/changes.c src/report/changes.h src/report/chart.c src/report/chart.h \
-	src/report/csv.c src/report/cube.c src/report/cube.h src/report/export.h \
-	src/report/filter.c src/report/filter.h src/report/gnuplot.c src/report/gnuplot.h \
-	src/report/groups.c src/report/groups.h src/report/html.c src/report/layout.c \
-	src/report/layout.h src/report/layout_cells.c src/report/layout_csv.c \
-	src/report/layout_functions.c src/report/layout_tables.h src/report/listing.c \
-	src/report/listing.h src/report/markdown.c src/report/names.c src/report/names.h \
-	src/report/page.c src/report/page.h src/report/page_comparison.c src/report/page_results.c \
-	src/report/pages.h src/report/panel.c src/report/panel.h src/report/pivot.c \
-	src/report/pivot.h src/report/report.c src/report/report.h src/report/terminal.c \
-	src/report/text.c src/report/text.h src/report/trackers.c src/report/widths.c \
-	src/report/widths.h
+libparts_a_SOURCES =
+libparts_a_LIBADD = $(part_objects)
+libparts_a_DEPENDENCIES = $(part_objects) $(part_folders)
+part_folders := $(shell find $(srcdir)/src -type d ! -name plugin ! -name '.*')
+part_sources = $(filter-out $(pmubench_SOURCES) $(libcore_la_SOURCES) $(libpmubench_la_SOURCES), \
+	$(patsubst $(srcdir)/%,%,$(sort $(wildcard $(part_folders:=/*.[cS])))))
+part_objects = $(part_sources:src/%=parts/%.o)
+parts/%.o: src/%
+	$(AM_V_CC)$(MKDIR_P) $(@D) && $(COMPILE) -MMD -MP -c -o $@ $<
+-include $(part_objects:.o=.d)
+mostlyclean-local:
+	rm -rf parts
 
 # QEMU loads it. It is built as a program, since libtool would add a .la file and a static library.
 pkglibexec_PROGRAMS = qemu-plugin.so
@@ -155,13 +89,13 @@ qemu_plugin_so_CFLAGS = $(AM_CFLAGS) -fPIC -fno-plt
 qemu_plugin_so_LINK = $(CCLD) $(CFLAGS) $(LDFLAGS) -shared -Wl,-z,undefs -o $@
 qemu_plugin_so_LDADD =
 
-src/kernel/header.$(OBJEXT): $(srcdir)/src/include/pmubench/kernel.h
+parts/kernel/header.S.o: $(srcdir)/src/include/pmubench/kernel.h
 
 # The one object that knows where things are; it is rebuilt when the prefix changes.
-src/util/files.$(OBJEXT): Makefile
+parts/util/files.c.o: Makefile
 PATH_DEFINES = -DPMB_DATA_DIR='"$(pkgdatadir)"' -DPMB_LIBEXEC_DIR='"$(pkglibexecdir)"' \
 	-DPMB_BUILD_DIR='"$(abs_builddir)"' -DPMB_SOURCE_DIR='"$(abs_srcdir)"'
-src/util/files.$(OBJEXT): private AM_CPPFLAGS += $(PATH_DEFINES)
+parts/util/files.c.o: private AM_CPPFLAGS += $(PATH_DEFINES)
 
 # Every file of kernels/$(ARCH) is a built-in kernel. Nothing refers to their records, so an archive
 # would drop them: the object is linked directly.
