@@ -24,15 +24,15 @@ libcore_la_SOURCES = \
 	src/result/params.h src/result/record.c src/result/record.h src/result/record_internal.h \
 	src/result/record_read.c src/result/record_write.c src/result/result.c src/result/result.h \
 	src/result/result_fields.c src/result/row.c src/result/row.h \
-	src/counters/backend.c src/counters/backend.h src/counters/cause.c src/counters/cause.h \
-	src/counters/columns.c src/counters/cpu.h src/counters/event.c src/counters/event.h \
-	src/counters/eventlist.c src/counters/generic.c src/counters/group.c src/counters/group.h \
-	src/counters/lookup.c src/counters/lookup.h src/counters/page.h src/counters/pfm.c \
-	src/counters/resolve.c src/counters/resolve.h src/counters/ring.c src/counters/ring.h \
-	src/counters/schedule.c src/counters/schedule.h src/counters/spec.c src/counters/sysfs.c \
-	src/counters/sysfs.h src/counters/target.c src/counters/target.h src/counters/terms.c \
-	src/counters/tracepoint.c src/counters/trial.c \
-	src/region/book.c src/region/book.h src/region/ledger.c src/region/ledger.h
+	src/perf/backend.c src/perf/backend.h src/perf/cause.c src/perf/cause.h \
+	src/perf/measurand.c src/perf/read_instructions.h src/event/event.c src/event/event.h \
+	src/event/eventlist.c src/event/generic.c src/perf/group.c src/perf/group.h \
+	src/event/lookup.c src/event/lookup.h src/perf/mmap_page.h src/event/pfm.c \
+	src/event/resolve.c src/event/resolve.h src/perf/ring.c src/perf/ring.h \
+	src/perf/schedule.c src/perf/schedule.h src/event/spec.c src/event/sysfs.c \
+	src/event/sysfs.h src/event/target.c src/event/target.h src/event/terms.c \
+	src/event/tracepoint.c src/perf/trial.c \
+	src/region/totals.c src/region/totals.h src/region/shm.c src/region/shm.h
 
 ## The library
 
@@ -80,11 +80,11 @@ mostlyclean-local:
 # QEMU loads it. It is built as a program, since libtool would add a .la file and a static library.
 pkglibexec_PROGRAMS = qemu-plugin.so
 qemu_plugin_so_SOURCES = \
-	src/simulator/decode.c src/simulator/model.c src/simulator/plugin/counter.c \
-	src/simulator/plugin/counter.h src/simulator/plugin/frames.c \
-	src/simulator/plugin/frames.h src/simulator/plugin/mailbox.c \
-	src/simulator/plugin/mailbox.h src/simulator/plugin/plugin.c \
-	src/simulator/plugin/qemu_api.h
+	src/source/simulator/decode.c src/source/simulator/cache_model.c src/source/simulator/plugin/counter.c \
+	src/source/simulator/plugin/counter.h src/source/simulator/plugin/frames.c \
+	src/source/simulator/plugin/frames.h src/source/simulator/plugin/mailbox.c \
+	src/source/simulator/plugin/mailbox.h src/source/simulator/plugin/plugin.c \
+	src/source/simulator/plugin/qemu_api.h
 qemu_plugin_so_CFLAGS = $(AM_CFLAGS) -fPIC -fno-plt
 qemu_plugin_so_LINK = $(CCLD) $(CFLAGS) $(LDFLAGS) -shared -Wl,-z,undefs -o $@
 qemu_plugin_so_LDADD =
@@ -137,7 +137,7 @@ distclean-local:
 UNIT_TESTS = \
 	tests/unit/test_compare tests/unit/test_doctor tests/unit/test_findings \
 	tests/unit/test_kernel_build tests/unit/test_kernel_call tests/unit/test_kernel_library \
-	tests/unit/test_layout tests/unit/test_metrics tests/unit/test_names tests/unit/test_page \
+	tests/unit/test_layout tests/unit/test_metrics tests/unit/test_names tests/unit/test_mmap_page \
 	tests/unit/test_regions tests/unit/test_result tests/unit/test_schedule \
 	tests/unit/test_simulator tests/unit/test_statistics tests/unit/test_text tests/unit/test_units
 BATS_TESTS = \
@@ -145,12 +145,12 @@ BATS_TESTS = \
 	tests/cli/docs.bats tests/cli/doctor.bats tests/cli/events.bats tests/cli/export.bats \
 	tests/cli/faults.bats tests/cli/hardware.bats tests/cli/help.bats \
 	tests/cli/host_beside_guest.bats tests/cli/html.bats \
-	tests/cli/kernels.bats tests/cli/lab.bats tests/cli/layout.bats \
+	tests/cli/kernels.bats tests/cli/page_state.bats tests/cli/layout.bats \
 	tests/cli/layout_compare.bats tests/cli/layout_example.bats tests/cli/layout_sample.bats \
-	tests/cli/layouts.bats tests/cli/plot.bats tests/cli/regions.bats tests/cli/report.bats \
+	tests/cli/ab_relink.bats tests/cli/plot.bats tests/cli/regions.bats tests/cli/report.bats \
 	tests/cli/run.bats tests/cli/sets.bats tests/cli/simulate.bats \
 	tests/cli/simulate_faults.bats tests/cli/simulate_reports.bats tests/cli/stat.bats \
-	tests/cli/table.bats tests/cli/tables.bats \
+	tests/cli/terminal.bats tests/cli/vendor_tables.bats \
 	tests/guest/ab.bats tests/guest/events.bats tests/guest/faults.bats \
 	tests/guest/kernels.bats tests/guest/layout.bats tests/guest/other_cpus.bats \
 	tests/guest/programs.bats tests/guest/run.bats tests/guest/script.bats \

@@ -1,8 +1,8 @@
 /* pmubench ab --cmd: reads its options, and makes a program of each command. */
 #include "cli/ab_cmd.h"
 
-#include "compare/commands.h"
-#include "layout/luck.h"
+#include "source/program/relink.h"
+#include "source/program/source.h"
 #include "util/interrupt.h"
 #include "util/nearest.h"
 #include "util/units.h"

@@ -2,8 +2,8 @@
 #include "cli/ab_kernels.h"
 
 #include "base/clock.h"
-#include "measure/grading.h"
-#include "measure/pairs.h"
+#include "doctor/known_answers.h"
+#include "source/kernel/paired.h"
 #include "util/interrupt.h"
 #include "util/revision.h"
 

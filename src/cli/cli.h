@@ -1,8 +1,8 @@
 /* What the subcommands share: their table, option parsing, and how they end. */
 #pragma once
 
-#include "events/selection.h"
-#include "report/report.h"
+#include "report/formats.h"
+#include "select/selection.h"
 
 #define PMB_ROUND_LIMIT 1000000
 

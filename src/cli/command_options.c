@@ -1,7 +1,7 @@
 /* Reads the options that say how commands are run. */
 #include "cli/command_options.h"
 
-#include "measure/grading.h"
+#include "doctor/known_answers.h"
 #include "util/units.h"
 
 #include <errno.h>

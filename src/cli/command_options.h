@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/cli.h"
-#include "measure/program.h"
+#include "source/program/program.h"
 
 /* The options as typed, and their table for pmb_options_parse. */
 struct pmb_command_options {

@@ -1,10 +1,10 @@
 /* pmubench doctor */
 #include "cli/lookups.h"
-#include "measure/checkup.h"
-#include "measure/grading.h"
-#include "report/listing.h"
-#include "report/text.h"
-#include "simulator/simulator.h"
+#include "doctor/known_answers.h"
+#include "doctor/settings.h"
+#include "report/render/listing.h"
+#include "report/rows/text.h"
+#include "source/simulator/simulator.h"
 #include "util/interrupt.h"
 
 #include <math.h>

@@ -1,8 +1,8 @@
 /* pmubench encode */
 #include "cli/lookups.h"
-#include "events/metric.h"
-#include "report/listing.h"
-#include "report/text.h"
+#include "report/render/listing.h"
+#include "report/rows/text.h"
+#include "select/metric.h"
 
 #include <inttypes.h>
 

@@ -1,6 +1,6 @@
 /* pmubench fetch-guest */
 #include "cli/cli.h"
-#include "simulator/simulator.h"
+#include "source/simulator/simulator.h"
 #include "util/files.h"
 
 #include <errno.h>

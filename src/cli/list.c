@@ -1,9 +1,9 @@
 /* pmubench list. Each subject is gathered as JSON objects, of which the table shows some keys. */
 #include "cli/lookups.h"
-#include "counters/cause.h"
 #include "kernel/builtin.h"
-#include "report/listing.h"
-#include "report/text.h"
+#include "perf/cause.h"
+#include "report/render/listing.h"
+#include "report/rows/text.h"
 #include "util/nearest.h"
 
 #include <fnmatch.h>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/cli.h"
-#include "events/names.h"
+#include "select/event_names.h"
 
 /* Refuses a --format other than table and json. */
 gboolean pmb_lookup_check_format(const struct pmb_options *options, GError **error);

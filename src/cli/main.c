@@ -1,6 +1,6 @@
 /* Picks the subcommand, and turns its outcome into a message and an exit status. */
 #include "cli/cli.h"
-#include "simulator/guest.h"
+#include "source/simulator/guest.h"
 #include "util/nearest.h"
 
 #include <errno.h>

@@ -1,8 +1,8 @@
 /* pmubench plot: draws stored results and comparisons as charts. */
 #include "cli/stored.h"
-#include "report/gnuplot.h"
-#include "report/names.h"
-#include "report/text.h"
+#include "report/chart/gnuplot.h"
+#include "report/rows/labels.h"
+#include "report/rows/text.h"
 #include "util/files.h"
 
 #include <string.h>

@@ -1,10 +1,10 @@
 /* pmubench run */
-#include "measure/run.h"
 #include "cli/cli.h"
-#include "cli/lab.h"
-#include "measure/grading.h"
-#include "simulator/simulate.h"
-#include "simulator/simulator.h"
+#include "cli/kernel_options.h"
+#include "doctor/known_answers.h"
+#include "source/kernel/source.h"
+#include "source/simulator/simulator.h"
+#include "source/simulator/source.h"
 #include "util/interrupt.h"
 
 /* The options that only `run` has. */

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/cli.h"
-#include "report/filter.h"
+#include "report/rows/filter.h"
 #include "result/layout.h"
 
 /* Gives `add` each document of a file, which holds one or an array of them. `name` is the file's.

@@ -1,8 +1,8 @@
 /* Compares stored runs, and says how they were measured differently. */
 #include "compare/stored.h"
 
-#include "compare/apart.h"
-#include "compare/facts.h"
+#include "compare/side_diff.h"
+#include "compare/unmatched.h"
 #include "util/units.h"
 
 #include <math.h>

@@ -1,7 +1,7 @@
 /* A kernel, built in or built from a user's source, and the way to call it. */
 #pragma once
 
-#include "counters/event.h"
+#include "event/event.h"
 #include "pmubench/kernel.h"
 #include "util/failure.h"
 

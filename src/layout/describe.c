@@ -1,7 +1,7 @@
 /* Writes up a study as a layout: its binaries, sections and costs. */
 #include "layout/describe.h"
 
-#include "layout/judge.h"
+#include "layout/function_diff.h"
 #include "stats/interval.h"
 
 #include <math.h>

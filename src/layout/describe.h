@@ -1,7 +1,7 @@
 /* Writes up a study as a layout. */
 #pragma once
 
-#include "layout/study.h"
+#include "source/profile/profiles.h"
 
 typedef struct pmb_layout PmbLayout;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PmbLayout, pmb_layout_free)

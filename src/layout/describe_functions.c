@@ -1,7 +1,7 @@
 /* Writes up a study's functions, and says how the loops of those that moved now lie. */
 #include "layout/describe.h"
 
-#include "layout/judge.h"
+#include "layout/function_diff.h"
 #include "stats/interval.h"
 
 #define FETCH_BLOCK 32 /* Intel's decoded-instruction cache works in these */

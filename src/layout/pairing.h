@@ -2,7 +2,7 @@
 #pragma once
 
 #include "compare/match.h"
-#include "layout/targets.h"
+#include "layout/referents.h"
 #include "result/layout.h"
 
 /* Every function of either binary is in exactly one pair, alone if it has no partner. */

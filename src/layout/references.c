@@ -2,8 +2,8 @@
  * name, and constants by what they hold. Every array of two holds the old side, then the new. */
 #include "layout/references.h"
 
-#include "layout/names.h"
-#include "layout/sorted.h"
+#include "elf/sorted.h"
+#include "elf/symbol_names.h"
 
 #define DEEPEST 2   /* pointers followed from a constant */
 #define SURE_TEXT 4 /* shorter strings could be the start of a table */

@@ -1,9 +1,9 @@
 /* Describes the machine, and pins threads to its CPUs. */
 #include "machine/machine.h"
 
-#include "counters/cause.h"
-#include "counters/sysfs.h"
+#include "event/sysfs.h"
 #include "machine/topology.h"
+#include "perf/cause.h"
 
 #include <errno.h>
 #include <sched.h>

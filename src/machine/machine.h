@@ -1,7 +1,7 @@
 /* The machine, as seen from the CPU that will measure. */
 #pragma once
 
-#include "counters/target.h"
+#include "event/target.h"
 #include "util/failure.h"
 
 struct pmb_machine {

@@ -1,5 +1,5 @@
 /* How much memory a measurement may take. */
-#include "counters/sysfs.h"
+#include "event/sysfs.h"
 #include "machine/machine.h"
 
 #include <sys/resource.h>

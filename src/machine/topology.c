@@ -1,7 +1,7 @@
 /* CPUs, cores and caches, from hwloc. */
 #include "machine/topology.h"
 
-#include "counters/sysfs.h"
+#include "event/sysfs.h"
 
 #include <errno.h>
 #include <hwloc.h>

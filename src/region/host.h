@@ -1,7 +1,7 @@
 /* The library's side of the hand-over from `pmubench stat`. */
 #pragma once
 
-#include "region/ledger.h"
+#include "region/shm.h"
 
 /* Tells the tool, if there is one, that this program has regions, and sets `hosted`. Returns its
  * ledger if this run is to measure them. */

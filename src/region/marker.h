@@ -1,7 +1,7 @@
 /* What the rest of the library needs of the markers. */
 #pragma once
 
-#include "region/ledger.h"
+#include "region/shm.h"
 
 /* Whether `pmubench stat` started this program, and so decides what is measured. */
 bool pmb_markers_hosted(void);

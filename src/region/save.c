@@ -1,9 +1,9 @@
 /* Writes the regions of a program that measures itself, as a result of one round. */
 #include "region/save.h"
 
-#include "counters/cause.h"
-#include "counters/target.h"
-#include "region/book.h"
+#include "event/target.h"
+#include "perf/cause.h"
+#include "region/totals.h"
 
 #include <errno.h>
 #include <limits.h>

@@ -1,7 +1,7 @@
 /* Writes the regions of a program that measures itself. */
 #pragma once
 
-#include "region/ledger.h"
+#include "region/shm.h"
 
 /* Replaces a regular file whole or not at all, and writes into anything else. */
 bool pmb_regions_save(const struct pmb_ledger *ledger, const struct pmb_schedule *schedule,

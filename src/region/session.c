@@ -1,9 +1,9 @@
 /* A program that measures itself: opens events, reads its regions, and writes a result. */
-#include "counters/resolve.h"
+#include "event/resolve.h"
 #include "region/api.h"
-#include "region/book.h"
 #include "region/marker.h"
 #include "region/save.h"
+#include "region/totals.h"
 
 #include <errno.h>
 #include <math.h>

@@ -1,5 +1,5 @@
 /* Any bytes as an ELF file: they are refused, or compared with a copy of themselves. */
-#include "layout/judge.h"
+#include "layout/function_diff.h"
 
 #include <stdlib.h>
 

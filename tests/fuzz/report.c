@@ -1,7 +1,7 @@
 /* Whatever document the readers accept, every format and chart must be able to draw. */
-#include "report/report.h"
-#include "report/names.h"
-#include "report/panel.h"
+#include "report/chart/panel.h"
+#include "report/formats.h"
+#include "report/rows/labels.h"
 
 #include <stdlib.h>
 

@@ -1,8 +1,8 @@
 /* What the targets for events, metrics, sets and tables share. */
 #pragma once
 
-#include "events/names.h"
-#include "events/selection.h"
+#include "select/event_names.h"
+#include "select/selection.h"
 
 #include <sys/mman.h>
 #include <unistd.h>

@@ -1,7 +1,7 @@
 /* Any text for --sim-caches is refused with a message, or gives a model that works. Any bytes
  * decode. */
-#include "simulator/decode.h"
-#include "simulator/shapes.h"
+#include "source/simulator/decode.h"
+#include "source/simulator/shapes.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

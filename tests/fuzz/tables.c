@@ -1,5 +1,5 @@
 /* A vendor's event file, and the text as a pattern of its mapfile.csv. */
-#include "events/table.h"
+#include "select/vendor_table.h"
 #include "selecting.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

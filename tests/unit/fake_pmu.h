@@ -4,7 +4,7 @@
  * and only running it meets the counters that others hold. fake_pmu_work makes events happen. */
 #pragma once
 
-#include "counters/backend.h"
+#include "perf/backend.h"
 
 #include <stdbool.h>
 

@@ -1,7 +1,7 @@
 /* A private folder that stands for / in the paths of /sys and /proc. */
 #pragma once
 
-#include "counters/target.h"
+#include "event/target.h"
 
 #include <ftw.h>
 #include <glib.h>

@@ -1,8 +1,8 @@
 /* Grades, the check in every run, and what doctor reads of a machine's settings. */
+#include "doctor/known_answers.h"
+#include "doctor/settings.h"
 #include "fake_pmu.h"
 #include "fake_root.h"
-#include "measure/checkup.h"
-#include "measure/grading.h"
 
 #include <errno.h>
 #include <math.h>

@@ -1,5 +1,5 @@
 /* Findings on sweeps, from made-up times. */
-#include "measure/findings.h"
+#include "source/kernel/findings/findings.h"
 
 #include <math.h>
 #include <setjmp.h>

@@ -1,10 +1,10 @@
 /* Symbol suffixes, the instruction decoders and the replay of perf_event records. */
-#include "layout/binary.h"
-#include "layout/code.h"
-#include "layout/names.h"
-#include "layout/timeline.h"
+#include "elf/binary.h"
+#include "elf/code.h"
+#include "elf/symbol_names.h"
 #include "result/jsonfile.h"
 #include "result/layout.h"
+#include "source/profile/replay.h"
 
 #include <dlfcn.h>
 #include <setjmp.h>

@@ -1,9 +1,9 @@
 /* Formulas, the rows derived from them, and the passes that their inputs share. */
-#include "counters/schedule.h"
-#include "events/fitting.h"
-#include "events/metric.h"
 #include "fake_pmu.h"
 #include "fake_root.h"
+#include "perf/schedule.h"
+#include "select/fitting.h"
+#include "select/metric.h"
 
 #include <math.h>
 #include <setjmp.h>

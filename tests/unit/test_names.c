@@ -1,8 +1,8 @@
 /* Event names on machines that this is not, from fake sysfs trees. */
-#include "events/fitting.h"
 #include "fake_pmu.h"
 #include "fake_root.h"
 #include "machine/machine.h"
+#include "select/fitting.h"
 
 #include <sched.h>
 #include <setjmp.h>

@@ -1,5 +1,5 @@
 /* libpmubench through its public header, and the rows that ledgers turn into. */
-#include "region/book.h"
+#include "region/totals.h"
 
 #include <errno.h>
 #include <glib.h>

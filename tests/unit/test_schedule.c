@@ -1,7 +1,7 @@
 /* Groups, passes and the causes of refusals, on a fake PMU. */
-#include "counters/cause.h"
-#include "counters/schedule.h"
 #include "fake_pmu.h"
+#include "perf/cause.h"
+#include "perf/schedule.h"
 
 #include <errno.h>
 #include <glib.h>

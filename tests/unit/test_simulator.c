@@ -1,6 +1,6 @@
 /* The simulator's pure parts: the cache model, the instruction decoders and --sim-caches. */
-#include "simulator/decode.h"
-#include "simulator/shapes.h"
+#include "source/simulator/decode.h"
+#include "source/simulator/shapes.h"
 #include "stats/random.h"
 
 #include <setjmp.h>

@@ -1,6 +1,6 @@
 /* Numbers, names and listings as people read them. */
-#include "report/listing.h"
-#include "report/text.h"
+#include "report/render/listing.h"
+#include "report/rows/text.h"
 
 #include <math.h>
 #include <setjmp.h>

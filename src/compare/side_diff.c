@@ -1,0 +1,111 @@
+/* Sets of values by name and side. */
+#include "compare/side_diff.h"
+
+#define VALUE_LIMIT 4 /* shown for a side */
+
+struct fact {
+    char *name;
+    GPtrArray *values[2]; /* by side, in the order added */
+    GHashTable *sets[2];  /* the same texts */
+};
+
+struct pmb_facts {
+    GPtrArray *list;
+    GHashTable *by_name;
+};
+
+static void fact_free(void *item)
+{
+    struct fact *fact = item;
+    for (enum pmb_side side = PMB_OLD; side <= PMB_NEW; side++) {
+        g_hash_table_unref(fact->sets[side]);
+        g_ptr_array_unref(fact->values[side]);
+    }
+    g_free(fact->name);
+    g_free(fact);
+}
+
+struct pmb_facts *pmb_facts_new(void)
+{
+    struct pmb_facts *facts = g_new(struct pmb_facts, 1);
+    facts->list = g_ptr_array_new_with_free_func(fact_free);
+    facts->by_name = g_hash_table_new(g_str_hash, g_str_equal);
+    return facts;
+}
+
+void pmb_facts_free(struct pmb_facts *facts)
+{
+    g_hash_table_unref(facts->by_name);
+    g_ptr_array_unref(facts->list);
+    g_free(facts);
+}
+
+static struct fact *fact_named(struct pmb_facts *facts, const char *name)
+{
+    struct fact *fact = g_hash_table_lookup(facts->by_name, name);
+    if (fact)
+        return fact;
+    fact = g_new(struct fact, 1);
+    fact->name = g_strdup(name);
+    for (enum pmb_side side = PMB_OLD; side <= PMB_NEW; side++) {
+        fact->values[side] = g_ptr_array_new_with_free_func(g_free);
+        fact->sets[side] = g_hash_table_new(g_str_hash, g_str_equal);
+    }
+    g_ptr_array_add(facts->list, fact);
+    g_hash_table_insert(facts->by_name, fact->name, fact);
+    return fact;
+}
+
+void pmb_facts_add(struct pmb_facts *facts, enum pmb_side side, const char *name, const char *value)
+{
+    if (!value || pmb_facts_has(facts, side, name, value))
+        return;
+    struct fact *fact = fact_named(facts, name);
+    char *copy = g_strdup(value);
+    g_ptr_array_add(fact->values[side], copy);
+    g_hash_table_add(fact->sets[side], copy);
+}
+
+gboolean pmb_facts_has(const struct pmb_facts *facts, enum pmb_side side, const char *name,
+                       const char *value)
+{
+    const struct fact *fact = g_hash_table_lookup(facts->by_name, name);
+    return fact && g_hash_table_contains(fact->sets[side], value);
+}
+
+GPtrArray *pmb_facts_differing(const struct pmb_facts *facts)
+{
+    GPtrArray *names = g_ptr_array_new();
+    for (guint i = 0; i < facts->list->len; i++) {
+        const struct fact *fact = facts->list->pdata[i];
+        const GPtrArray *old = fact->values[PMB_OLD], *new = fact->values[PMB_NEW];
+        if (old->len && new->len &&
+            (old->len + new->len > 2 || strcmp(old->pdata[0], new->pdata[0]) != 0))
+            g_ptr_array_add(names, fact->name);
+    }
+    return names;
+}
+
+static void append_side(GString *text, const struct fact *fact, enum pmb_side side)
+{
+    const GPtrArray *values = fact->values[side];
+    guint shown = 0;
+    g_string_append_printf(text, "%s has %s", pmb_side_names[side], values->len ? "" : "none");
+    for (gboolean shared = FALSE; shared <= TRUE; shared++)
+        for (guint i = 0; i < values->len && shown < VALUE_LIMIT; i++)
+            if (g_hash_table_contains(fact->sets[!side], values->pdata[i]) == shared)
+                g_string_append_printf(text, "%s%s", shown++ ? ", " : "",
+                                       (const char *)values->pdata[i]);
+    if (values->len > shown)
+        g_string_append_printf(text, " and %u more", values->len - shown);
+}
+
+char *pmb_facts_contrast(const struct pmb_facts *facts, const char *name)
+{
+    const struct fact *fact = g_hash_table_lookup(facts->by_name, name);
+    GString *text = g_string_new(NULL);
+    append_side(text, fact, PMB_OLD);
+    g_string_append(text, "; ");
+    append_side(text, fact, PMB_NEW);
+    return g_string_free(text, FALSE);
+}

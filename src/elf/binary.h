@@ -1,0 +1,81 @@
+/* A program, library or object file as a list of functions. To list them:
+ *
+ *     g_autoptr(PmbBinary) binary = pmb_binary_open(path, error);
+ *     for (guint i = 0; binary && i < binary->functions->len; i++) {
+ *         const struct pmb_function *function = binary->functions->pdata[i];
+ *         ... function->name, function->address, function->size ...
+ */
+#pragma once
+
+#include "elf/image.h"
+
+/* A stretch of code under one symbol. */
+struct pmb_part {
+    uint64_t address, size;
+    const char *symbol;
+    const char *section;
+    struct pmb_function *function;
+    bool cold;          /* by its symbol or its section */
+    bool alias;         /* an earlier part names the same code */
+    const char *source; /* the path that DWARF gives, or NULL */
+    /* Where the symbol table says it comes from. */
+    bool global;
+    const char *file;
+    guint unit; /* tells apart files of one name; 0 if unknown */
+};
+
+/* A function of the source, with the parts and clones that the compiler made of it. */
+struct pmb_function {
+    const char *name;   /* without the compiler's suffixes */
+    const char *source; /* the path of its compilation unit, or NULL */
+    uint64_t address;   /* of its first part */
+    uint64_t size;      /* of all its parts */
+    GPtrArray *parts;   /* the function proper first, the rest in order of their symbols */
+    guint index;        /* among the binary's functions */
+};
+
+/* A variable or a table, or a mere label if its size is 0. */
+struct pmb_object {
+    uint64_t address, size;
+    const char *name; /* without the compiler's suffixes; NULL if the compiler made it up */
+};
+
+#define PMB_PART(function, index) ((const struct pmb_part *)(function)->parts->pdata[index])
+
+struct pmb_span {
+    uint64_t address, size;
+};
+
+struct pmb_binary {
+    char *path;
+    struct pmb_image *image;
+    struct pmb_image *debug; /* the separate debug file, or NULL */
+    bool stripped;           /* only exported functions have names */
+    bool has_dwarf;
+    GPtrArray *functions;  /* by address */
+    GArray *parts;         /* of struct pmb_part, by address */
+    GArray *objects;       /* of struct pmb_object, by address */
+    GArray *labels;        /* likewise */
+    GArray *thread_locals; /* likewise, by offset in the thread-local block */
+    GArray *frames;        /* of struct pmb_span: functions that the unwind table knows */
+    GStringChunk *strings;
+};
+typedef struct pmb_binary PmbBinary;
+
+/* Errors name the file. */
+struct pmb_binary *pmb_binary_open(const char *path, GError **error);
+/* Takes the image. */
+struct pmb_binary *pmb_binary_new(struct pmb_image *image, const char *path);
+void pmb_binary_free(struct pmb_binary *binary);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(PmbBinary, pmb_binary_free)
+
+/* The part that holds `address`, never an alias; or NULL. */
+const struct pmb_part *pmb_binary_part(const struct pmb_binary *binary, uint64_t address);
+/* The part after `part` if it is an alias of the same code; else NULL. */
+const struct pmb_part *pmb_binary_next_alias(const struct pmb_binary *binary,
+                                             const struct pmb_part *part);
+/* A part's address as readelf shows it, which in an object file is its offset in its section. */
+uint64_t pmb_binary_shown_address(const struct pmb_binary *binary, uint64_t address);
+/* The name under which a region's code is reported. */
+const char *pmb_binary_section_name(const struct pmb_binary *binary,
+                                    const struct pmb_region *region);

@@ -1,0 +1,7 @@
+/* Finds in DWARF the source file that each stretch of code was compiled from. */
+#pragma once
+
+#include "elf/binary.h"
+
+/* Gives each part that DWARF covers its source, and sets `has_dwarf`. */
+void pmb_sources_read(struct pmb_binary *binary);

@@ -1,0 +1,102 @@
+/* Reads relocations: an object file's, or the dynamic ones of a linked file. */
+#include "elf/relocations.h"
+
+#include "elf/sorted.h"
+#include "elf/symbols.h"
+
+#define PACKED_RELOCATIONS 19 /* SHT_RELR, which elf.h has only since glibc 2.36 */
+
+static void read_rela(const struct pmb_image *image, Elf_Scn *section, const GElf_Shdr *header,
+                      Elf_Data *extended, GArray *pointers)
+{
+    uint64_t base = 0;
+    if (image->type == ET_REL && header->sh_info < image->addresses->len)
+        base = g_array_index(image->addresses, uint64_t, header->sh_info);
+    if (image->type == ET_REL ? base == 0 : !(header->sh_flags & SHF_ALLOC))
+        return;
+    Elf_Scn *table = elf_getscn(image->elf, header->sh_link);
+    GElf_Shdr table_header = {0};
+    gelf_getshdr(table, &table_header);
+    Elf_Data *symbols = elf_getdata(table, NULL);
+    Elf_Data *data = elf_getdata(section, NULL);
+    GElf_Rela rela;
+    for (int i = 0; gelf_getrela(data, i, &rela); i++) {
+        struct pmb_pointer pointer = {.address = base + rela.r_offset,
+                                      .target = (uint64_t)rela.r_addend,
+                                      .type = (uint32_t)GELF_R_TYPE(rela.r_info)};
+        GElf_Sym symbol;
+        size_t home = SHN_UNDEF;
+        if (GELF_R_SYM(rela.r_info) != 0 &&
+            pmb_symbol_get(symbols, extended, GELF_R_SYM(rela.r_info), &symbol, &home)) {
+            if (home == SHN_UNDEF || GELF_ST_TYPE(symbol.st_info) == STT_TLS)
+                pointer.import = elf_strptr(image->elf, table_header.sh_link, symbol.st_name);
+            else
+                pointer.target += pmb_image_symbol_address(image, &symbol, home);
+        }
+        g_array_append_val(pointers, pointer);
+    }
+}
+
+static void add_stored(const struct pmb_image *image, uint64_t address, GArray *pointers)
+{
+    int64_t target = 0;
+    if (pmb_image_integer(image, address, 8, &target)) {
+        struct pmb_pointer pointer = {.address = address, .target = (uint64_t)target};
+        g_array_append_val(pointers, pointer);
+    }
+}
+
+/* An even entry is a pointer's address; an odd one is a bitmap of the 63 words that follow. */
+static void read_packed(const struct pmb_image *image, const GElf_Shdr *header, GArray *pointers)
+{
+    uint64_t next = 0;
+    int64_t word = 0;
+    for (uint64_t at = 0;
+         at < header->sh_size && pmb_image_integer(image, header->sh_addr + at, 8, &word);
+         at += 8) {
+        uint64_t entry = (uint64_t)word;
+        if (!(entry & 1)) {
+            add_stored(image, entry, pointers);
+            next = entry + 8;
+            continue;
+        }
+        for (unsigned bit = 1; bit < 64; bit++, next += 8)
+            if (entry >> bit & 1)
+                add_stored(image, next, pointers);
+    }
+}
+
+GArray *pmb_pointers_read(const struct pmb_image *image)
+{
+    GArray *pointers = g_array_new(FALSE, FALSE, sizeof(struct pmb_pointer));
+    Elf_Data *extended = image->type == ET_REL
+                             ? elf_getdata(pmb_image_section(image, SHT_SYMTAB_SHNDX), NULL)
+                             : NULL;
+    GElf_Shdr header;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(image->elf, section));) {
+        if (!gelf_getshdr(section, &header))
+            continue;
+        if (header.sh_type == SHT_RELA)
+            read_rela(image, section, &header, extended, pointers);
+        else if (header.sh_type == PACKED_RELOCATIONS)
+            read_packed(image, &header, pointers);
+    }
+    pmb_sort_by_address(pointers);
+    return pointers;
+}
+
+/* The two architectures' relocation numbers do not overlap. */
+bool pmb_pointer_is_relative(const struct pmb_pointer *pointer)
+{
+    switch (pointer->type) {
+    case R_X86_64_PC32:
+    case R_X86_64_PLT32:
+    case R_X86_64_GOTPCREL:
+    case R_X86_64_GOTPCRELX:
+    case R_X86_64_REX_GOTPCRELX:
+    case R_AARCH64_PREL32:
+        return true;
+    default:
+        return false;
+    }
+}

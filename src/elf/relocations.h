@@ -1,0 +1,17 @@
+/* The places in a file that a linker or the loader fills in with an address. */
+#pragma once
+
+#include "elf/code.h"
+
+struct pmb_pointer {
+    uint64_t address;   /* of the place */
+    uint64_t target;    /* the symbol's address plus the addend; only the addend for an import */
+    const char *import; /* the symbol, where it is defined in another file */
+    uint32_t type;      /* of the relocation */
+};
+
+/* An array of struct pmb_pointer, by address. */
+GArray *pmb_pointers_read(const struct pmb_image *image);
+
+/* Whether an object file's relocation is relative to its own place. */
+bool pmb_pointer_is_relative(const struct pmb_pointer *pointer);

@@ -1,0 +1,205 @@
+/* Reads a binary's symbol and unwind tables. */
+#include "elf/symbols.h"
+
+#include "elf/code.h"
+#include "elf/sorted.h"
+#include "elf/symbol_names.h"
+
+#include <dwarf.h>
+
+/* The symbol table lists each file's local symbols after an STT_FILE symbol. */
+struct origin {
+    const char *file;
+    guint unit;
+};
+
+bool pmb_symbol_get(Elf_Data *table, Elf_Data *extended, size_t index, GElf_Sym *symbol,
+                    size_t *section)
+{
+    Elf32_Word wide = 0;
+    if (index > INT_MAX || !gelf_getsymshndx(table, extended, (int)index, symbol, &wide))
+        return false;
+    *section = symbol->st_shndx == SHN_XINDEX     ? wide
+               : symbol->st_shndx < SHN_LORESERVE ? symbol->st_shndx
+                                                  : SHN_UNDEF;
+    return true;
+}
+
+static void add_part(struct pmb_binary *binary, const GElf_Sym *symbol, const char *name,
+                     const struct pmb_region *region, struct origin origin)
+{
+    bool local = GELF_ST_BIND(symbol->st_info) == STB_LOCAL;
+    struct pmb_part part = {
+        .address = symbol->st_value,
+        .size = MIN(symbol->st_size, region->address + region->size - symbol->st_value),
+        .symbol = name,
+        .section = pmb_binary_section_name(binary, region),
+        .cold = pmb_name_parse(name).cold || pmb_section_is_cold(region->name),
+        .global = !local,
+    };
+    if (origin.file && (local || (binary->image->type == ET_REL && origin.unit == 1))) {
+        part.file = origin.file;
+        part.unit = origin.unit;
+    }
+    g_array_append_val(binary->parts, part);
+}
+
+static void add_symbol(struct pmb_binary *binary, const GElf_Sym *symbol, const char *name,
+                       struct origin origin)
+{
+    const struct pmb_region *region = pmb_image_region(binary->image, symbol->st_value);
+    int type = GELF_ST_TYPE(symbol->st_info);
+    bool made_up = pmb_name_is_made_up(name);
+    bool function = type == STT_FUNC || type == STT_GNU_IFUNC;
+    /* Assembly often leaves out .type, and so does clang for a function's cold part. */
+    bool untyped_code = type == STT_NOTYPE && !made_up &&
+                        (symbol->st_size > 0 || GELF_ST_BIND(symbol->st_info) != STB_LOCAL);
+    if (region && region->code && *name && (function || untyped_code)) {
+        add_part(binary, symbol, name, region, origin);
+        return;
+    }
+    if (type != STT_OBJECT && type != STT_NOTYPE && type != STT_TLS)
+        return;
+    struct pmb_object object = {symbol->st_value, symbol->st_size, NULL};
+    if (!made_up)
+        object.name = pmb_name_plain(name, binary->strings);
+    if (type != STT_TLS)
+        g_array_append_val(object.size > 0 ? binary->objects : binary->labels, object);
+    else if (object.size > 0)
+        g_array_append_val(binary->thread_locals, object);
+}
+
+static void read_table(struct pmb_binary *binary, const struct pmb_image *image, Elf_Scn *table)
+{
+    GElf_Shdr header;
+    Elf_Data *data = elf_getdata(table, NULL);
+    if (!data || !gelf_getshdr(table, &header))
+        return;
+    Elf_Data *extended = elf_getdata(pmb_image_section(image, SHT_SYMTAB_SHNDX), NULL);
+    struct origin origin = {0};
+    GElf_Sym symbol;
+    size_t section = 0;
+    for (size_t i = 1; pmb_symbol_get(data, extended, i, &symbol, &section); i++) {
+        const char *name = elf_strptr(image->elf, header.sh_link, symbol.st_name);
+        if (!name)
+            continue;
+        if (GELF_ST_TYPE(symbol.st_info) == STT_FILE) {
+            origin = (struct origin){*name ? name : NULL, origin.unit + 1};
+        } else if (section != SHN_UNDEF) {
+            symbol.st_value = pmb_image_symbol_address(image, &symbol, section);
+            add_symbol(binary, &symbol, name, origin);
+        }
+    }
+}
+
+/* .eh_frame_hdr lists every function that can be unwound, named or not (Linux Standard Base,
+ * "Exception Frames"). Linkers write it in one encoding. */
+static void read_frames(struct pmb_binary *binary, const struct pmb_region *table)
+{
+    enum {
+        HEADER = 12,
+        ENTRY = 8,
+        FDE_START = 8,
+        FDE_SIZE = 12
+    };
+    if (!table->bytes || table->size < HEADER || table->bytes[0] != 1 ||
+        table->bytes[3] != (DW_EH_PE_datarel | DW_EH_PE_sdata4))
+        return;
+    for (uint64_t at = HEADER; at + ENTRY <= table->size; at += ENTRY) {
+        uint64_t start = table->address + (uint64_t)pmb_little_endian(table->bytes + at, 4);
+        uint64_t fde = table->address + (uint64_t)pmb_little_endian(table->bytes + at + 4, 4);
+        int64_t distance = 0;
+        int64_t size = 0;
+        if (pmb_image_integer(binary->image, fde + FDE_START, 4, &distance) &&
+            pmb_image_integer(binary->image, fde + FDE_SIZE, 4, &size) && size > 0 &&
+            fde + FDE_START + (uint64_t)distance == start) {
+            struct pmb_span frame = {start, (uint64_t)size};
+            g_array_append_val(binary->frames, frame);
+        }
+    }
+    pmb_sort_by_address(binary->frames);
+}
+
+#define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
+
+/* Of several names for one address, the plainest comes first, in every build alike. */
+static int by_address_and_merit(const void *left, const void *right)
+{
+    const struct pmb_part *a = left;
+    const struct pmb_part *b = right;
+    if (a->address != b->address)
+        return ORDER(a->address, b->address);
+    if (a->size != b->size)
+        return ORDER(b->size, a->size);
+    if (a->global != b->global)
+        return b->global - a->global;
+    int underscores = ORDER(strspn(a->symbol, "_"), strspn(b->symbol, "_"));
+    return underscores ? underscores : strcmp(a->symbol, b->symbol);
+}
+
+static int by_address_and_name(const void *left, const void *right)
+{
+    const struct pmb_object *a = left;
+    const struct pmb_object *b = right;
+    if (a->address != b->address)
+        return ORDER(a->address, b->address);
+    return a->size != b->size ? ORDER(a->size, b->size) : g_strcmp0(a->name, b->name);
+}
+
+/* Code without a .size runs up to whatever comes next, less the padding before that. */
+static uint64_t infer_size(const struct pmb_binary *binary, uint64_t address)
+{
+    const struct pmb_region *region = pmb_image_region(binary->image, address);
+    const struct pmb_part *part = pmb_above(binary->parts, address);
+    const struct pmb_span *frame = pmb_above(binary->frames, address);
+    uint64_t end = region->address + region->size;
+    end = part ? MIN(end, part->address) : end;
+    end = frame ? MIN(end, frame->address) : end;
+    return pmb_code_trim(binary->image, address, end - address);
+}
+
+/* Marks the aliases, gives sizes to those without, and drops labels inside other functions. */
+static void settle_parts(struct pmb_binary *binary)
+{
+    GArray *settled = g_array_new(FALSE, FALSE, sizeof(struct pmb_part));
+    struct pmb_span last = {0};
+    uint64_t inferred = 0;
+    for (guint i = 0; i < binary->parts->len; i++) {
+        struct pmb_part part = g_array_index(binary->parts, struct pmb_part, i);
+        part.alias = settled->len > 0 && part.address == last.address;
+        if (part.size == 0 && !part.alias && part.address - last.address < last.size)
+            continue;
+        /* A function that is only __builtin_unreachable() is truly empty, and no alias of the next.
+         */
+        if (!part.alias)
+            inferred = part.size ? 0 : infer_size(binary, part.address);
+        if (part.size == 0)
+            part.size = inferred;
+        if (!part.alias)
+            last = (struct pmb_span){part.address, part.size};
+        g_array_append_val(settled, part);
+    }
+    g_array_unref(binary->parts);
+    binary->parts = settled;
+}
+
+void pmb_symbols_read(struct pmb_binary *binary)
+{
+    const struct pmb_image *image = binary->image;
+    if (!pmb_image_section(image, SHT_SYMTAB) && binary->debug &&
+        pmb_image_section(binary->debug, SHT_SYMTAB))
+        image = binary->debug;
+    binary->stripped = !pmb_image_section(image, SHT_SYMTAB);
+    read_table(binary, image, pmb_image_section(image, binary->stripped ? SHT_DYNSYM : SHT_SYMTAB));
+
+    for (guint i = 0; i < binary->image->regions->len; i++) {
+        const struct pmb_region *region = PMB_REGION(binary->image, i);
+        if (strcmp(region->name, ".eh_frame_hdr") == 0)
+            read_frames(binary, region);
+    }
+    g_array_sort(binary->objects, by_address_and_name);
+    pmb_sort_by_address(binary->labels);
+    pmb_sort_by_address(binary->thread_locals);
+    g_array_sort(binary->parts, by_address_and_merit);
+    settle_parts(binary);
+}

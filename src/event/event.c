@@ -1,0 +1,28 @@
+/* The fields of a resolved event. */
+#include "event/event.h"
+
+static const struct pmb_field event_fields[] = {
+    PMB_FIELD(struct pmb_event, info, RECORD, .flags = PMB_INLINE,
+              .record = &pmb_event_info_record),
+    PMB_FIELD(struct pmb_event, kind, ENUM,
+              .names = (const char *const[]){"software", "hardware", "cpu-time", NULL}),
+    PMB_FIELD(struct pmb_event, modes[PMB_MODE_USER], BOOLEAN),
+    PMB_FIELD(struct pmb_event, modes[PMB_MODE_KERNEL], BOOLEAN),
+    PMB_FIELD(struct pmb_event, modes[PMB_MODE_ALL], BOOLEAN),
+    PMB_FIELD(struct pmb_event, named, BOOLEAN),
+    PMB_FIELD(struct pmb_event, unit, TEXT),
+    PMB_FIELD(struct pmb_event, better, ENUM, .names = pmb_better_names),
+    PMB_FIELD(struct pmb_event, known, ENUM,
+              .names = (const char *const[]){"nothing", "instructions", "loads", "stores",
+                                             "branches", NULL}),
+    PMB_FIELD(struct pmb_event, bp_type, INTEGER),
+    PMB_FIELD(struct pmb_event, no_exclude, BOOLEAN),
+    PMB_FIELD(struct pmb_event, user_access, BOOLEAN),
+    PMB_FIELD(struct pmb_event, alone, BOOLEAN),
+    PMB_FIELD(struct pmb_event, needs_slots, BOOLEAN),
+    PMB_FIELD(struct pmb_event, bundle, INTEGER),
+    PMB_FIELD(struct pmb_event, must_bundle, BOOLEAN),
+    PMB_FIELD(struct pmb_event, unavailable, RECORD, .record = &pmb_reason_record),
+    {0},
+};
+const struct pmb_record pmb_event_record = {sizeof(struct pmb_event), event_fields};

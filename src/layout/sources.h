@@ -1,7 +1,0 @@
-/* Finds in DWARF the source file that each stretch of code was compiled from. */
-#pragma once
-
-#include "layout/binary.h"
-
-/* Gives each part that DWARF covers its source, and sets `has_dwarf`. */
-void pmb_sources_read(struct pmb_binary *binary);

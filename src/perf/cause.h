@@ -1,0 +1,21 @@
+/* Says why perf_event_open refused, and what to do about it. */
+#pragma once
+
+#include "perf/group.h"
+
+struct pmb_cause {
+    const char *code; /* a row's reason code; NULL when there is nothing wrong */
+    char message[400];
+};
+
+/* kernel.perf_event_paranoid, or PMB_NONE if it cannot be read. */
+int64_t pmb_paranoid(void);
+
+/* Opens, runs and closes the one counter on the calling thread. `backend` is NULL for Linux. */
+struct pmb_cause pmb_counter_try(const struct pmb_counter *counter,
+                                 const struct pmb_backend *backend);
+
+/* Explains the errno from opening `counter` alone, probing further where one errno has several
+ * causes. */
+struct pmb_cause pmb_cause_explain(const struct pmb_counter *counter, int number,
+                                   const struct pmb_backend *backend);

@@ -1,0 +1,72 @@
+/* One perf_event group: opened, left running, and read before and after the work. */
+#pragma once
+
+#include "event/event.h"
+#include "perf/backend.h"
+
+/* One mode of one event. */
+struct pmb_counter {
+    const struct pmb_event *event;
+    enum pmb_mode mode;
+};
+
+/* The attr that counts it, with none of a group's settings. */
+struct perf_event_attr pmb_counter_attr(const struct pmb_counter *counter);
+
+enum pmb_read_path {
+    PMB_READ_SYSCALL,
+    PMB_READ_USER, /* rdpmc or mrs for hardware members; any others by read(2) outside those */
+};
+const char *pmb_read_path_name(enum pmb_read_path path);
+
+struct pmb_group_options {
+    const struct pmb_backend *backend; /* NULL for Linux itself */
+    enum pmb_read_path path;           /* the one wanted */
+    pid_t pid; /* 0 counts the calling thread from now on; any other process is counted from its
+                  next exec, with its threads and children */
+};
+
+/* The group's totals at one moment. All zeros is the state of a group that has not started. */
+struct pmb_snapshot {
+    uint64_t missed;   /* time enabled but not running */
+    uint64_t failures; /* nonzero if the read gave nothing, or the group has never run */
+    uint64_t values[];
+};
+
+struct pmb_group;
+
+/* The first counter leads. NULL with errno on failure. */
+struct pmb_group *pmb_group_open(const struct pmb_counter *counters, size_t count,
+                                 const struct pmb_group_options *options);
+void pmb_group_close(struct pmb_group *group);
+/* The path that it got. */
+enum pmb_read_path pmb_group_path(const struct pmb_group *group);
+
+/* Zeroed and already touched, so that filling it takes no page fault. The caller frees it. */
+struct pmb_snapshot *pmb_snapshot_new(size_t count);
+
+/* The opening and closing reads. Both are fenced, and the closing one drains stores first. */
+void pmb_group_begin(struct pmb_group *group, struct pmb_snapshot *snapshot);
+void pmb_group_end(struct pmb_group *group, struct pmb_snapshot *snapshot);
+
+/* Whether the group counted the whole time between two snapshots. Only then is a difference of
+ * their values a count. */
+static inline bool pmb_snapshots_whole(const struct pmb_snapshot *begin,
+                                       const struct pmb_snapshot *end)
+{
+    return !begin->failures && !end->failures && begin->missed == end->missed;
+}
+
+/* The trial run that proves a group: 0 if it opens and counts, -1 if it opens but gets no counters,
+ * and otherwise the errno of the open. */
+int pmb_group_try(const struct pmb_counter *counters, size_t count,
+                  const struct pmb_backend *backend);
+
+/* How many hardware counters of one group really count, if the PMU runs larger groups than that; or
+ * else SIZE_MAX. */
+size_t pmb_group_live_counters(const struct pmb_backend *backend);
+
+/* The read path that is available and cheaper for these counters, by timing both: a hypervisor may
+ * trap every user-space read. */
+enum pmb_read_path pmb_group_choose_path(const struct pmb_counter *counters, size_t count,
+                                         const struct pmb_backend *backend);

@@ -1,0 +1,76 @@
+/* A command that is started, held just before its exec so that counters or a sampler can be
+ * attached, then released and waited for. No shell is involved, and nothing that it prints reaches
+ * our standard output. Call pmb_interrupt_catch first, so that Ctrl-C takes it down with us. */
+#pragma once
+
+#include "perf/group.h"
+#include "util/failure.h"
+
+#include <sys/resource.h>
+#include <sys/types.h>
+
+/* All but `argv` may be left zero. */
+struct pmb_launch {
+    char *const *argv; /* argv[0] is looked up in $PATH unless it has a slash */
+    char *const *envp; /* NULL for our own environment */
+    const char *label; /* what errors call it; argv[0] if NULL */
+    const char *input; /* the file on its standard input; /dev/null if NULL */
+    gboolean
+        show_output; /* on our standard error; otherwise only a failure quotes its last words */
+    gboolean pinned; /* to `cpu` */
+    int cpu;
+    double timeout;        /* seconds; 0 for none */
+    gboolean may_fail;     /* an exit status other than 0 is no error, though a signal still is */
+    gboolean may_linger;   /* processes that outlive it are left alone rather than killed */
+    gboolean stop_at_exec; /* pmb_child_release leaves it in a ptrace stop, for pmb_child_resume */
+};
+
+struct pmb_outcome {
+    int exit_status;
+    double elapsed;      /* nanoseconds from exec to exit */
+    double cpu_time;     /* nanoseconds, in both modes */
+    double kernel_time;  /* its part of that; NaN where timer ticks cannot tell */
+    struct rusage usage; /* from exec on, with the children that it waited for. ru_maxrss is 0 when
+                            it cannot be told from the launcher's own, which exec hands down. */
+    gboolean lingered;   /* it left processes running */
+};
+
+struct pmb_child;
+typedef struct pmb_child PmbChild;
+
+/* Forks, and holds the child. A program that is not there is a PMB_ERROR_MEASURE. */
+struct pmb_child *pmb_child_hold(const struct pmb_launch *launch, GError **error);
+pid_t pmb_child_pid(const struct pmb_child *child);
+
+/* For a caller that attaches perf events. Fails if they would not outlast the exec, as with a
+ * set-user-ID program. */
+gboolean pmb_child_expect_events(struct pmb_child *child, gboolean hardware, GError **error);
+/* After its end: whether hardware events that ran for this many nanoseconds saw all of it. Their
+ * own time enabled cannot tell: Linux may leave out what a thread missed before it ended, as on a
+ * kind of core that the event's PMU does not cover. */
+gboolean pmb_child_covered(const struct pmb_child *child, uint64_t running);
+/* As a member of a group, this counts the time that the group ran. */
+extern const struct pmb_counter pmb_task_clock;
+
+/* Lets it exec. An exec that fails is reported by pmb_child_wait, or here with `stop_at_exec`. */
+gboolean pmb_child_release(struct pmb_child *child, GError **error);
+/* After `stop_at_exec`: runs one instruction. Fails with errno. */
+gboolean pmb_child_step(struct pmb_child *child);
+/* After `stop_at_exec`: lets it run untraced, and starts its clock and its usage afresh. */
+gboolean pmb_child_resume(struct pmb_child *child, GError **error);
+
+/* Polls as readable once it has ended, for a caller that has other work until then. Such a caller
+ * goes on to pmb_child_wait as soon as that happens or pmb_interrupted() is true. */
+int pmb_child_fd(const struct pmb_child *child);
+
+/* Waits for its end. An exit status other than 0, a signal, a timeout and an interrupt are errors
+ * that name the command. `outcome` may be NULL. */
+gboolean pmb_child_wait(struct pmb_child *child, struct pmb_outcome *outcome, GError **error);
+
+/* Kills it, and all that it started, if it has not been waited for. */
+void pmb_child_free(struct pmb_child *child);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(PmbChild, pmb_child_free)
+
+/* Hold, release, wait and free in one. */
+gboolean pmb_child_run(const struct pmb_launch *launch, struct pmb_outcome *outcome,
+                       GError **error);

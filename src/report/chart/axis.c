@@ -1,0 +1,157 @@
+/* Chooses the range and the ticks of a chart's axes. */
+#include "report/chart/axis.h"
+
+#include "report/rows/text.h"
+#include "util/units.h"
+
+#include <math.h>
+
+#define WIDE_SPAN 20   /* the ratio of largest to smallest from which an axis may be logarithmic */
+#define FARTHEST 1e100 /* keeps the arithmetic on a range, ours and gnuplot's, finite */
+
+static void include(struct pmb_axis *axis, double value)
+{
+    if (isfinite(value)) {
+        axis->least = fmin(axis->least, CLAMP(value, -FARTHEST, FARTHEST));
+        axis->most = fmax(axis->most, CLAMP(value, -FARTHEST, FARTHEST));
+    }
+}
+
+static void add_tick(struct pmb_axis *axis, double value)
+{
+    if (value >= axis->least && value <= axis->most && axis->count < PMB_TICK_LIMIT)
+        axis->ticks[axis->count++] = value;
+}
+
+/* Steps of 1, 2 or 5 times a power of ten; for sizes and offsets, of a power of two. */
+static void tick_evenly(struct pmb_axis *axis, gboolean binary)
+{
+    if (axis->most - axis->least <= 1e-9 * fabs(axis->most) + 1 / FARTHEST)
+        axis->most = axis->least + fmax(fabs(axis->least), 1);
+    double rough = (axis->most - axis->least) / 7.5;
+    double power = pow(10, floor(log10(rough)));
+    double step = power * (rough > 5 * power ? 10 : rough > 2 * power ? 5 : rough > power ? 2 : 1);
+    if (binary)
+        step = exp2(fmax(0, round(log2(rough))));
+    double first = ceil(axis->least / step);
+    for (int i = 0; i < PMB_TICK_LIMIT; i++)
+        add_tick(axis, (first + i) * step + 0.0);
+}
+
+static void tick_doublings(struct pmb_axis *axis)
+{
+    int first = (int)ceil(log2(axis->least));
+    int step = (int)ceil(log2(axis->most / axis->least) / 8);
+    for (int i = 0; i < PMB_TICK_LIMIT; i++)
+        add_tick(axis, exp2(first + i * step));
+}
+
+static void tick_decades(struct pmb_axis *axis)
+{
+    double decades = log10(axis->most / axis->least);
+    int first = (int)floor(log10(axis->least));
+    int step = (int)ceil(decades / 8);
+    for (int i = 0; i < PMB_TICK_LIMIT; i++) {
+        double power = pow(10, first + i * step);
+        add_tick(axis, power);
+        if (decades < 3) {
+            add_tick(axis, 2 * power);
+            add_tick(axis, 5 * power);
+        }
+    }
+}
+
+static gboolean spans_widely(const struct pmb_axis *axis)
+{
+    return axis->least > 1 / FARTHEST && axis->most >= WIDE_SPAN * axis->least;
+}
+
+struct pmb_axis pmb_axis_of_values(const struct pmb_chart *chart)
+{
+    struct pmb_axis axis = {.least = INFINITY, .most = -INFINITY, .unit = chart->unit};
+    for (guint i = 0; i < chart->series->len; i++) {
+        const struct pmb_series *series = &g_array_index(chart->series, struct pmb_series, i);
+        for (guint k = 0; k < series->points->len; k++) {
+            const struct pmb_point *point = &g_array_index(series->points, struct pmb_point, k);
+            include(&axis, point->value);
+            /* One wild interval must not squeeze all else into a corner. */
+            double reach = chart->kind == PMB_CHART_FOREST
+                               ? fabs(point->value) + 3 * chart->threshold
+                               : fabs(point->value) / 3;
+            include(&axis, fmin(point->high, point->value + reach));
+            include(&axis, fmax(point->low, point->value - reach));
+        }
+    }
+    if (chart->kind == PMB_CHART_CURVES && spans_widely(&axis)) {
+        axis = (struct pmb_axis){axis.least / 1.15, axis.most * 1.15, .logarithmic = TRUE,
+                                 .unit = chart->unit};
+        tick_decades(&axis);
+        return axis;
+    }
+    include(&axis, 1.3 * chart->threshold);
+    include(&axis, -1.3 * chart->threshold);
+    double spare = (axis.most - axis.least) * 0.04;
+    axis.most += spare;
+    axis.least -= chart->kind == PMB_CHART_FOREST ? spare : 0;
+    tick_evenly(&axis, !g_strcmp0(chart->unit, "bytes"));
+    return axis;
+}
+
+struct pmb_axis pmb_axis_of_sweep(const struct pmb_chart *chart)
+{
+    struct pmb_axis axis = {.least = INFINITY, .most = -INFINITY, .bytes = chart->bytes};
+    const GArray *longest = g_array_index(chart->series, struct pmb_series, 0).points;
+    gboolean whole = TRUE;
+    for (guint i = 0; i < chart->series->len; i++) {
+        const GArray *points = g_array_index(chart->series, struct pmb_series, i).points;
+        longest = points->len > longest->len ? points : longest;
+        for (guint k = 0; k < points->len; k++) {
+            double at = g_array_index(points, struct pmb_point, k).at;
+            include(&axis, at);
+            whole &= at == floor(at);
+        }
+    }
+    double middle = g_array_index(longest, struct pmb_point, (longest->len - 1) / 2).at;
+    axis.logarithmic = axis.least > 1 / FARTHEST && axis.most >= 4 * axis.least &&
+                       middle - axis.least <= 0.35 * (axis.most - axis.least);
+    if (axis.logarithmic)
+        tick_doublings(&axis);
+    else
+        tick_evenly(&axis, whole && (chart->bytes || axis.most <= 256));
+    return axis;
+}
+
+char *pmb_axis_label(const struct pmb_axis *axis, guint tick)
+{
+    double value = axis->ticks[tick];
+    if (axis->bytes && value > 0)
+        return pmb_format_size(value);
+    if (axis->unit && value != 0)
+        return pmb_format_quantity(value, axis->unit);
+    if (fabs(value) >= 1000 || fabs(value) < 1e-4)
+        return pmb_format_number(value);
+    return g_strdup_printf("%g", value);
+}
+
+int pmb_axis_label_width(const struct pmb_axis *axis)
+{
+    int widest = 0;
+    for (guint i = 0; i < axis->count; i++) {
+        g_autofree char *label = pmb_axis_label(axis, i);
+        widest = MAX(widest, pmb_text_width(label));
+    }
+    return widest;
+}
+
+void pmb_axis_thin(struct pmb_axis *axis, int room)
+{
+    while (axis->count > 2 && (int)axis->count * (pmb_axis_label_width(axis) + 1) > room) {
+        guint first = 0;
+        for (guint i = 0; i < axis->count; i++)
+            first = axis->ticks[i] == 0 ? i % 2 : first;
+        guint kept = 0;
+        for (guint i = first; i < axis->count; i += 2)
+            axis->ticks[kept++] = axis->ticks[i];
+        axis->count = kept;
+    }
+}

@@ -1,0 +1,54 @@
+/* Picks charts for a document: what to draw, but not how. All text is clean. */
+#pragma once
+
+#include "report/rows/cube.h"
+
+#define PMB_CHART_LIMIT 12
+#define PMB_SERIES_LIMIT 8
+
+enum pmb_chart_kind {
+    PMB_CHART_BARS,   /* a line of bars per label, one from each series */
+    PMB_CHART_CURVES, /* a sweep */
+    PMB_CHART_FOREST, /* a percent change and its interval per label; a series per verdict */
+};
+
+struct pmb_point {
+    double at;               /* the swept value, or the index of a label */
+    double value, low, high; /* any may be NaN */
+    char *text;              /* stands beside a bar or a change */
+};
+
+struct pmb_series {
+    char *name;
+    guint look;     /* which colour and symbol: a mode, a verdict, or the curve's number */
+    GArray *points; /* struct pmb_point */
+};
+
+struct pmb_landmark {
+    double at;
+    char *name;
+};
+
+struct pmb_chart {
+    enum pmb_chart_kind kind;
+    char *title, *subtitle;
+    char *value_name, *sweep_name; /* of the axes */
+    char *unit;       /* of values that carry their own, as "26 ms" does; otherwise NULL */
+    gboolean bytes;   /* the swept values are sizes */
+    double threshold; /* of a forest, in percent */
+    GPtrArray *labels;
+    GArray *series;    /* struct pmb_series */
+    GArray *landmarks; /* struct pmb_landmark: cache sizes */
+};
+
+struct pmb_charts {
+    GPtrArray *charts;
+    guint left_out; /* past PMB_CHART_LIMIT */
+};
+typedef struct pmb_charts PmbCharts;
+
+struct pmb_charts *pmb_charts_of_results(const struct pmb_result *const *results, size_t count,
+                                         const char *const *sides);
+struct pmb_charts *pmb_charts_of_comparison(const struct pmb_comparison *comparison);
+void pmb_charts_free(struct pmb_charts *charts);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(PmbCharts, pmb_charts_free)

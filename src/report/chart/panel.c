@@ -1,0 +1,390 @@
+/* Writes the gnuplot commands for one chart. Margins are set outright, so that in a terminal each
+ * bar gets exactly one line. */
+#include "report/chart/panel.h"
+
+#include "report/rows/text.h"
+
+#include <math.h>
+
+#define LONGEST_LABEL 70
+#define BESIDE_LABELS 42   /* letters that labels leave for the bars and their values */
+#define VERDICT_LETTERS 13 /* more, in a forest */
+
+/* By a series' look. */
+static const int symbols[PMB_SERIES_LIMIT] = {7, 5, 9, 13, 11, 6, 4, 8};
+static const char letters[PMB_SERIES_LIMIT + 1] = "*o+x#@%=";
+static const char bar_letters[] = "#=#";
+static const guint verdict_looks[] = {
+    [PMB_IMPROVED] = 0, [PMB_REGRESSED] = 1, [PMB_INCONCLUSIVE] = 7, [PMB_UNCHANGED] = 6};
+
+static const struct pmb_series *series_at(const struct pmb_chart *chart, guint index)
+{
+    return &g_array_index(chart->series, struct pmb_series, index);
+}
+
+static const struct pmb_point *point_at(const struct pmb_series *series, guint index)
+{
+    return &g_array_index(series->points, struct pmb_point, index);
+}
+
+static gboolean has_legend(const struct pmb_chart *chart)
+{
+    if (chart->kind == PMB_CHART_BARS)
+        return chart->series->len > 1 || series_at(chart, 0)->look != PMB_MODE_ALL;
+    return chart->kind == PMB_CHART_CURVES && *series_at(chart, 0)->name;
+}
+
+/* As many names to a line as fit the narrowest usual panel. */
+static guint legend_columns(const struct pmb_chart *chart)
+{
+    int widest = 0;
+    for (guint i = 0; i < chart->series->len; i++)
+        widest = MAX(widest, pmb_text_width(series_at(chart, i)->name));
+    return (guint)CLAMP(62 / (widest + 5), 1, 4);
+}
+
+/* Of the legend, and the landmarks' names below it. */
+static int legend_height(const struct pmb_chart *chart, const struct pmb_metrics *metrics)
+{
+    guint columns = legend_columns(chart);
+    guint lines = has_legend(chart) ? (chart->series->len + columns - 1) / columns : 0;
+    return (int)(lines + (chart->landmarks->len > 0)) * metrics->line;
+}
+
+/* The height that one label's bars take. */
+static int pitch(const struct pmb_chart *chart, const struct pmb_metrics *metrics)
+{
+    return (chart->kind == PMB_CHART_BARS ? (int)chart->series->len : 1) * metrics->bar +
+           metrics->gap;
+}
+
+static int plot_height(const struct pmb_chart *chart, const struct pmb_metrics *metrics)
+{
+    if (chart->kind == PMB_CHART_CURVES)
+        return metrics->curves;
+    return (int)chart->labels->len * pitch(chart, metrics) +
+           (metrics == pmb_metrics_of(PMB_PICTURE_TEXT));
+}
+
+static int label_width(const struct pmb_chart *chart)
+{
+    int widest = 0;
+    for (guint i = 0; i < chart->labels->len; i++)
+        widest = MAX(widest, pmb_text_width(chart->labels->pdata[i]));
+    return MIN(widest, LONGEST_LABEL);
+}
+
+int pmb_panel_least_width(const struct pmb_chart *chart)
+{
+    int verdicts = chart->kind == PMB_CHART_FOREST ? VERDICT_LETTERS : 0;
+    return (int)((label_width(chart) + BESIDE_LABELS + verdicts) *
+                 pmb_metrics_of(PMB_PICTURE_SVG)->letter);
+}
+
+int pmb_panel_height(const struct pmb_chart *chart, enum pmb_picture_type type)
+{
+    const struct pmb_metrics *metrics = pmb_metrics_of(type);
+    return metrics->above + legend_height(chart, metrics) + plot_height(chart, metrics) +
+           metrics->below;
+}
+
+static const char *colour_of(const struct pmb_canvas *canvas, const struct pmb_series *series)
+{
+    return canvas->palette
+        ->series[canvas->chart->kind == PMB_CHART_FOREST ? verdict_looks[series->look]
+                                                         : series->look];
+}
+
+static char letter_of(const struct pmb_canvas *canvas, const struct pmb_series *series)
+{
+    return canvas->chart->kind == PMB_CHART_BARS ? bar_letters[series->look]
+                                                 : letters[series->look];
+}
+
+static void put_legend(const struct pmb_canvas *canvas, double indent, double top)
+{
+    const struct pmb_chart *chart = canvas->chart;
+    const struct pmb_metrics *metrics = canvas->metrics;
+    guint columns = legend_columns(chart);
+    double x = indent;
+    for (guint i = 0; has_legend(chart) && i < chart->series->len; i++) {
+        const struct pmb_series *series = series_at(chart, i);
+        guint row = i / columns;
+        x = i % columns ? x : indent;
+        double y = pmb_canvas_y(canvas, top + row * metrics->line);
+        if (canvas->text) {
+            g_autofree char *entry =
+                g_strdup_printf("%c %s", letter_of(canvas, series), series->name);
+            pmb_canvas_label(canvas, entry, NULL, "screen %f, screen %f", pmb_canvas_x(canvas, x),
+                             y);
+        } else {
+            /* Apart, since in SVG a label that has a point sits above it. */
+            pmb_canvas_label(
+                canvas, "", canvas->palette->ink,
+                "screen %f, screen %f point pointtype %d pointsize 0.9 linecolor rgb '%s'",
+                pmb_canvas_x(canvas, x + 5), y,
+                chart->kind == PMB_CHART_BARS ? 5 : symbols[series->look],
+                colour_of(canvas, series));
+            pmb_canvas_label(canvas, series->name, canvas->palette->ink, "screen %f, screen %f",
+                             pmb_canvas_x(canvas, x + 15), y);
+        }
+        x += (pmb_text_width(series->name) + 5) * metrics->letter;
+    }
+}
+
+/* Draws the titles and the legend, and leaves `left` and `right` beside the plot. */
+static void put_frame(const struct pmb_canvas *canvas, double left, double right, const char *below)
+{
+    const struct pmb_chart *chart = canvas->chart;
+    const struct pmb_metrics *metrics = canvas->metrics;
+    double indent = canvas->text ? 0 : 12;
+    double first = canvas->text ? 0 : 18;
+    int top = metrics->above + legend_height(chart, metrics) - canvas->text;
+    int bottom = top + plot_height(chart, metrics);
+    pmb_canvas_label(canvas, chart->title, canvas->palette->ink, "screen %f, screen %f%s",
+                     pmb_canvas_x(canvas, indent), pmb_canvas_y(canvas, first),
+                     canvas->text ? "" : " font title_font");
+    g_autoptr(GString) subtitle = g_string_new(chart->subtitle);
+    if (chart->kind == PMB_CHART_CURVES)
+        pmb_text_join(subtitle, "; ", "%s", chart->value_name);
+    pmb_canvas_label(canvas, subtitle->str, canvas->palette->faint, "screen %f, screen %f",
+                     pmb_canvas_x(canvas, indent), pmb_canvas_y(canvas, first + metrics->line));
+    put_legend(canvas, indent, first + 2 * metrics->line + (canvas->text ? 0 : 2));
+    pmb_canvas_label(canvas, below, canvas->palette->faint, "screen %f, screen %f center",
+                     pmb_canvas_x(canvas, (left + canvas->frame->width - right) / 2),
+                     pmb_canvas_y(canvas, bottom + 2 * metrics->line));
+    PMB_SAY(canvas, "set margins at screen %f, at screen %f, at screen %f, at screen %f\n",
+            pmb_canvas_x(canvas, left), pmb_canvas_x(canvas, canvas->frame->width - right),
+            pmb_canvas_y(canvas, bottom), pmb_canvas_y(canvas, top));
+}
+
+static double or_else(double number, double otherwise)
+{
+    return isfinite(number) ? number : otherwise;
+}
+
+/* A line up the plot at `x`. In a terminal it is a column of letters, since gnuplot rounds the
+ * place of an arrow there otherwise than that of a point. */
+static void put_upright(struct pmb_canvas *canvas, double x, const struct pmb_axis *up, int dashes)
+{
+    if (!canvas->text) {
+        /* At the border's width, gnuplot's SVG would add it to the border's path, undashed. */
+        PMB_SAY(
+            canvas,
+            "set arrow from %.17g, graph 0 to %.17g, graph 1 nohead back dashtype %d linewidth 0.9 "
+            "linecolor rgb '%s'\n",
+            x, x, dashes, canvas->palette->faint);
+        return;
+    }
+    int lines = plot_height(canvas->chart, canvas->metrics);
+    pmb_canvas_begin_data(canvas);
+    for (int i = 0; i < lines; i++) {
+        double share = (i + 0.5) / lines;
+        PMB_SAY(canvas, "%.17g %.17g\n", x,
+                up->logarithmic ? up->least * pow(up->most / up->least, share)
+                                : up->least + (up->most - up->least) * share);
+    }
+    PMB_SAY(canvas, "END\n");
+    pmb_canvas_plot(canvas, NULL, "with points pointtype ':'");
+}
+
+static void put_curve(struct pmb_canvas *canvas, const struct pmb_series *series,
+                      const struct pmb_axis *values)
+{
+    pmb_canvas_begin_data(canvas);
+    for (guint i = 0; i < series->points->len; i++) {
+        const struct pmb_point *point = point_at(series, i);
+        PMB_SAY(canvas, "%.17g %.17g %.17g %.17g\n", point->at, point->value,
+                fmax(or_else(point->low, point->value), values->least),
+                fmin(or_else(point->high, point->value), values->most));
+    }
+    PMB_SAY(canvas, "END\n");
+    const char *colour = colour_of(canvas, series);
+    if (canvas->text) {
+        pmb_canvas_plot(canvas, colour, "using 1:2 with points pointtype '%c'",
+                        letter_of(canvas, series));
+        return;
+    }
+    pmb_canvas_plot(canvas, colour,
+                    "using 1:3:4 with filledcurves fillstyle transparent solid 0.2 noborder");
+    pmb_canvas_plot(canvas, colour,
+                    "using 1:2 with linespoints linewidth 2 pointtype %d pointsize %g",
+                    symbols[series->look], series->points->len > 40 ? 0.3 : 0.55);
+}
+
+static void put_curves(struct pmb_canvas *canvas)
+{
+    const struct pmb_chart *chart = canvas->chart;
+    struct pmb_axis swept = pmb_axis_of_sweep(chart);
+    struct pmb_axis values = pmb_axis_of_values(chart);
+    double letter = canvas->metrics->letter;
+    put_frame(canvas, (pmb_axis_label_width(&values) + 3) * letter, 5 * letter, chart->sweep_name);
+    pmb_axis_thin(&swept, (int)(canvas->frame->width / letter) - pmb_axis_label_width(&values));
+    pmb_canvas_axis(canvas, 'x', &swept);
+    pmb_canvas_axis(canvas, 'y', &values);
+    for (guint i = 0; i < chart->landmarks->len; i++) {
+        const struct pmb_landmark *cache = &g_array_index(chart->landmarks, struct pmb_landmark, i);
+        if (cache->at < swept.least || cache->at > swept.most)
+            continue;
+        put_upright(canvas, cache->at, &values, 2);
+        pmb_canvas_label(canvas, cache->name, canvas->palette->faint,
+                         "%.17g, graph 1 center offset 0,%g", cache->at, canvas->text ? 1 : 0.6);
+    }
+    for (guint i = 0; i < chart->series->len; i++)
+        put_curve(canvas, series_at(chart, i), &values);
+}
+
+/* The labels run down the left. The y axis counts pixels or lines from the plot's top. */
+static void put_labelled_frame(const struct pmb_canvas *canvas, struct pmb_axis *axis)
+{
+    const struct pmb_chart *chart = canvas->chart;
+    const struct pmb_metrics *metrics = canvas->metrics;
+    int longest =
+        CLAMP((int)(canvas->frame->width / metrics->letter) - BESIDE_LABELS, 16, LONGEST_LABEL);
+    int left = MIN(label_width(chart), longest);
+    int right = 0;
+
+    for (guint i = 0; i < chart->series->len; i++)
+        for (guint k = 0; k < series_at(chart, i)->points->len; k++)
+            right = MAX(right, pmb_text_width(point_at(series_at(chart, i), k)->text));
+    put_frame(canvas, (left + (canvas->text ? 1 : 3)) * metrics->letter,
+              (right + 4) * metrics->letter, chart->value_name);
+    pmb_axis_thin(axis, (int)(canvas->frame->width / metrics->letter) - left - right - 4);
+    pmb_canvas_axis(canvas, 'x', axis);
+    PMB_SAY(canvas, "unset ytics\nset yrange [%d:0]\n", plot_height(chart, metrics));
+    for (guint i = 0; i < chart->labels->len; i++) {
+        PMB_SAY(canvas, "set label ");
+        pmb_script_quote(canvas->script, chart->labels->pdata[i], longest);
+        if (canvas->text)
+            PMB_SAY(canvas, " at screen 0, first %g left noenhanced\n",
+                    i * pitch(chart, metrics) + 0.75);
+        else
+            PMB_SAY(canvas,
+                    " at graph 0, first %g right offset -0.8,0 textcolor rgb '%s' noenhanced\n",
+                    (i + 0.5) * pitch(chart, metrics), canvas->palette->ink);
+    }
+}
+
+/* The middle of the point's line, for the series that is `index` lines down within its label. */
+static double line_of(const struct pmb_canvas *canvas, const struct pmb_point *point, guint index)
+{
+    const struct pmb_metrics *metrics = canvas->metrics;
+    return point->at * pitch(canvas->chart, metrics) + metrics->gap / 2.0 +
+           (index + (canvas->text ? 0.75 : 0.5)) * metrics->bar;
+}
+
+/* A terminal has no filled boxes, so there a stroke is a run of letters. */
+static void put_letters(const struct pmb_canvas *canvas, const struct pmb_axis *axis, double from,
+                        double to, double y)
+{
+    double share = fmin(fabs(to - from) / (axis->most - axis->least), 1);
+    int steps = (int)ceil(share * canvas->frame->width);
+    for (int i = 1; i <= steps; i++)
+        PMB_SAY(canvas, "%.17g %g\n", from + (to - from) * i / steps, y);
+}
+
+static void put_bars(struct pmb_canvas *canvas, const struct pmb_axis *axis, guint index)
+{
+    const struct pmb_series *series = series_at(canvas->chart, index);
+    pmb_canvas_begin_data(canvas);
+    for (guint i = 0; i < series->points->len; i++) {
+        const struct pmb_point *point = point_at(series, i);
+        double y = line_of(canvas, point, index);
+        if (canvas->text)
+            put_letters(canvas, axis, 0, point->value, y);
+        else
+            PMB_SAY(canvas, "%.17g %g %.17g %.17g\n", point->value, y,
+                    fmax(or_else(point->low, point->value), axis->least),
+                    fmin(or_else(point->high, point->value), axis->most));
+    }
+    PMB_SAY(canvas, "END\n");
+    for (guint i = 0; i < series->points->len; i++) {
+        const struct pmb_point *point = point_at(series, i);
+        double end = canvas->text ? point->value : fmax(point->value, point->high);
+        pmb_canvas_label(canvas, point->text, canvas->palette->ink, "%.17g, %g left offset %g,0",
+                         CLAMP(end, 0, axis->most), line_of(canvas, point, index),
+                         canvas->text ? 2 : 0.6);
+    }
+    if (canvas->text) {
+        pmb_canvas_plot(canvas, NULL, "with points pointtype '%c'", letter_of(canvas, series));
+        return;
+    }
+    pmb_canvas_plot(canvas, colour_of(canvas, series),
+                    "using ($1/2):2:(abs($1)/2):(%g) with boxxyerror fillstyle solid noborder",
+                    canvas->metrics->bar / 2.0 - 1);
+    pmb_canvas_plot(canvas, canvas->palette->ink,
+                    "using 3:2:($4-$3):(0) with vectors nohead linewidth 1.3");
+}
+
+/* An interval that is unbounded, or runs off the axis, goes to the edge. */
+static void put_trees(struct pmb_canvas *canvas, const struct pmb_axis *axis, guint index)
+{
+    const struct pmb_series *series = series_at(canvas->chart, index);
+    const char *colour = colour_of(canvas, series);
+    for (guint i = 0; i < series->points->len; i++) {
+        const struct pmb_point *point = point_at(series, i);
+        double y = line_of(canvas, point, 0);
+        double low = fmax(point->low, axis->least);
+        double high = fmin(point->high, axis->most);
+        pmb_canvas_label(canvas, point->text,
+                         series->look == PMB_INCONCLUSIVE ? canvas->palette->faint : colour,
+                         "graph 1, first %g left offset 2,0", y);
+        if (!isfinite(point->value))
+            continue;
+        pmb_canvas_begin_data(canvas);
+        if (canvas->text)
+            put_letters(canvas, axis, low, high, y);
+        PMB_SAY(canvas, "%.17g %g\n%.17g %g\nEND\n", low, y, high, y);
+        pmb_canvas_plot(canvas, colour,
+                        canvas->text ? "with points pointtype '-'" : "with lines linewidth 2.5");
+        pmb_canvas_begin_data(canvas);
+        PMB_SAY(canvas, "%.17g %g\nEND\n", point->value, y);
+        pmb_canvas_plot(canvas, colour,
+                        canvas->text ? "with points pointtype 'O'"
+                                     : "with points pointtype 7 pointsize 0.75");
+    }
+}
+
+static void put_threshold(struct pmb_canvas *canvas)
+{
+    double threshold = canvas->chart->threshold;
+    put_upright(canvas, 0, &(struct pmb_axis){.most = plot_height(canvas->chart, canvas->metrics)},
+                1);
+    if (!canvas->text)
+        PMB_SAY(
+            canvas,
+            "set object rectangle from %.17g, graph 0 to %.17g, graph 1 behind fillcolor rgb '%s' "
+            "fillstyle solid noborder\n",
+            -threshold, threshold, canvas->palette->grid);
+}
+
+void pmb_panel_write(GString *script, const struct pmb_chart *chart, const struct pmb_frame *frame)
+{
+    g_autoptr(GString) plots = g_string_new(NULL);
+    enum pmb_picture_type type = frame->picture->type;
+    struct pmb_canvas canvas = {script,
+                                chart,
+                                frame,
+                                pmb_metrics_of(type),
+                                &pmb_palettes[frame->picture->theme],
+                                type == PMB_PICTURE_TEXT,
+                                plots,
+                                0};
+    PMB_SAY(&canvas, "unset key\nset tics nomirror scale 0 noenhanced\nset border 1 back");
+    if (!canvas.text)
+        PMB_SAY(&canvas, " linecolor rgb '%s'\nset tics textcolor rgb '%s'", canvas.palette->faint,
+                canvas.palette->faint);
+    PMB_SAY(&canvas, "\n");
+    if (chart->kind == PMB_CHART_CURVES) {
+        put_curves(&canvas);
+    } else {
+        struct pmb_axis axis = pmb_axis_of_values(chart);
+        put_labelled_frame(&canvas, &axis);
+        if (chart->kind == PMB_CHART_FOREST)
+            put_threshold(&canvas);
+        for (guint i = 0; i < chart->series->len; i++)
+            (chart->kind == PMB_CHART_BARS ? put_bars : put_trees)(&canvas, &axis, i);
+    }
+    /* The NaN lets a chart with no point to plot still draw its labels. */
+    PMB_SAY(&canvas, "plot NaN%s%s\nreset\n", plots->len ? ", " : "", plots->str);
+}

@@ -1,0 +1,298 @@
+/* The JSON that benchmark trackers read: Google Benchmark's, Bencher's, and that of
+ * github-action-benchmark. */
+#include "report/export/export.h"
+#include "report/rows/groups.h"
+#include "report/rows/labels.h"
+#include "report/rows/text.h"
+
+#include <math.h>
+#include <string.h>
+
+/* Bencher's limits on the length of names, in bytes. */
+#define BENCHER_BENCHMARK_LIMIT 1024
+#define BENCHER_MEASURE_LIMIT 64
+
+#define MEDIAN SIZE_MAX /* in place of a round's index */
+
+/* The figures that differ only in event and mode: what these tools call a benchmark. */
+struct tracked {
+    char *name;
+    GPtrArray *figures;
+};
+
+static void clear_tracked(gpointer data)
+{
+    struct tracked *tracked = data;
+    g_free(tracked->name);
+    g_ptr_array_unref(tracked->figures);
+}
+
+/* Takes the value's reference, even one that is NULL for want of memory. */
+static void set(json_t *object, const char *key, json_t *value)
+{
+    pmb_need_memory(json_object_set_new(object, key, value) == 0);
+}
+
+static void push(json_t *array, json_t *value)
+{
+    pmb_need_memory(json_array_append_new(array, value) == 0);
+}
+
+static GArray *list_tracked(const struct pmb_cube *cube)
+{
+    g_autoptr(GArray) by = pmb_cube_cases(cube, cube->figures);
+    g_array_prepend_val(by, (guint){PMB_BY_SIDE});
+    g_autoptr(GPtrArray) valued = pmb_figures_where(cube->figures, pmb_figure_has_value);
+    g_autoptr(GPtrArray) groups = pmb_figures_split(valued, by);
+    gboolean sides = pmb_figures_vary(cube->figures, PMB_BY_SIDE);
+
+    GArray *list = g_array_new(FALSE, FALSE, sizeof(struct tracked));
+    g_array_set_clear_func(list, clear_tracked);
+    for (guint i = 0; i < groups->len; i++) {
+        const struct pmb_figure *first = pmb_group_first(groups, i);
+        g_autofree char *name = pmb_name_case(first->key);
+        g_autofree char *whole =
+            g_strconcat(sides ? pmb_figure_label(first, PMB_BY_SIDE) : "", sides ? "/" : "", name,
+                        first->machine->emulated ? "/emulated" : "", NULL);
+        struct tracked tracked = {g_utf8_make_valid(whole, -1), g_ptr_array_ref(groups->pdata[i])};
+        g_array_append_val(list, tracked);
+    }
+    return list;
+}
+
+/* Names are all that these formats have to tell a simulated metric by. */
+static char *tracked_event(const struct pmb_row *row)
+{
+    g_autofree char *name = pmb_name_event(&row->key);
+    gboolean unmarked = pmb_source_is_simulated(row->source) && !g_str_has_prefix(name, "sim.");
+    return g_strconcat(unmarked ? "sim." : "", name, NULL);
+}
+
+static double in_round(const struct pmb_row *row, size_t round)
+{
+    if (round == MEDIAN || pmb_row_is_simulated_once(row))
+        return row->value;
+    return round < row->samples.count ? pmb_row_sample(row, round) : NAN;
+}
+
+static const struct pmb_row *find_row(const GPtrArray *figures, const char *event,
+                                      enum pmb_mode mode)
+{
+    for (guint i = 0; i < figures->len; i++) {
+        const struct pmb_figure *figure = figures->pdata[i];
+        if (figure->key->mode == mode && g_str_equal(figure->key->event, event))
+            return figure->row;
+    }
+    return NULL;
+}
+
+/* The format demands a CPU time, so elapsed time stands in where none was measured. */
+static double cpu_time(const GPtrArray *figures, size_t round, double elapsed)
+{
+    const struct pmb_row *all = find_row(figures, "cpu-time", PMB_MODE_ALL);
+    const struct pmb_row *user = find_row(figures, "cpu-time", PMB_MODE_USER);
+    const struct pmb_row *kernel = find_row(figures, "cpu-time", PMB_MODE_KERNEL);
+    double time = all ? in_round(all, round) : NAN;
+    if (!all && user && kernel)
+        time = in_round(user, round) + in_round(kernel, round);
+    return isfinite(time) ? time : elapsed;
+}
+
+static void add_gbench_run(json_t *runs, const struct tracked *tracked, guint family,
+                           const struct pmb_row *time, size_t round)
+{
+    double elapsed = in_round(time, round);
+    if (!isfinite(elapsed))
+        return;
+    gboolean median = round == MEDIAN;
+    json_int_t rounds = (json_int_t)time->samples.count;
+    json_t *run =
+        json_pack("{s:s+, s:i, s:i, s:s, s:s, s:I, s:i, s:I, s:f, s:f, s:s}", "name", tracked->name,
+                  median ? "_median" : "", "family_index", family, "per_family_instance_index", 0,
+                  "run_name", tracked->name, "run_type", median ? "aggregate" : "iteration",
+                  "repetitions", rounds, "threads", 1, "iterations",
+                  median ? rounds : (json_int_t)CLAMP(time->divisor, 1, 1e18), "real_time", elapsed,
+                  "cpu_time", cpu_time(tracked->figures, round, elapsed), "time_unit", "ns");
+    push(runs, run);
+    if (median) {
+        set(run, "aggregate_name", json_string("median"));
+        set(run, "aggregate_unit", json_string("time"));
+    } else {
+        set(run, "repetition_index", json_integer((json_int_t)round));
+    }
+    for (guint i = 0; i < tracked->figures->len; i++) {
+        const struct pmb_row *row = ((struct pmb_figure *)tracked->figures->pdata[i])->row;
+        g_autofree char *counter = tracked_event(row);
+        g_autofree char *apart = g_strconcat("counter:", counter, NULL);
+        if (row != time && isfinite(in_round(row, round)))
+            set(run, json_object_get(run, counter) ? apart : counter,
+                json_real(in_round(row, round)));
+    }
+}
+
+static json_t *gbench_context(const struct pmb_result *result)
+{
+    const struct pmb_machine_info *machine = &result->machine;
+    json_t *caches = json_array();
+    for (size_t i = 0; i < machine->caches.count; i++) {
+        const struct pmb_cache_info *cache = &machine->caches.items[i];
+        g_autofree char *type = g_strdup(cache->type ? cache->type : "unified");
+        *type = g_ascii_toupper(*type);
+        push(caches,
+             json_pack("{s:s, s:I, s:I}", "type", type, "level", (json_int_t)MAX(cache->level, 0),
+                       "size", (json_int_t)MAX(cache->size, 0)));
+    }
+    return json_pack("{s:s*, s:s*, s:s, s:I, s:o, s:s*, s:s*, s:b, s:b}", "date", result->date,
+                     "host_name", machine->host, "executable", "pmubench", "num_cpus",
+                     (json_int_t)MAX(machine->cpus, 0), "caches", caches, "cpu", machine->cpu,
+                     "pmubench_version", result->tool.version, "emulated", machine->emulated,
+                     "partial", result->partial);
+}
+
+/* Each round is a repetition, so that compare.py can run its rank test. */
+static void add_gbench(json_t *runs, const struct tracked *tracked, guint family)
+{
+    const struct pmb_row *time = find_row(tracked->figures, "time", PMB_MODE_ALL);
+    if (!time)
+        return;
+    for (size_t round = 0; round < time->samples.count; round++)
+        add_gbench_run(runs, tracked, family, time, round);
+    add_gbench_run(runs, tracked, family, time, MEDIAN);
+}
+
+/* A name past the limit keeps its start, and ends in a hash of the whole. */
+static char *within_limit(const char *name, size_t limit)
+{
+    if (strlen(name) <= limit)
+        return g_strdup(name);
+    g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, name, -1);
+    const char *end = g_utf8_find_prev_char(name, name + limit - 8);
+    return g_strdup_printf("%.*s~%.8s", (int)(end - name), name, hash);
+}
+
+/* "latency" is Bencher's built-in measure in nanoseconds, which a user's metric must not take. */
+static char *bencher_measure(const char *event)
+{
+    if (g_str_equal(event, "time"))
+        return g_strdup("latency");
+    return within_limit(g_str_equal(event, "latency") ? "counter:latency" : event,
+                        BENCHER_MEASURE_LIMIT);
+}
+
+static void add_bencher(json_t *document, const struct tracked *tracked)
+{
+    json_t *measures = json_object();
+    g_autofree char *name = within_limit(tracked->name, BENCHER_BENCHMARK_LIMIT);
+    set(document, name, measures);
+    for (guint i = 0; i < tracked->figures->len; i++) {
+        const struct pmb_row *row = ((struct pmb_figure *)tracked->figures->pdata[i])->row;
+        json_t *metric = json_pack("{s:f}", "value", row->value);
+        g_autofree char *event = tracked_event(row);
+        g_autofree char *measure = bencher_measure(event);
+        set(measures, measure, metric);
+        if (isfinite(row->low) && isfinite(row->high)) {
+            set(metric, "lower_value", json_real(row->low));
+            set(metric, "upper_value", json_real(row->high));
+        }
+    }
+}
+
+/* The action takes any rise for a regression, so it gets only the rows where that is so. */
+static void add_github(json_t *entries, const struct tracked *tracked)
+{
+    for (guint i = 0; i < tracked->figures->len; i++) {
+        const struct pmb_figure *figure = tracked->figures->pdata[i];
+        const struct pmb_row *row = figure->row;
+        if (row->better != PMB_BETTER_LOWER)
+            continue;
+        g_autofree char *event = tracked_event(row);
+        g_autofree char *unit = pmb_name_unit(row->unit, row->per);
+        g_autofree char *machine = pmb_figure_is_simulated(figure)
+                                       ? pmb_name_simulation(figure->simulation)
+                                       : pmb_name_machine(figure->machine);
+        json_t *entry = json_pack("{s:s++, s:s, s:f, s:s}", "name", tracked->name, " ", event,
+                                  "unit", unit, "value", row->value, "extra", machine);
+        push(entries, entry);
+        if (isfinite(row->low) && isfinite(row->high))
+            set(entry, "range",
+                json_sprintf("± %.3g", fmax(row->high - row->value, row->value - row->low)));
+    }
+}
+
+gboolean pmb_export_json(FILE *stream, enum pmb_format format,
+                         const struct pmb_result *const *results, size_t count,
+                         const char *const *sides, GError **error)
+{
+    static const char *const needs[] = {
+        [PMB_FORMAT_GBENCH] = "the event \"time\"",
+        [PMB_FORMAT_BENCHER] = "a row that has a value",
+        [PMB_FORMAT_GITHUB] = "a row with a value of which less is better",
+    };
+    g_autoptr(PmbCube) cube = pmb_cube_of_results(results, count, sides);
+    g_autoptr(GArray) list = list_tracked(cube);
+    g_autoptr(json_t) body = format == PMB_FORMAT_BENCHER ? json_object() : json_array();
+    for (guint i = 0; i < list->len; i++) {
+        const struct tracked *tracked = &g_array_index(list, struct tracked, i);
+        if (format == PMB_FORMAT_GBENCH)
+            add_gbench(body, tracked, i);
+        else if (format == PMB_FORMAT_BENCHER)
+            add_bencher(body, tracked);
+        else
+            add_github(body, tracked);
+    }
+    if (json_object_size(body) + json_array_size(body) == 0)
+        return pmb_fail(error, PMB_ERROR_INPUT, "--format %s needs %s, and there is none",
+                        pmb_format_names[format], needs[format]);
+
+    g_autoptr(json_t) document =
+        format == PMB_FORMAT_GBENCH
+            ? json_pack("{s:o, s:O}", "context", gbench_context(results[0]), "benchmarks", body)
+            : json_incref(body);
+    pmb_need_memory(document);
+    /* In ASCII, since compare.py reads its files in the locale's encoding. */
+    json_dumpf(document, stream, JSON_INDENT(2) | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(15));
+    fputc('\n', stream);
+    return TRUE;
+}
+
+/* One side of a comparison as a result, which borrows all but its array of rows. */
+static struct pmb_result side_of(const struct pmb_comparison *comparison, gboolean old)
+{
+    struct pmb_result result = {
+        .tool = comparison->tool,
+        .date = comparison->date,
+        .machine =
+            old && comparison->old_machine.cpu ? comparison->old_machine : comparison->machine,
+        .partial = comparison->partial,
+        .rows = {g_new(struct pmb_row, comparison->rows.count), comparison->rows.count},
+    };
+    for (size_t i = 0; i < comparison->rows.count; i++) {
+        const struct pmb_change *change = &comparison->rows.items[i];
+        struct pmb_row row = pmb_row_blank();
+        row.key = change->key;
+        row.source = change->source;
+        row.unit = change->unit;
+        row.per = change->per;
+        row.better = change->better;
+        row.value = old ? change->old : change->new;
+        row.samples = old ? change->old_samples : change->new_samples;
+        result.rows.items[i] = row;
+    }
+    return result;
+}
+
+/* Bencher and the action keep their own history, so they get only the new side. */
+gboolean pmb_export_comparison_json(FILE *stream, enum pmb_format format,
+                                    const struct pmb_comparison *comparison, GError **error)
+{
+    static const char *const labels[] = {"old", "new"};
+    const struct pmb_result old = side_of(comparison, TRUE);
+    const struct pmb_result new = side_of(comparison, FALSE);
+    const struct pmb_result *const results[] = {&old, &new};
+    size_t first = format == PMB_FORMAT_GBENCH ? 0 : 1;
+    gboolean written =
+        pmb_export_json(stream, format, results + first, 2 - first, labels + first, error);
+    g_free(old.rows.items);
+    g_free(new.rows.items);
+    return written;
+}

@@ -1,0 +1,228 @@
+/* The parts of a page that are not figures: warnings, messages, charts and the machine. */
+#include "report/pages/about.h"
+
+#include "report/chart/gnuplot.h"
+#include "report/rows/labels.h"
+#include "report/rows/text.h"
+#include "util/units.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#define CHART_WIDTH 480 /* pixels; any wider, and a phone would shrink its text too far */
+
+static void warn(struct pmb_page *page, const char *title, const char *label, const char *text)
+{
+    g_autofree char *named = label ? g_strdup_printf("%s (%s)", title, label) : g_strdup(title);
+    pmb_page_add(page, named, text)->tone = PMB_TONE_WARNING;
+}
+
+void pmb_page_add_warnings(struct pmb_page *page, const struct pmb_about *abouts, size_t count)
+{
+    for (const struct pmb_about *about = abouts; about < abouts + count; about++) {
+        if (about->partial)
+            warn(page, "Partial", about->label,
+                 "the run was interrupted, and this is only what it had finished.");
+        if (about->emulated)
+            warn(page, "Emulated", about->label,
+                 "these counts and times are an emulator's, not those of real hardware.");
+    }
+}
+
+void pmb_page_add_simulated(struct pmb_page *page, const GPtrArray *figures)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GString) names = g_string_new(NULL);
+    for (guint i = 0; i < figures->len; i++) {
+        const struct pmb_figure *figure = figures->pdata[i];
+        const char *name =
+            g_str_has_prefix(figure->key->event, "sim.") ? "sim.*" : figure->key->event;
+        if (pmb_figure_is_simulated(figure) && g_hash_table_add(seen, (char *)name))
+            pmb_text_join(names, ", ", "%s", name);
+    }
+    g_autofree char *text = g_strdup_printf(
+        "the rows %s come from a model machine, which has no prefetchers.", names->str);
+    if (names->len)
+        warn(page, "Simulated", NULL, text);
+}
+
+static char *describe_simulation(const struct pmb_about *about)
+{
+    return about->simulation && about->simulation->engine ? pmb_name_simulation(about->simulation)
+                                                          : NULL;
+}
+
+static void add_list(struct pmb_page *page, const char *title, const struct pmb_about *abouts,
+                     size_t count, enum pmb_message_kind kind, gboolean name_benchmarks)
+{
+    struct pmb_block *block = NULL;
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (const struct pmb_about *about = abouts; about < abouts + count; about++) {
+        const pmb_messages *messages = about->messages[kind];
+        for (size_t i = 0; i < messages->count; i++) {
+            const struct pmb_message *message = &messages->items[i];
+            const char *text = message->message ? message->message : "";
+            GString *item = g_string_new(about->label);
+            if (name_benchmarks && message->benchmark && !strstr(text, message->benchmark))
+                pmb_text_join(item, ", ", "%s", message->benchmark);
+            pmb_text_join(item, ": ", "%s", text);
+            char *whole = g_string_free(item, FALSE);
+            if (!g_hash_table_add(seen, whole))
+                continue;
+            block = block ? block : pmb_page_add(page, title, NULL);
+            pmb_texts_add(block->items, "%s", whole);
+        }
+    }
+}
+
+void pmb_page_add_findings(struct pmb_page *page, const struct pmb_about *abouts, size_t count,
+                           gboolean name_benchmarks)
+{
+    add_list(page, "Findings", abouts, count, PMB_FINDINGS, name_benchmarks);
+}
+
+void pmb_page_add_charts(struct pmb_page *page, struct pmb_charts *charts)
+{
+    g_autoptr(PmbCharts) owned = charts;
+    struct pmb_chart *const *list = (struct pmb_chart **)owned->charts->pdata;
+    guint count = owned->charts->len;
+    if (!count)
+        return;
+    struct pmb_picture pictures[2 * PMB_CHART_LIMIT];
+    for (guint i = 0; i < 2 * count; i++)
+        pictures[i] = (struct pmb_picture){.type = PMB_PICTURE_SVG,
+                                           .theme = i < count ? PMB_THEME_LIGHT : PMB_THEME_DARK,
+                                           .charts = &list[i % count],
+                                           .count = 1,
+                                           .width = CHART_WIDTH};
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GPtrArray) drawn = pmb_gnuplot_draw(pictures, 2 * count, &error);
+    struct pmb_block *block = pmb_page_add(page, "Charts", NULL);
+    for (guint i = 0; drawn && i < count; i++) {
+        struct pmb_chart_image image = {g_strdup(list[i]->title), g_bytes_ref(drawn->pdata[i]),
+                                        g_bytes_ref(drawn->pdata[count + i])};
+        g_array_append_val(block->charts, image);
+    }
+    if (error)
+        pmb_texts_add(block->footnotes, "None: %s.", error->message);
+    else if (owned->left_out)
+        pmb_texts_add(block->footnotes, "%u more were left out; choose with pmubench report -e.",
+                      owned->left_out);
+}
+
+void pmb_page_add_notes(struct pmb_page *page, const struct pmb_about *abouts, size_t count)
+{
+    if (page->format == PMB_FORMAT_TABLE)
+        return;
+    add_list(page, "Failures", abouts, count, PMB_FAILURES, TRUE);
+    add_list(page, "Notes", abouts, count, PMB_NOTES, TRUE);
+}
+
+static char *count_or_null(int64_t count)
+{
+    return count == PMB_NONE ? NULL : g_strdup_printf("%" PRId64, count);
+}
+
+static char *size_or_null(int64_t bytes)
+{
+    return bytes > 0 ? pmb_format_size((double)bytes) : NULL;
+}
+
+static char *describe_caches(const struct pmb_machine_info *machine)
+{
+    GString *text = g_string_new(NULL);
+    for (size_t i = 0; i < machine->caches.count; i++) {
+        g_autofree char *name = pmb_name_cache(&machine->caches.items[i]);
+        g_autofree char *size = size_or_null(machine->caches.items[i].size);
+        if (size)
+            pmb_text_join(text, ", ", "%s %s", name, size);
+    }
+    return g_string_free(text, FALSE);
+}
+
+struct fact {
+    const char *name;
+    char *value;
+};
+
+static void clear_fact(gpointer fact)
+{
+    g_free(((struct fact *)fact)->value);
+}
+
+static GArray *list_facts(const struct pmb_about *about)
+{
+    const struct pmb_machine_info *machine = about->machine;
+    const struct fact facts[] = {
+        {"Host", g_strdup(machine->host)},
+        {"CPU", g_strdup(machine->cpu)},
+        {"CPU id", g_strdup(machine->cpu_id)},
+        {"Architecture", g_strdup(machine->arch)},
+        {"PMU", g_strdup(machine->pmu ? machine->pmu : "none")},
+        {"Hypervisor", g_strdup(machine->emulated ? "an emulator" : machine->hypervisor)},
+        {"Online CPUs", count_or_null(machine->cpus)},
+        {"Pinned to CPU", count_or_null(machine->pinned_cpu)},
+        {"Caches", describe_caches(machine)},
+        {"Cache line", size_or_null(machine->line_size)},
+        {"Page", size_or_null(machine->page_size)},
+        {"Huge page", size_or_null(machine->huge_page_size)},
+        {"Transparent huge pages", g_strdup(machine->thp)},
+        {"Governor", g_strdup(machine->governor)},
+        {"Kernel", g_strdup(machine->kernel)},
+        {"perf_event_paranoid", count_or_null(machine->paranoid)},
+        {"Method", g_strdup(about->method)},
+        {"Rows named sim.*", describe_simulation(about)},
+        {"Date", g_strdup(about->date)},
+        {"Command", pmb_name_command(about->tool)},
+        {"pmubench", g_strdup(about->tool->version)},
+    };
+    GArray *list = g_array_new(FALSE, FALSE, sizeof facts[0]);
+    g_array_set_clear_func(list, clear_fact);
+    return g_array_append_vals(list, facts, G_N_ELEMENTS(facts));
+}
+
+static void add_machine_table(struct pmb_page *page, const struct pmb_about *abouts, size_t count)
+{
+    struct pmb_block *block = pmb_page_add(page, count > 1 ? "Machines" : "Machine", NULL);
+    g_autoptr(GPtrArray) lists = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
+    block->labels = 1;
+    pmb_block_add_column(block, NULL, "", TRUE);
+    for (size_t i = 0; i < count; i++) {
+        pmb_block_add_column(block, NULL, abouts[i].label, TRUE);
+        g_ptr_array_add(lists, list_facts(&abouts[i]));
+    }
+    for (guint index = 0; count && index < ((GArray *)lists->pdata[0])->len; index++) {
+        struct pmb_line *line = NULL;
+        for (size_t i = 0; i < count; i++) {
+            const struct fact *fact = &g_array_index((GArray *)lists->pdata[i], struct fact, index);
+            if (!fact->value || !*fact->value)
+                continue;
+            line = line ? line : pmb_block_add_line(block);
+            pmb_cell_set(&line->cells[0], fact->name);
+            pmb_cell_set(&line->cells[i + 1], fact->value);
+        }
+    }
+}
+
+void pmb_page_add_machines(struct pmb_page *page, const struct pmb_about *abouts, size_t count)
+{
+    if (page->format == PMB_FORMAT_HTML) {
+        add_machine_table(page, abouts, count);
+        return;
+    }
+    struct pmb_block *block = pmb_page_add(page, NULL, NULL);
+    for (const struct pmb_about *about = abouts; about < abouts + count; about++) {
+        g_autofree char *machine = pmb_name_machine(about->machine);
+        g_autofree char *command = pmb_name_command(about->tool);
+        g_autoptr(GString) text = g_string_new(about->label);
+        pmb_text_join(text, ": ", "%s", machine);
+        if (about->method)
+            pmb_text_join(text, "; ", "%s", about->method);
+        if (page->format == PMB_FORMAT_MARKDOWN && *command)
+            pmb_text_join(text, "; ", "%s", command);
+        pmb_texts_add(block->footnotes, "%s", text->str);
+        g_autofree char *simulation = describe_simulation(about);
+        if (simulation)
+            pmb_texts_add(block->footnotes, "sim.*: %s", simulation);
+    }
+}

@@ -1,0 +1,329 @@
+/* The page of a comparison: what changed, the findings, the other rows, and those unmatched. */
+#include "report/pages/about.h"
+#include "report/pages/pages.h"
+#include "report/rows/cells.h"
+#include "report/rows/changes.h"
+#include "report/rows/labels.h"
+#include "report/rows/text.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#define MOST_CANDIDATES 32 /* that get a column each */
+
+static const struct {
+    enum pmb_tone tone;
+    const char *brief;
+} looks[] = {
+    [PMB_REGRESSED] = {PMB_TONE_BAD, "worse"},
+    [PMB_IMPROVED] = {PMB_TONE_GOOD, "better"},
+    [PMB_INCONCLUSIVE] = {PMB_TONE_PLAIN, "unsure"},
+    [PMB_UNCHANGED] = {PMB_TONE_MUTED, "same"},
+};
+
+struct draft {
+    struct pmb_page *page;
+    const struct pmb_comparison *comparison;
+    const struct pmb_cube *cube;
+    const char *per;
+    GArray *labels; /* the dimensions that vary, apart from event and mode */
+};
+
+static gboolean has_changed(const struct pmb_figure *figure)
+{
+    return figure->change->verdict == PMB_REGRESSED || figure->change->verdict == PMB_IMPROVED;
+}
+
+static gboolean has_not_changed(const struct pmb_figure *figure)
+{
+    return !has_changed(figure);
+}
+
+static void add_details(const struct draft *draft, struct pmb_cell *cell,
+                        const struct pmb_figure *figure)
+{
+    const struct pmb_change *change = figure->change;
+    if (draft->page->format != PMB_FORMAT_HTML)
+        return;
+    pmb_cell_add_details(cell, figure);
+    g_autofree char *unit = pmb_name_unit(figure->unit, figure->per);
+    pmb_cell_add_detail(cell, "Old, new", "%.9g, %.9g %s", change->old, change->new, unit);
+    if (isfinite(change->ratio) && isfinite(change->low) && isfinite(change->high))
+        pmb_cell_add_detail(cell, "Ratio", "%.6g, within %.6g to %.6g", change->ratio, change->low,
+                            change->high);
+    if (change->method && change->count != PMB_NONE)
+        pmb_cell_add_detail(cell, "Method", "%s, n = %" PRId64, change->method, change->count);
+    pmb_cell_add_detail(cell, "Verdict", "%s%s%s", pmb_verdict_names[change->verdict],
+                        change->reason.message ? ": " : "",
+                        change->reason.message ? change->reason.message : "");
+}
+
+static void add_label_columns(const struct draft *draft, struct pmb_block *block,
+                              const GArray *labels)
+{
+    pmb_block_add_column(block, NULL, "event", TRUE);
+    for (guint i = 0; i < labels->len; i++)
+        pmb_block_add_column(block, NULL,
+                             pmb_cube_dimension(draft->cube, g_array_index(labels, guint, i))->name,
+                             TRUE);
+    block->labels = block->columns->len;
+}
+
+/* Returns the line's first cell after the labels. */
+static struct pmb_cell *add_labelled_line(const struct draft *draft, struct pmb_block *block,
+                                          const GArray *labels, const struct pmb_figure *figure)
+{
+    struct pmb_line *line = pmb_block_add_line(block);
+    g_autofree char *event = pmb_name_event(figure->key);
+    pmb_cell_take(&line->cells[0], pmb_event_label(figure, event, draft->per));
+    for (guint i = 0; i < labels->len; i++)
+        pmb_cell_set(&line->cells[i + 1],
+                     pmb_figure_label(figure, g_array_index(labels, guint, i)));
+    return &line->cells[block->labels];
+}
+
+static void add_change(const struct draft *draft, struct pmb_block *block,
+                       const struct pmb_figure *figure)
+{
+    enum {
+        OLD,
+        NEW,
+        RATIO,
+        CHANGE,
+        INTERVAL,
+        VERDICT
+    };
+    const struct pmb_change *change = figure->change;
+    struct pmb_cell *cells = add_labelled_line(draft, block, draft->labels, figure);
+    pmb_cell_take(&cells[OLD], pmb_figure_format(figure, change->old));
+    pmb_cell_take(&cells[NEW], pmb_figure_format(figure, change->new));
+    pmb_cell_take(&cells[RATIO], pmb_change_format_ratio(change));
+    pmb_cell_take(&cells[CHANGE], pmb_change_format(change));
+    pmb_cell_take(&cells[INTERVAL], pmb_change_format_interval(change));
+    gboolean excused =
+        !change->gated && (change->verdict == PMB_REGRESSED ||
+                           (draft->comparison->strict && change->verdict == PMB_INCONCLUSIVE));
+    pmb_cell_take(&cells[VERDICT], g_strconcat(pmb_verdict_names[change->verdict],
+                                               excused ? " (not gated)" : "", NULL));
+    cells[CHANGE].tone = cells[VERDICT].tone =
+        excused ? PMB_TONE_WARNING : looks[change->verdict].tone;
+    add_details(draft, &cells[CHANGE], figure);
+}
+
+static void add_changes(const struct draft *draft, struct pmb_block *block,
+                        const GPtrArray *figures)
+{
+    static const char *const numbers[] = {"old", "new", "ratio", "change"};
+    add_label_columns(draft, block, draft->labels);
+    for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++)
+        pmb_block_add_column(block, NULL, numbers[i], FALSE);
+    block->gist = block->columns->len - 1;
+    pmb_block_add_column(block, NULL, "interval", TRUE);
+    pmb_block_add_column(block, NULL, "verdict", TRUE);
+    g_autoptr(GPtrArray) sorted = pmb_changes_by_verdict(figures);
+    for (guint i = 0; i < sorted->len; i++)
+        add_change(draft, block, sorted->pdata[i]);
+    pmb_explain_marks(block, figures);
+}
+
+/* Percent changes: a line per event, and a column per candidate. */
+static void add_candidates(const struct draft *draft, struct pmb_block *block)
+{
+    const GPtrArray *figures = draft->cube->figures;
+    g_autoptr(GArray) labels = g_array_copy(draft->labels);
+    pmb_dimensions_remove(labels, PMB_BY_BENCHMARK);
+    add_label_columns(draft, block, labels);
+    pmb_block_add_column(block, draft->comparison->rows.items[0].old_benchmark, "baseline", FALSE);
+    block->labels++;
+    g_autoptr(GArray) by = pmb_dimensions_new(PMB_BY_BENCHMARK, -1);
+    g_autoptr(GPtrArray) candidates = pmb_figures_split(figures, by);
+    for (guint i = 0; i < candidates->len; i++)
+        pmb_block_add_column(block, pmb_group_first(candidates, i)->key->benchmark, "change",
+                             FALSE);
+
+    g_autoptr(GArray) down = pmb_dimensions_new(PMB_BY_EVENT, PMB_BY_MODE, -1);
+    g_array_append_vals(down, labels->data, labels->len);
+    g_autoptr(GPtrArray) lines = pmb_figures_split(figures, down);
+    for (guint i = 0; i < lines->len; i++) {
+        const GPtrArray *line = lines->pdata[i];
+        const struct pmb_figure *first = line->pdata[0];
+        struct pmb_cell *cells = add_labelled_line(draft, block, labels, first);
+        pmb_cell_take(cells - 1, pmb_figure_format(first, first->change->old));
+        for (guint k = 0; k < line->len; k++) {
+            const struct pmb_figure *figure = line->pdata[k];
+            struct pmb_cell *cell = &cells[pmb_figure_level(figure, PMB_BY_BENCHMARK)->order];
+            pmb_cell_take(cell, pmb_change_format(figure->change));
+            g_free(cell->aside);
+            cell->aside = g_strdup(looks[figure->change->verdict].brief);
+            cell->tone = looks[figure->change->verdict].tone;
+            add_details(draft, cell, figure);
+        }
+    }
+    pmb_explain_marks(block, figures);
+}
+
+static void add_unmatched(const struct draft *draft)
+{
+    const struct pmb_comparison *comparison = draft->comparison;
+    if (!comparison->unmatched.count)
+        return;
+    struct pmb_block *block = pmb_page_add(draft->page, "Not compared", NULL);
+    block->folded = comparison->rows.count && comparison->unmatched.count > 10;
+    static const char *const names[] = {"event", "of", "only in", "why"};
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
+        pmb_block_add_column(block, NULL, names[i], TRUE);
+    block->labels = 1;
+    for (size_t i = 0; i < comparison->unmatched.count; i++) {
+        const struct pmb_unmatched *row = &comparison->unmatched.items[i];
+        struct pmb_cell *cells = pmb_block_add_line(block)->cells;
+        pmb_cell_take(&cells[0], pmb_name_event(&row->key));
+        pmb_cell_take(&cells[1], pmb_name_case(&row->key));
+        pmb_cell_set(&cells[2], row->side);
+        gboolean again =
+            i > 0 && row->reason.message && !g_strcmp0(row->reason.message, row[-1].reason.message);
+        pmb_cell_set(&cells[3], again ? "the same" : row->reason.message);
+    }
+}
+
+static gboolean gate_has(const struct pmb_comparison *comparison, enum pmb_verdict verdict)
+{
+    for (size_t i = 0; i < comparison->rows.count; i++)
+        if (comparison->rows.items[i].gated && comparison->rows.items[i].verdict == verdict)
+            return TRUE;
+    return FALSE;
+}
+
+/* The headline of a pass that --strict would have failed, or NULL. */
+static const char *name_doubt(const struct pmb_comparison *comparison)
+{
+    for (size_t i = 0; i < comparison->unmatched.count; i++)
+        if (comparison->unmatched.items[i].gated)
+            return "Passed, but incomplete";
+    return gate_has(comparison, PMB_INCONCLUSIVE) ? "Passed, but inconclusive" : NULL;
+}
+
+static const char *name_failure(const struct pmb_comparison *comparison)
+{
+    if (gate_has(comparison, PMB_REGRESSED))
+        return "Failed";
+    if (comparison->partial)
+        return "No verdict (interrupted)";
+    for (size_t i = 0; i < comparison->failures.count; i++)
+        if (!g_str_equal(comparison->failures.items[i].code, PMB_EMPTY_GATE))
+            return "No verdict (could not measure)";
+    if (comparison->failures.count)
+        return "No verdict (nothing to check)";
+    return comparison->strict ? "Failed (strict)" : "Failed in rows not shown";
+}
+
+static void add_summary(const struct draft *draft)
+{
+    const struct pmb_comparison *comparison = draft->comparison;
+    size_t counts[G_N_ELEMENTS(pmb_verdict_order)] = {0};
+    for (size_t i = 0; i < comparison->rows.count; i++)
+        counts[comparison->rows.items[i].verdict]++;
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(pmb_verdict_order); i++)
+        if (counts[pmb_verdict_order[i]])
+            pmb_text_join(text, ", ", "%zu %s", counts[pmb_verdict_order[i]],
+                          pmb_verdict_names[pmb_verdict_order[i]]);
+    if (comparison->unmatched.count)
+        pmb_text_join(text, ", ", "%zu not compared", comparison->unmatched.count);
+    if (isfinite(comparison->threshold))
+        pmb_text_join(text, "; ", "threshold %g%%", 100 * comparison->threshold);
+    if (isfinite(comparison->confidence))
+        pmb_text_join(text, ", ", "%g%% confidence overall", 100 * comparison->confidence);
+
+    const char *doubt = comparison->passed ? name_doubt(comparison) : NULL;
+    if (doubt)
+        pmb_page_add(draft->page, doubt, text->str)->tone = PMB_TONE_WARNING;
+    else if (comparison->passed)
+        pmb_page_add(draft->page, "Passed", text->str)->tone = PMB_TONE_GOOD;
+    else
+        pmb_page_add(draft->page, name_failure(comparison), text->str)->tone = PMB_TONE_BAD;
+}
+
+/* The first table, whose title names both sides. */
+static struct pmb_block *add_lead(const struct draft *draft)
+{
+    struct pmb_block *block = pmb_page_add_family(draft->page, draft->cube, draft->cube->figures);
+    g_free(block->title);
+    block->title = g_strdup(draft->page->title);
+    return block;
+}
+
+/* Returns the figures that are still to be listed. */
+static GPtrArray *add_headline_table(const struct draft *draft)
+{
+    const GPtrArray *figures = draft->cube->figures;
+    guint candidates = pmb_figures_count_levels(figures, PMB_BY_BENCHMARK);
+    if (pmb_changes_have_one_baseline(draft->comparison) && candidates > 1 &&
+        candidates <= MOST_CANDIDATES) {
+        add_candidates(draft, add_lead(draft));
+        return g_ptr_array_ref((GPtrArray *)figures);
+    }
+    g_autoptr(GPtrArray) changed = pmb_figures_where(figures, has_changed);
+    if (figures->len)
+        add_changes(draft, add_lead(draft), changed->len ? changed : figures);
+    return changed->len ? pmb_figures_where(figures, has_not_changed) : g_ptr_array_new();
+}
+
+static void add_machines(struct pmb_page *page, const struct pmb_comparison *comparison,
+                         const struct pmb_about *about)
+{
+    g_autofree char *old = pmb_name_machine(&comparison->old_machine);
+    g_autofree char *new = pmb_name_machine(&comparison->machine);
+    if (!comparison->old_machine.cpu ||
+        (g_str_equal(old, new) && !g_strcmp0(comparison->old_machine.host, about->machine->host))) {
+        pmb_page_add_machines(page, about, 1);
+        return;
+    }
+    struct pmb_about sides[] = {*about, *about};
+    sides[0].label = "old";
+    sides[0].machine = &comparison->old_machine;
+    sides[1].label = "new";
+    pmb_page_add_machines(page, sides, 2);
+}
+
+struct pmb_page *pmb_page_of_comparison(const struct pmb_comparison *comparison,
+                                        enum pmb_format format)
+{
+    g_autoptr(PmbCube) cube = pmb_cube_of_comparison(comparison);
+    g_autoptr(GArray) labels = pmb_cube_cases(cube, cube->figures);
+    g_autofree char *title = pmb_changes_title(comparison, cube->figures);
+    struct draft draft = {pmb_page_new(format, title), comparison, cube,
+                          pmb_figures_per(cube->figures), labels};
+    g_autofree char *seed =
+        comparison->seed == PMB_NONE ? NULL : g_strdup_printf("seed %" PRId64, comparison->seed);
+    const struct pmb_about about = {
+        .tool = &comparison->tool,
+        .machine = &comparison->machine,
+        .date = comparison->date,
+        .partial = comparison->partial,
+        .emulated = comparison->machine.emulated || comparison->old_machine.emulated,
+        .messages = {&comparison->findings, &comparison->failures, &comparison->notes},
+        .method = seed,
+    };
+
+    pmb_page_add_warnings(draft.page, &about, 1);
+    pmb_page_add_simulated(draft.page, cube->figures);
+    /* A page is read from the top, and a terminal from the prompt. */
+    if (format != PMB_FORMAT_TABLE)
+        add_summary(&draft);
+    g_autoptr(GPtrArray) rest = add_headline_table(&draft);
+    pmb_page_add_findings(draft.page, &about, 1, pmb_figures_vary(cube->figures, PMB_BY_BENCHMARK));
+    if (format == PMB_FORMAT_HTML)
+        pmb_page_add_charts(draft.page, pmb_charts_of_comparison(comparison));
+    if (rest->len) {
+        struct pmb_block *block = pmb_page_add(
+            draft.page, rest->len == cube->figures->len ? "In full" : "Other rows", NULL);
+        block->folded = TRUE;
+        add_changes(&draft, block, rest);
+    }
+    add_unmatched(&draft);
+    pmb_page_add_notes(draft.page, &about, 1);
+    add_machines(draft.page, comparison, &about);
+    if (format == PMB_FORMAT_TABLE)
+        add_summary(&draft);
+    return draft.page;
+}

@@ -1,0 +1,240 @@
+/* The tables of a layout's functions: by section, by cost, and by what became of them. */
+#include "layout/describe.h"
+#include "report/pages/layout_tables.h"
+
+#include <math.h>
+
+#define SOURCE_COMPONENTS 2
+
+struct entry {
+    const struct pmb_layout_function *function;
+    const struct pmb_layout_part *part; /* NULL for the function as a whole */
+    double weight;
+};
+
+static int heaviest_first(const void *left, const void *right)
+{
+    double a = ((const struct entry *)left)->weight;
+    double b = ((const struct entry *)right)->weight;
+    return (a < b) - (a > b);
+}
+
+static GArray *entries_new(void)
+{
+    return g_array_new(FALSE, FALSE, sizeof(struct entry));
+}
+
+static void add_entry(GArray *entries, struct entry entry)
+{
+    g_array_append_val(entries, entry);
+}
+
+/* Sorts the entries and keeps the top ones. A footnote counts the rest. */
+static void keep_top(const struct pmb_layout_view *view, struct pmb_block *block, GArray *entries,
+                     const char *kind)
+{
+    g_array_sort(entries, heaviest_first);
+    if (entries->len <= view->top)
+        return;
+    pmb_texts_add(block->footnotes, "%zu more %s; --top all lists them.", entries->len - view->top,
+                  kind);
+    g_array_set_size(entries, view->top);
+}
+
+static void set_name(struct pmb_cell *cell, const struct pmb_layout_function *function)
+{
+    pmb_cell_take(cell, pmb_layout_short_name(function));
+}
+
+static void set_origin(struct pmb_cell *cell, const struct pmb_layout_function *function)
+{
+    const char *tail = function->source ? function->source + strlen(function->source) : NULL;
+    for (int slashes = 0; tail != function->source; tail--)
+        if (tail[-1] == '/' && ++slashes == SOURCE_COMPONENTS)
+            break;
+    pmb_cell_set(cell, function->library ? function->library : tail);
+    cell->tone = PMB_TONE_MUTED;
+}
+
+static void set_status(struct pmb_cell *cell, const struct pmb_layout_function *function)
+{
+    if (function->place.address || function->old.address)
+        pmb_cell_set(cell, pmb_status_names[function->status]);
+    cell->tone = function->status == PMB_STATUS_AMBIGUOUS ? PMB_TONE_WARNING : PMB_TONE_PLAIN;
+}
+
+static GArray *entries_in_section(const struct pmb_layout *layout, const char *section)
+{
+    GArray *entries = entries_new();
+    for (size_t i = 0; i < layout->functions.count; i++) {
+        const struct pmb_layout_function *function = &layout->functions.items[i];
+        const struct pmb_layout_place *place = &function->place;
+        if (place->parts.count == 0 && !place->alias_of && g_strcmp0(place->section, section) == 0)
+            add_entry(entries, (struct entry){function, NULL, (double)place->size});
+        for (size_t k = 0; k < place->parts.count && !place->alias_of; k++) {
+            const struct pmb_layout_part *part = &place->parts.items[k];
+            if (g_strcmp0(part->section, section) == 0)
+                add_entry(entries, (struct entry){function, part, (double)part->size});
+        }
+    }
+    return entries;
+}
+
+static void add_section_lines(const struct pmb_layout_view *view, struct pmb_block *block,
+                              const char *section)
+{
+    g_autoptr(GArray) entries = entries_in_section(view->layout, section);
+    g_autofree char *kind = g_strconcat("in ", section, NULL);
+    keep_top(view, block, entries, kind);
+    for (guint i = 0; i < entries->len; i++) {
+        const struct entry *entry = &g_array_index(entries, struct entry, i);
+        const struct pmb_layout_function *function = entry->function;
+        struct pmb_cell *cells = pmb_block_add_line(block)->cells;
+        pmb_cell_set(&cells[0], i == 0 ? section : NULL);
+        set_name(&cells[1], function);
+        if (entry->part && g_str_has_prefix(entry->part->symbol, function->name))
+            pmb_cell_take(
+                &cells[1],
+                g_strconcat(cells[1].text, entry->part->symbol + strlen(function->name), NULL));
+        set_origin(&cells[2], function);
+        pmb_cell_set(&cells[3], entry->part ? entry->part->address : function->place.address);
+        pmb_cell_set_count(&cells[4], (int64_t)entry->weight);
+    }
+}
+
+static void add_by_section(const struct pmb_layout_view *view)
+{
+    if (view->layout->functions.count == 0)
+        return;
+    struct pmb_block *block = pmb_page_add(view->page, "Largest functions", NULL);
+    block->labels = 2;
+    pmb_block_add_column(block, NULL, "section", TRUE);
+    pmb_block_add_column(block, NULL, "function", TRUE);
+    pmb_block_add_column(block, NULL, "source", TRUE);
+    pmb_block_add_column(block, NULL, "address", FALSE);
+    pmb_block_add_column(block, NULL, "bytes", FALSE);
+    for (size_t i = 0; i < view->layout->sections.count; i++)
+        if (view->layout->sections.items[i].extent.functions > 0)
+            add_section_lines(view, block, view->layout->sections.items[i].name);
+}
+
+static void add_by_cost(const struct pmb_layout_view *view)
+{
+    g_autoptr(GArray) entries = entries_new();
+    for (size_t i = 0; i < view->layout->functions.count; i++) {
+        const struct pmb_layout_function *function = &view->layout->functions.items[i];
+        double cost = fmax(function->old.cost.cost, function->place.cost.cost);
+        if (cost > 0)
+            add_entry(
+                entries,
+                (struct entry){function, NULL,
+                               isnan(function->change.cost) ? cost : fabs(function->change.cost)});
+    }
+    if (entries->len == 0)
+        return;
+    struct pmb_block *block = pmb_page_add(
+        view->page, view->two ? "Largest changes in cost" : "Costliest functions", NULL);
+    block->labels = 1;
+    pmb_block_add_column(block, NULL, "function", TRUE);
+    pmb_block_add_column(block, NULL, "source", TRUE);
+    pmb_block_add_column(block, NULL, view->two ? "status" : "section", TRUE);
+    pmb_view_cost_columns(view, block);
+    if (!view->two)
+        pmb_block_add_column(block, NULL, "of it cold", FALSE);
+    keep_top(view, block, entries, "with samples");
+    for (guint i = 0; i < entries->len; i++) {
+        const struct pmb_layout_function *function =
+            g_array_index(entries, struct entry, i).function;
+        struct pmb_cell *cells = pmb_block_add_line(block)->cells;
+        set_name(&cells[0], function);
+        set_origin(&cells[1], function);
+        if (view->two)
+            set_status(&cells[2], function);
+        else
+            pmb_cell_set(&cells[2], function->place.section);
+        struct pmb_cell *cold = pmb_view_cost_cells(view, &cells[3], &function->old.cost,
+                                                    &function->place.cost, &function->change);
+        if (!view->two && function->place.cost.cold_share > 0)
+            pmb_cell_take(cold, g_strdup_printf("%.0f%%", 100 * function->place.cost.cold_share));
+    }
+}
+
+/* Of those that moved, the ones with the shortest loop that lies differently matter most. */
+static double interest(const struct pmb_layout_function *function)
+{
+    if (function->status != PMB_STATUS_MOVED)
+        return fabs((double)MAX(function->place.size, 0) - (double)MAX(function->old.size, 0));
+    double most = 0;
+    for (size_t i = 0; i < function->loops.count; i++)
+        most = fmax(most, 1 / (double)function->loops.items[i].size);
+    return most;
+}
+
+static void add_status_lines(const struct pmb_layout_view *view, struct pmb_block *block,
+                             enum pmb_status status)
+{
+    g_autoptr(GArray) entries = entries_new();
+    for (size_t i = 0; i < view->layout->functions.count; i++) {
+        const struct pmb_layout_function *function = &view->layout->functions.items[i];
+        if (function->status == status && !function->library &&
+            (function->place.address || function->old.address))
+            add_entry(entries, (struct entry){function, NULL, interest(function)});
+    }
+    keep_top(view, block, entries, pmb_status_names[status]);
+    for (guint i = 0; i < entries->len; i++) {
+        const struct pmb_layout_function *function =
+            g_array_index(entries, struct entry, i).function;
+        struct pmb_cell *cells = pmb_block_add_line(block)->cells;
+        set_name(&cells[0], function);
+        set_origin(&cells[1], function);
+        set_status(&cells[2], function);
+        struct pmb_cell *how =
+            pmb_view_size_cells(view, &cells[3], function->old.size, function->place.size);
+        if (function->detail || status != PMB_STATUS_MOVED)
+            pmb_cell_set(how, function->detail);
+        else if (g_strcmp0(function->old.section, function->place.section) != 0)
+            pmb_cell_take(how,
+                          g_strjoin(" to ", function->old.section, function->place.section, NULL));
+        else if (g_strcmp0(function->old.address, function->place.address) != 0)
+            pmb_cell_take(how,
+                          g_strjoin(" to ", function->old.address, function->place.address, NULL));
+        else
+            pmb_cell_set(how, "a part of it moved");
+    }
+}
+
+static void add_by_status(const struct pmb_layout_view *view)
+{
+    static const enum pmb_status order[] = {PMB_STATUS_CHANGED, PMB_STATUS_ADDED,
+                                            PMB_STATUS_REMOVED, PMB_STATUS_AMBIGUOUS,
+                                            PMB_STATUS_MOVED};
+    size_t counts[PMB_STATUS_COUNT] = {0};
+    for (size_t i = 0; i < view->layout->functions.count; i++) {
+        const struct pmb_layout_function *function = &view->layout->functions.items[i];
+        counts[function->status] +=
+            !function->library && (function->place.address || function->old.address);
+    }
+    g_autoptr(GString) summary = g_string_new("");
+    for (int status = PMB_STATUS_SAME; status < PMB_STATUS_COUNT; status++)
+        g_string_append_printf(summary, "%s%zu %s", summary->len ? ", " : "", counts[status],
+                               pmb_status_names[status]);
+    struct pmb_block *block = pmb_page_add(view->page, "Functions", summary->str);
+    block->labels = 1;
+    pmb_block_add_column(block, NULL, "function", TRUE);
+    pmb_block_add_column(block, NULL, "source", TRUE);
+    pmb_block_add_column(block, NULL, "status", TRUE);
+    pmb_view_size_columns(view, block);
+    pmb_block_add_column(block, "", "how", TRUE);
+    for (size_t i = 0; i < G_N_ELEMENTS(order); i++)
+        add_status_lines(view, block, order[i]);
+}
+
+void pmb_view_add_functions(const struct pmb_layout_view *view)
+{
+    if (view->two)
+        add_by_status(view);
+    if (view->sampled)
+        add_by_cost(view);
+    else if (!view->two)
+        add_by_section(view);
+}

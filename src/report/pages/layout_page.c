@@ -1,0 +1,164 @@
+/* A layout's page: its binaries, sections and hot code, its functions, and its findings. */
+#include "report/pages/about.h"
+#include "report/pages/layout_tables.h"
+#include "report/rows/text.h"
+
+static void add_binaries(const struct pmb_layout_view *view)
+{
+    struct pmb_block *block = pmb_page_add(view->page, NULL, NULL);
+    for (size_t i = 0; i < view->layout->binaries.count; i++) {
+        const struct pmb_layout_binary *binary = &view->layout->binaries.items[i];
+        g_autoptr(GString) text = g_string_new("");
+        const char *traits[] = {binary->arch, binary->kind, binary->stripped ? "stripped" : NULL};
+        for (size_t k = 0; k < G_N_ELEMENTS(traits); k++)
+            if (traits[k])
+                pmb_text_join(text, ", ", "%s", traits[k]);
+        g_autofree char *samples = pmb_format_number((double)binary->sample_count);
+        if (view->sampled)
+            pmb_text_join(text, "; ", "%s samples, %" G_GINT64_FORMAT " lost", samples,
+                          binary->lost_samples);
+        pmb_texts_add(block->footnotes, "%s%s: %s",
+                      !view->two ? ""
+                      : i        ? "new "
+                                 : "old ",
+                      binary->path, text->str);
+    }
+}
+
+static void add_section(const struct pmb_layout_view *view, struct pmb_line *line,
+                        const struct pmb_layout_section *section)
+{
+    struct pmb_cell *cell = line->cells;
+    if (section->library && strcmp(section->name, PMB_UNNAMED) == 0)
+        pmb_cell_set(cell++, section->library);
+    else if (section->library)
+        pmb_cell_take(cell++, g_strjoin(" ", section->library, section->name, NULL));
+    else
+        pmb_cell_set(cell++, section->name);
+    cell = pmb_view_size_cells(view, cell, section->old.size, section->extent.size);
+    if (view->two)
+        pmb_cell_set_count(cell++, section->old.functions);
+    pmb_cell_set_count(cell++, section->extent.functions);
+    pmb_view_cost_cells(view, cell, &section->old.cost, &section->extent.cost, &section->change);
+}
+
+static void add_sections(const struct pmb_layout_view *view)
+{
+    const struct pmb_layout *layout = view->layout;
+    struct pmb_block *block = pmb_page_add(view->page, "Sections", NULL);
+    block->labels = 1;
+    pmb_block_add_column(block, NULL, "section", TRUE);
+    pmb_view_size_columns(view, block);
+    pmb_block_add_column(block, view->two ? "functions" : "", view->two ? "old" : "functions",
+                         FALSE);
+    if (view->two)
+        pmb_block_add_column(block, NULL, "new", FALSE);
+    pmb_view_cost_columns(view, block);
+
+    struct pmb_layout_section total = {.name = "total",
+                                       .extent = layout->binaries.items[view->two].extent,
+                                       .old = layout->binaries.items[0].extent,
+                                       .change = layout->change};
+    total.extent.functions = total.old.functions = 0;
+    for (size_t i = 0; i < layout->sections.count; i++) {
+        struct pmb_layout_section section = layout->sections.items[i];
+        /* Libraries add to the total's cost, but not to its size. */
+        if (section.library)
+            section.extent.functions = section.old.functions = section.extent.size =
+                section.old.size = PMB_NONE;
+        total.extent.functions += MAX(section.extent.functions, 0);
+        total.old.functions += MAX(section.old.functions, 0);
+        add_section(view, pmb_block_add_line(block), &section);
+    }
+    struct pmb_line *line = pmb_block_add_line(block);
+    line->parted = TRUE;
+    add_section(view, line, &total);
+}
+
+static void add_hot_code(const struct pmb_layout_view *view)
+{
+    static const char *const units[] = {"64-byte lines", "4 KiB pages", "2 MiB pages"};
+    const struct pmb_layout_binary *binaries = view->layout->binaries.items;
+    struct pmb_block *block =
+        pmb_page_add(view->page, "Hot code", "what the samples in user mode span");
+    block->labels = 1;
+    pmb_block_add_column(block, NULL, "samples", TRUE);
+    for (size_t i = 0; i < G_N_ELEMENTS(units); i++) {
+        pmb_block_add_column(block, view->two ? units[i] : NULL, view->two ? "old" : units[i],
+                             FALSE);
+        if (view->two)
+            pmb_block_add_column(block, NULL, "new", FALSE);
+    }
+    size_t sides = view->layout->binaries.count;
+    for (size_t i = 0; i < MIN(binaries[0].hot_code.count, binaries[sides - 1].hot_code.count);
+         i++) {
+        struct pmb_cell *cells = pmb_block_add_line(block)->cells;
+        pmb_cell_take(&cells[0], g_strdup_printf("%g%%", 100 * binaries->hot_code.items[i].share));
+        for (size_t side = 0; side < sides; side++) {
+            const struct pmb_layout_span *span = &binaries[side].hot_code.items[i];
+            pmb_cell_set_count(&cells[1 + side], span->lines);
+            pmb_cell_set_count(&cells[1 + sides + side], span->pages);
+            pmb_cell_set_count(&cells[1 + 2 * sides + side], span->huge_pages);
+        }
+    }
+}
+
+static char *method(const struct pmb_layout_sampling *sampling)
+{
+    g_autofree char *period = pmb_format_quantity((double)sampling->period, sampling->unit);
+    return g_strdup_printf("%" G_GINT64_FORMAT " round%s, a sample every %s of %s",
+                           sampling->rounds, sampling->rounds == 1 ? "" : "s", period,
+                           sampling->event);
+}
+
+static struct pmb_page *page_of(const struct pmb_layout *layout, size_t top, enum pmb_format format)
+{
+    const struct pmb_layout_view view = {pmb_page_new(format, "Code layout"), layout, top,
+                                         layout->binaries.count == 2,
+                                         layout->sampling.event != NULL};
+    g_autofree char *how = view.sampled ? method(&layout->sampling) : NULL;
+    static const pmb_messages no_failures;
+    const struct pmb_about about = {.tool = &layout->tool,
+                                    .machine = &layout->machine,
+                                    .date = layout->date,
+                                    .partial = layout->partial,
+                                    .emulated = layout->machine.emulated,
+                                    .messages = {&layout->findings, &no_failures, &layout->notes},
+                                    .method = how};
+    pmb_page_add_warnings(view.page, &about, 1);
+    add_binaries(&view);
+    add_sections(&view);
+    pmb_view_add_functions(&view);
+    if (view.sampled)
+        add_hot_code(&view);
+    pmb_page_add_findings(view.page, &about, 1, FALSE);
+    pmb_page_add_notes(view.page, &about, 1);
+    if (view.sampled)
+        pmb_page_add_machines(view.page, &about, 1);
+    return view.page;
+}
+
+gboolean pmb_layout_check_format(enum pmb_format format, GError **error)
+{
+    return format <= PMB_FORMAT_HTML ||
+           pmb_fail(error, PMB_ERROR_INPUT,
+                    "the %s format cannot hold a layout; use table, json, csv, markdown or html",
+                    pmb_format_names[format]);
+}
+
+gboolean pmb_report_layout(FILE *stream, const struct pmb_layout *layout, size_t top,
+                           const struct pmb_report_options *options, GError **error)
+{
+    struct pmb_error cause;
+    if (!pmb_layout_check_format(options->format, error))
+        return FALSE;
+    if (options->format == PMB_FORMAT_JSON)
+        return pmb_layout_write(layout, stream, &cause) || pmb_fail_with(error, &cause);
+    if (options->format == PMB_FORMAT_CSV) {
+        pmb_layout_write_csv(stream, layout);
+        return TRUE;
+    }
+    g_autoptr(PmbPage) page = page_of(layout, top, options->format);
+    pmb_page_write(page, stream, options);
+    return TRUE;
+}

@@ -1,0 +1,159 @@
+/* The page of one or more results: a table for each family of benchmarks, then the findings. */
+#include "report/pages/about.h"
+#include "report/pages/pages.h"
+#include "report/pages/pivot.h"
+#include "report/rows/text.h"
+
+#define LONG_SWEEP 6 /* points */
+#define MOST_NAMED 3 /* events or reasons that one footnote spells out */
+
+static const char *reason_code(const struct pmb_figure *figure)
+{
+    return figure->row->reason.code ? figure->row->reason.code : "not-counted";
+}
+
+/* An event with no value anywhere gets no line, which keeps a table from a machine without a PMU
+ * short. Returns the figures of the other events, and adds one of each such event to `missing`. */
+static GPtrArray *without_missing_events(const GPtrArray *figures, GPtrArray *missing)
+{
+    GPtrArray *kept = g_ptr_array_new();
+    g_autoptr(GArray) by = pmb_dimensions_new(PMB_BY_EVENT, -1);
+    g_autoptr(GPtrArray) events = pmb_figures_split(figures, by);
+    for (guint i = 0; i < events->len; i++) {
+        g_autoptr(GPtrArray) valued = pmb_figures_where(events->pdata[i], pmb_figure_has_value);
+        if (valued->len)
+            g_ptr_array_extend(kept, events->pdata[i], NULL, NULL);
+        else
+            g_ptr_array_add(missing, (gpointer)pmb_group_first(events, i));
+    }
+    return kept;
+}
+
+static void explain_missing_events(struct pmb_block *block, const GPtrArray *missing)
+{
+    g_autoptr(GHashTable) done = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < missing->len; i++) {
+        const char *code = reason_code(missing->pdata[i]);
+        if (!g_hash_table_add(done, (gpointer)code))
+            continue;
+        g_autoptr(GString) names = g_string_new(NULL);
+        guint count = 0;
+        for (guint k = i; k < missing->len; k++) {
+            const struct pmb_figure *figure = missing->pdata[k];
+            if (g_str_equal(reason_code(figure), code) && ++count <= MOST_NAMED)
+                pmb_text_join(names, ", ", "%s", figure->key->event);
+        }
+        if (count > MOST_NAMED)
+            g_string_append_printf(names, " and %u more", count - MOST_NAMED);
+        pmb_texts_add(block->footnotes, "Not measured (%s): %s.", code, names->str);
+    }
+}
+
+static void explain_missing_cells(struct pmb_block *block, const GPtrArray *figures)
+{
+    g_autoptr(GHashTable) done = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < figures->len && g_hash_table_size(done) < MOST_NAMED; i++) {
+        const struct pmb_figure *figure = figures->pdata[i];
+        const char *message = figure->row->reason.message;
+        if (!pmb_figure_has_value(figure) && g_hash_table_add(done, (gpointer)reason_code(figure)))
+            pmb_texts_add(block->footnotes, "n/a: %s", message ? message : reason_code(figure));
+    }
+}
+
+/* In a long sweep, columns of zeros would crowd out the curve. Returns the other figures, and names
+ * those events in `zeros`. */
+static GPtrArray *without_zero_events(const struct pmb_cube *cube, const GPtrArray *figures,
+                                      GString *zeros)
+{
+    g_autoptr(GPtrArray) kept = g_ptr_array_new();
+    g_autoptr(GArray) points = pmb_cube_points(cube, figures);
+    g_autoptr(GArray) by = pmb_dimensions_new(PMB_BY_EVENT, -1);
+    g_autoptr(GPtrArray) events = pmb_figures_split(figures, by);
+    for (guint i = 0; i < events->len; i++) {
+        g_autoptr(GPtrArray) telling = pmb_figures_where(events->pdata[i], pmb_figure_is_not_zero);
+        if (telling->len || i == 0 ||
+            pmb_figures_count_groups(events->pdata[i], points) < LONG_SWEEP)
+            g_ptr_array_extend(kept, events->pdata[i], NULL, NULL);
+        else
+            pmb_text_join(zeros, ", ", "%s", pmb_group_first(events, i)->key->event);
+    }
+    return g_steal_pointer(&kept);
+}
+
+static void add_family(struct pmb_page *page, const struct pmb_cube *cube, const GPtrArray *family)
+{
+    g_autoptr(GPtrArray) wanted = pmb_figures_without_warm_up(family);
+    g_autoptr(GPtrArray) missing = g_ptr_array_new();
+    g_autoptr(GPtrArray) measured = without_missing_events(wanted, missing);
+    g_autoptr(GString) zeros = g_string_new(NULL);
+    g_autoptr(GPtrArray) shown = without_zero_events(cube, measured, zeros);
+    struct pmb_block *block = pmb_page_add_family(page, cube, wanted);
+    if (shown->len)
+        pmb_pivot(block, cube, shown, page->format == PMB_FORMAT_HTML);
+    if (zeros->len)
+        pmb_texts_add(block->footnotes, "Exactly 0 at every point: %s.", zeros->str);
+    explain_missing_cells(block, shown);
+    explain_missing_events(block, missing);
+}
+
+static char *describe_method(const struct pmb_result *result)
+{
+    size_t rounds = 0;
+    for (size_t i = 0; i < result->rows.count; i++)
+        rounds = MAX(rounds, result->rows.items[i].samples.count);
+    GString *text = g_string_new(NULL);
+    g_string_printf(text, rounds == 1 ? "%zu round" : "medians of %zu rounds", rounds);
+    if (result->passes.count > 1)
+        g_string_append_printf(text, " in %zu passes", result->passes.count);
+    g_autoptr(GHashTable) paths = g_hash_table_new(g_str_hash, g_str_equal);
+    for (size_t i = 0; i < result->passes.count; i++) {
+        const char *path = result->passes.items[i].read_path;
+        if (!path || g_str_equal(path, "none") || g_str_equal(path, "sampling") ||
+            !g_hash_table_add(paths, (gpointer)path))
+            continue;
+        g_string_append_printf(text, "%s%s", g_hash_table_size(paths) > 1 ? " and " : ", read by ",
+                               g_str_equal(path, "read") ? "read(2)" : path);
+    }
+    return g_string_free(text, rounds == 0);
+}
+
+struct pmb_page *pmb_page_of_results(const struct pmb_result *const *results, size_t count,
+                                     const char *const *sides, enum pmb_format format)
+{
+    g_autoptr(PmbCube) cube = pmb_cube_of_results(results, count, sides);
+    g_autofree struct pmb_about *abouts = g_new(struct pmb_about, count);
+    gboolean several = !g_str_equal(sides[0], sides[count - 1]);
+    for (size_t i = 0; i < count; i++) {
+        const struct pmb_result *result = results[i];
+        abouts[i] = (struct pmb_about){
+            .label = several ? sides[i] : NULL,
+            .tool = &result->tool,
+            .machine = &result->machine,
+            .simulation = &result->simulation,
+            .date = result->date,
+            .partial = result->partial,
+            .emulated = result->machine.emulated,
+            .messages = {&result->findings, &result->failures, &result->notes},
+            .method = describe_method(result),
+        };
+    }
+
+    g_autofree char *title = pmb_figures_benchmarks(cube->figures);
+    struct pmb_page *page = pmb_page_new(format, title);
+    pmb_page_add_warnings(page, abouts, count);
+    pmb_page_add_simulated(page, cube->figures);
+    g_autoptr(GPtrArray) families = pmb_cube_families(cube);
+    for (guint i = 0; i < families->len; i++)
+        add_family(page, cube, families->pdata[i]);
+    if (!families->len)
+        pmb_page_add(page, NULL, "Nothing was measured.");
+    pmb_page_add_findings(page, abouts, count, pmb_figures_vary(cube->figures, PMB_BY_BENCHMARK));
+    if (format == PMB_FORMAT_HTML)
+        pmb_page_add_charts(page, pmb_charts_of_results(results, count, sides));
+    pmb_page_add_notes(page, abouts, count);
+    pmb_page_add_machines(page, abouts, count);
+
+    for (size_t i = 0; i < count; i++)
+        g_free(abouts[i].method);
+    return page;
+}

@@ -1,0 +1,95 @@
+/* A report before it has a format: blocks of headings, tables and lists, which the terminal,
+ * Markdown and HTML each draw in their own way. All its text has been through pmb_text_clean. */
+#pragma once
+
+#include "report/formats.h"
+
+enum pmb_tone {
+    PMB_TONE_PLAIN,
+    PMB_TONE_MUTED,
+    PMB_TONE_GOOD,
+    PMB_TONE_BAD,
+    PMB_TONE_WARNING,
+};
+
+#define PMB_SHADES 5
+
+struct pmb_cell {
+    char *text;    /* NULL for an empty cell */
+    char *aside;   /* follows the text less loudly, as "±2%" does; may be NULL */
+    char *details; /* lines of "name\tvalue" that HTML shows on demand; may be NULL */
+    guint extra;   /* how many of the following cells this one covers too */
+    guint shade;   /* from 0, none, to PMB_SHADES */
+    enum pmb_tone tone;
+};
+
+struct pmb_column {
+    char *group; /* stands above this column and those after it that have none; may be NULL */
+    char *name;
+    gboolean words; /* holds words, which align to the left and may wrap, rather than numbers */
+};
+
+struct pmb_line {
+    gboolean parted; /* from the line before, by a gap or a rule */
+    struct pmb_cell cells[];
+};
+
+struct pmb_chart_image {
+    char *title;
+    GBytes *light, *dark; /* SVG */
+};
+
+/* Every part is optional. They are drawn in this order. */
+struct pmb_block {
+    char *title;
+    char *text; /* goes with the title, if there is one */
+    enum pmb_tone tone;
+    gboolean folded;  /* shown on demand, where the format can do that */
+    GArray *columns;  /* struct pmb_column */
+    gboolean alike;   /* each column holds one quantity, so its decimal points can line up */
+    guint labels;     /* how many of the first columns say what a line is of */
+    guint gist;       /* if the table has to be cut, the columns from this one on come first */
+    GPtrArray *lines; /* struct pmb_line */
+    GPtrArray *items; /* of a list */
+    GPtrArray *footnotes;
+    GArray *charts; /* struct pmb_chart_image */
+};
+
+struct pmb_page {
+    enum pmb_format format;
+    char *title;
+    const char *hint; /* for the top of an HTML page; may be NULL */
+    GPtrArray *blocks;
+};
+typedef struct pmb_page PmbPage;
+
+struct pmb_page *pmb_page_new(enum pmb_format format, const char *title);
+void pmb_page_free(struct pmb_page *page);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(PmbPage, pmb_page_free)
+
+/* These copy and clean their texts, any of which may be NULL. */
+struct pmb_block *pmb_page_add(struct pmb_page *page, const char *title, const char *text);
+void pmb_block_add_column(struct pmb_block *block, const char *group, const char *name,
+                          gboolean words);
+/* A line of empty cells, one per column: add the columns first. */
+struct pmb_line *pmb_block_add_line(struct pmb_block *block);
+void pmb_cell_set(struct pmb_cell *cell, const char *text);
+/* The same for a text that it then frees. */
+void pmb_cell_take(struct pmb_cell *cell, char *text);
+G_GNUC_PRINTF(3, 4)
+void pmb_cell_add_detail(struct pmb_cell *cell, const char *name, const char *format, ...);
+/* Appends to a block's `items` or `footnotes`. */
+G_GNUC_PRINTF(2, 3) void pmb_texts_add(GPtrArray *texts, const char *format, ...);
+
+const struct pmb_column *pmb_block_column(const struct pmb_block *block, guint index);
+/* The index after the last column of the group that starts at `first`. */
+guint pmb_block_group_end(const struct pmb_block *block, guint first);
+gboolean pmb_block_has_groups(const struct pmb_block *block);
+
+/* As HTML or Markdown if that is the format in `options`, and otherwise for a terminal. */
+void pmb_page_write(const struct pmb_page *page, FILE *stream,
+                    const struct pmb_report_options *options);
+void pmb_page_write_terminal(const struct pmb_page *page, FILE *stream,
+                             const struct pmb_report_options *options);
+void pmb_page_write_markdown(const struct pmb_page *page, FILE *stream);
+void pmb_page_write_html(const struct pmb_page *page, FILE *stream);

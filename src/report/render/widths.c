@@ -1,0 +1,150 @@
+/* Fits a block's table to a terminal. */
+#include "report/render/widths.h"
+
+#include "report/rows/text.h"
+
+#include <string.h>
+
+#define LEAST_WORDS_WIDTH 20 /* a column of words wraps no narrower */
+#define WIDEST_GROUP_NAME 26 /* a longer one wraps rather than widen its columns */
+
+struct pmb_extent pmb_extent_of(const struct pmb_cell *cell, gboolean aligned)
+{
+    const char *text = cell->text ? cell->text : "";
+    int width = pmb_text_width(text);
+    int head = aligned ? (int)strspn(text, "+-,0123456789") : 0;
+    if (head == 0)
+        head = width;
+    return (struct pmb_extent){head, width - head,
+                               cell->aside ? 1 + pmb_text_width(cell->aside) : 0};
+}
+
+static int extent_width(const struct pmb_extent *extent)
+{
+    return extent->head + extent->tail + extent->aside;
+}
+
+int pmb_widths_sum(const struct pmb_widths *widths, guint first, guint end)
+{
+    int sum = 0;
+    for (guint i = first; i < end; i++)
+        sum += widths->columns[i].before + widths->columns[i].width + widths->columns[i].after;
+    return sum;
+}
+
+int pmb_widths_room(const struct pmb_widths *widths, guint first, guint end)
+{
+    return pmb_widths_sum(widths, first, end) - widths->columns[first].before -
+           widths->columns[end - 1].after;
+}
+
+/* Widens the narrowest of the columns until a text of `needed` fits across them. */
+static void make_room(struct pmb_widths *widths, guint first, guint end, int needed)
+{
+    for (int lack = needed - pmb_widths_room(widths, first, end); lack > 0; lack--) {
+        guint narrowest = first;
+        for (guint i = first; i < end; i++)
+            if (widths->columns[i].width < widths->columns[narrowest].width)
+                narrowest = i;
+        widths->columns[narrowest].width++;
+    }
+}
+
+/* Returns how many further columns the column's spanning cells cover. */
+static guint measure_column(const struct pmb_block *block, guint index, struct pmb_widths *widths)
+{
+    struct pmb_column_width *column = &widths->columns[index];
+    gboolean aligned = widths->aligned && !pmb_block_column(block, index)->words;
+    guint extra = 0;
+    for (guint i = 0; i < block->lines->len; i++) {
+        const struct pmb_cell *cell = &((struct pmb_line *)block->lines->pdata[i])->cells[index];
+        struct pmb_extent own = pmb_extent_of(cell, aligned);
+        struct pmb_extent *most = &column->extents[cell->extra > 0];
+        *most = (struct pmb_extent){MAX(most->head, own.head), MAX(most->tail, own.tail),
+                                    MAX(most->aside, own.aside)};
+        extra = MAX(extra, cell->extra);
+    }
+    column->width = MAX(extent_width(&column->extents[0]),
+                        pmb_text_width(pmb_block_column(block, index)->name));
+    return extra;
+}
+
+static struct pmb_widths *measure(const struct pmb_block *block, gboolean aligned, gboolean tight)
+{
+    guint count = block->columns->len;
+    struct pmb_widths *widths = g_malloc0(sizeof *widths + count * sizeof widths->columns[0]);
+    g_autofree guint *extras = g_new0(guint, count);
+    widths->aligned = aligned && block->alike;
+    for (guint i = 0; i < count; i++) {
+        extras[i] = measure_column(block, i, widths);
+        widths->columns[i].before = i > 0;
+        widths->columns[i].after = !tight;
+    }
+    for (guint first = 0, end; first < count; first = end) {
+        const char *group = pmb_block_column(block, first)->group;
+        end = pmb_block_group_end(block, first);
+        widths->columns[end - 1].after = (end < count && !block->gist) || !tight;
+        for (guint i = first; i < end; i++)
+            make_room(widths, i, i + extras[i] + 1, extent_width(&widths->columns[i].extents[1]));
+        if (group)
+            make_room(widths, first, end, MIN(pmb_text_width(group), WIDEST_GROUP_NAME));
+    }
+    return widths;
+}
+
+/* Narrows the widest columns of words by up to `excess` in all, and returns what is left of it. */
+static int wrap_words(const struct pmb_block *block, struct pmb_widths *widths, int excess,
+                      int least)
+{
+    while (excess > 0) {
+        struct pmb_column_width *widest = NULL;
+        for (guint i = 0; i < block->columns->len; i++)
+            if (pmb_block_column(block, i)->words &&
+                widths->columns[i].width > (widest ? widest->width : least))
+                widest = &widths->columns[i];
+        if (!widest)
+            break;
+        widest->width--;
+        excess--;
+    }
+    return excess;
+}
+
+/* Such names would run together if only one space parted their columns. */
+static gboolean has_spaced_names(const struct pmb_block *block)
+{
+    for (guint i = block->labels; i < block->columns->len; i++)
+        if (strchr(pmb_block_column(block, i)->name, ' '))
+            return TRUE;
+    return FALSE;
+}
+
+struct pmb_widths *pmb_widths_fit(const struct pmb_block *block, int limit)
+{
+    static const struct {
+        gboolean aligned, tight;
+        int least_words;
+    } attempts[] = {
+        {TRUE, FALSE, 2 * LEAST_WORDS_WIDTH},
+        {FALSE, FALSE, 2 * LEAST_WORDS_WIDTH},
+        {FALSE, FALSE, LEAST_WORDS_WIDTH + 8},
+        {FALSE, TRUE, LEAST_WORDS_WIDTH},
+    };
+    guint count = block->columns->len;
+    for (size_t i = 0; i < G_N_ELEMENTS(attempts); i++) {
+        if (attempts[i].tight && has_spaced_names(block))
+            break;
+        struct pmb_widths *widths = measure(block, attempts[i].aligned, attempts[i].tight);
+        int excess = pmb_widths_sum(widths, 0, count) - limit;
+        if (wrap_words(block, widths, excess, attempts[i].least_words) <= 0)
+            return widths;
+        g_free(widths);
+    }
+    /* The table will be drawn in parts, each with the labels, which get under half the width. */
+    struct pmb_widths *widths = measure(block, FALSE, FALSE);
+    gboolean prose = pmb_block_column(block, count - 1)->words;
+    wrap_words(block, widths,
+               pmb_widths_sum(widths, 0, prose ? count : block->labels) - limit * 2 / 5,
+               LEAST_WORDS_WIDTH);
+    return widths;
+}

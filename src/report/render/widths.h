@@ -1,0 +1,31 @@
+/* Fits a block's table to a terminal. libsmartcols cannot: it has no cell that spans columns. */
+#pragma once
+
+#include "report/render/page.h"
+
+/* The parts of a number that line up down a column: "16,384" ".25 ms" " ±2%". */
+struct pmb_extent {
+    int head, tail, aside;
+};
+
+struct pmb_column_width {
+    int width;
+    int before, after; /* the spaces on each side, which take a cell's shade */
+    struct pmb_extent
+        extents[2]; /* of the cells that have this column alone, and those that span */
+};
+
+struct pmb_widths {
+    gboolean aligned; /* on the decimal point, rather than the last digit */
+    struct pmb_column_width columns[];
+};
+
+/* As roomy as fits `limit`; too wide only if nothing does. Free it with g_free. */
+struct pmb_widths *pmb_widths_fit(const struct pmb_block *block, int limit);
+
+/* Of the columns from `first` to before `end`, with all their spaces. */
+int pmb_widths_sum(const struct pmb_widths *widths, guint first, guint end);
+/* The same without the outer spaces: the room for a text that spans those columns. */
+int pmb_widths_room(const struct pmb_widths *widths, guint first, guint end);
+
+struct pmb_extent pmb_extent_of(const struct pmb_cell *cell, gboolean aligned);

@@ -1,0 +1,197 @@
+/* How a figure stands in a table. */
+#include "report/rows/cells.h"
+
+#include "report/rows/labels.h"
+#include "report/rows/text.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#define APPROXIMATE_MARK "~"
+#define OVERCOUNT_MARK "!"
+
+gboolean pmb_figure_is_scaled(const struct pmb_figure *figure)
+{
+    return (g_str_equal(figure->unit, "ns") || g_str_equal(figure->unit, "bytes")) &&
+           g_strcmp0(figure->per, "line") && g_strcmp0(figure->per, "byte");
+}
+
+char *pmb_event_label(const struct pmb_figure *figure, const char *name, const char *per)
+{
+    g_autoptr(GString) unit = g_string_new(NULL);
+    if (!pmb_figure_is_scaled(figure) && !g_str_equal(figure->unit, "events"))
+        g_string_append(unit, figure->unit);
+    if (figure->per && g_strcmp0(figure->per, per))
+        pmb_text_join(unit, " ", "per %s", figure->per);
+    GString *label = g_string_new(name);
+    if (unit->len)
+        g_string_append_printf(label, " (%s)", unit->str);
+    if (figure->event->approximate)
+        g_string_append(label, " " APPROXIMATE_MARK);
+    if (figure->event->overcounts)
+        g_string_append(label, " " OVERCOUNT_MARK);
+    return g_string_free(label, FALSE);
+}
+
+void pmb_explain_marks(struct pmb_block *block, const GPtrArray *figures)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GString) nearest = g_string_new(NULL);
+    gboolean overcounts = FALSE;
+    for (guint i = 0; i < figures->len; i++) {
+        const struct pmb_event_info *event = ((struct pmb_figure *)figures->pdata[i])->event;
+        overcounts |= event->overcounts;
+        if (!event->approximate)
+            continue;
+        char *entry = g_strjoin(" is ", event->name, event->spec, NULL);
+        if (g_hash_table_add(seen, entry))
+            pmb_text_join(nearest, "; ", "%s", entry);
+    }
+    if (nearest->len)
+        pmb_texts_add(block->footnotes, APPROXIMATE_MARK " the CPU's nearest equivalent: %s.",
+                      nearest->str);
+    if (overcounts)
+        pmb_texts_add(block->footnotes, OVERCOUNT_MARK " known to overcount on this CPU.");
+}
+
+char *pmb_per_words(const char *per)
+{
+    return g_strconcat("per ", g_str_equal(per, "line") ? "cache line" : per, NULL);
+}
+
+struct pmb_block *pmb_page_add_family(struct pmb_page *page, const struct pmb_cube *cube,
+                                      const GPtrArray *figures)
+{
+    g_autofree char *title = pmb_figures_benchmarks(figures);
+    g_autofree char *shared = pmb_cube_describe_shared(cube, figures);
+    g_autoptr(GString) text = g_string_new(shared);
+    const char *per = pmb_figures_per(figures);
+    if (per) {
+        g_autofree char *words = pmb_per_words(per);
+        pmb_text_join(text, "; ", "%s", words);
+    }
+    page->hint = "Point at or tap a figure for its interval, source and encoding.";
+    return pmb_page_add(page, title, text->str);
+}
+
+char *pmb_figure_format(const struct pmb_figure *figure, double value)
+{
+    return pmb_format_quantity(value, pmb_figure_is_scaled(figure) ? figure->unit : NULL);
+}
+
+char *pmb_row_margin(const struct pmb_row *row)
+{
+    double percent = 100 * fmax(row->high - row->value, row->value - row->low) / fabs(row->value);
+    if (!isfinite(percent) || percent <= 0)
+        return NULL;
+    if (percent > 999)
+        return g_strdup("±999+%");
+    /* The allowance keeps a margin of exactly 2% from being rounded up by its binary error. */
+    percent *= 1 - 1e-9;
+    double step = percent > 0.9 ? 1 : percent > 0.09 ? 0.1 : 0.01;
+    return g_strdup_printf("±%g%%", ceil(percent / step) * step);
+}
+
+static void add_event_details(struct pmb_cell *cell, const struct pmb_event_info *event)
+{
+    if (event->spec)
+        pmb_cell_add_detail(cell, event->approximate ? "Nearest event" : "Event", "%s",
+                            event->spec);
+    if (event->type != PMB_NONE) {
+        g_autoptr(GString) more = g_string_new(NULL);
+        if (event->config1)
+            g_string_append_printf(more, ", config1 0x%" PRIx64, event->config1);
+        if (event->config2)
+            g_string_append_printf(more, ", config2 0x%" PRIx64, event->config2);
+        pmb_cell_add_detail(cell, "Encoding", "type %" PRId64 ", config 0x%" PRIx64 "%s",
+                            event->type, event->config, more->str);
+    }
+    if (event->formula)
+        pmb_cell_add_detail(cell, "Formula", "%s", event->formula);
+    if (event->note)
+        pmb_cell_add_detail(cell, "Note", "%s", event->note);
+}
+
+static void add_row_details(struct pmb_cell *cell, const struct pmb_row *row)
+{
+    g_autofree char *unit = pmb_name_unit(row->unit, row->per);
+    if (isnan(row->value)) {
+        pmb_cell_add_detail(cell, "No value", "%s",
+                            row->reason.message ? row->reason.message : "not counted");
+        return;
+    }
+    pmb_cell_add_detail(cell, "Median", "%.9g %s, of %zu rounds", row->value, unit,
+                        row->samples.count);
+    if (isnan(row->low) || isnan(row->high))
+        pmb_cell_add_detail(cell, "95% interval", "none: too few rounds");
+    else
+        pmb_cell_add_detail(cell, "95% interval", "%.9g to %.9g", row->low, row->high);
+    g_autoptr(GString) source = g_string_new(row->source);
+    if (row->pass != PMB_NONE)
+        pmb_text_join(source, ", ", "pass %" PRId64, row->pass);
+    if (row->overhead > 0)
+        pmb_text_join(source, ", ", "less an overhead of %g", row->overhead);
+    pmb_cell_add_detail(cell, "Source", "%s", source->str);
+}
+
+void pmb_cell_add_details(struct pmb_cell *cell, const struct pmb_figure *figure)
+{
+    g_autofree char *event = pmb_name_event(figure->key);
+    g_autofree char *name = pmb_name_case(figure->key);
+    pmb_cell_add_detail(cell, "Figure", "%s of %s", event, name);
+    if (figure->row)
+        add_row_details(cell, figure->row);
+    else if (figure->change->source)
+        pmb_cell_add_detail(cell, "Source", "%s", figure->change->source);
+    add_event_details(cell, figure->event);
+}
+
+struct pmb_scales {
+    GHashTable *tops; /* the largest value on each scale */
+};
+
+/* Counts are all on one scale, as are times; anything else has its event's own. */
+static gconstpointer scale_of(const struct pmb_figure *figure)
+{
+    if (g_str_equal(figure->unit, "events") || g_str_equal(figure->unit, "ns"))
+        return g_intern_string(figure->unit);
+    return pmb_figure_level(figure, PMB_BY_EVENT);
+}
+
+static gboolean is_shaded(const struct pmb_figure *figure)
+{
+    return figure->row->value > 0 && !figure->event->overcounts;
+}
+
+struct pmb_scales *pmb_scales_new(const GPtrArray *figures)
+{
+    struct pmb_scales *scales = g_new(struct pmb_scales, 1);
+    scales->tops = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < figures->len; i++) {
+        const struct pmb_figure *figure = figures->pdata[i];
+        const double *top = g_hash_table_lookup(scales->tops, scale_of(figure));
+        if (is_shaded(figure) && (!top || figure->row->value > *top))
+            g_hash_table_insert(scales->tops, (gpointer)scale_of(figure),
+                                (gpointer)&figure->row->value);
+    }
+    return scales;
+}
+
+guint pmb_scales_shade(const struct pmb_scales *scales, const struct pmb_figure *figure)
+{
+    const double *top = g_hash_table_lookup(scales->tops, scale_of(figure));
+    if (!top || !is_shaded(figure))
+        return 0;
+    double share = figure->row->value / *top;
+    /* One fault per page and a hundred cycles per line both matter, so each shade of a count is a
+     * power of ten. */
+    double height =
+        g_str_equal(figure->unit, "events") ? PMB_SHADES + log10(share) : PMB_SHADES * share + 0.3;
+    return (guint)CLAMP(round(height), 0, PMB_SHADES);
+}
+
+void pmb_scales_free(struct pmb_scales *scales)
+{
+    g_hash_table_unref(scales->tops);
+    g_free(scales);
+}

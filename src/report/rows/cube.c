@@ -1,0 +1,227 @@
+/* Places rows along dimensions. */
+#include "report/rows/cube.h"
+
+#include "report/rows/labels.h"
+#include "util/units.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+
+static void free_level(gpointer data)
+{
+    struct pmb_level *level = data;
+    g_free(level->label);
+    g_free(level);
+}
+
+static void free_dimension(gpointer data)
+{
+    struct pmb_dimension *dimension = data;
+    g_hash_table_unref(dimension->levels);
+    g_free(dimension->name);
+    g_free(dimension);
+}
+
+static void free_figure(gpointer data)
+{
+    struct pmb_figure *figure = data;
+    g_ptr_array_unref(figure->levels);
+    g_free(figure);
+}
+
+static void add_dimension(struct pmb_cube *cube, const char *name, gboolean bytes)
+{
+    struct pmb_dimension *dimension = g_new(struct pmb_dimension, 1);
+    dimension->name = g_strdup(name);
+    dimension->bytes = bytes;
+    dimension->levels = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_level);
+    g_ptr_array_add(cube->dimensions, dimension);
+}
+
+static struct pmb_cube *cube_new(void)
+{
+    static const char *const names[PMB_BY_PARAM] = {"event", "machine", "benchmark", "variant",
+                                                    "phase", "thread",  "mode"};
+    struct pmb_cube *cube = g_new(struct pmb_cube, 1);
+    cube->dimensions = g_ptr_array_new_with_free_func(free_dimension);
+    cube->params = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    cube->figures = g_ptr_array_new_with_free_func(free_figure);
+    for (size_t i = 0; i < PMB_BY_PARAM; i++)
+        add_dimension(cube, names[i], FALSE);
+    return cube;
+}
+
+void pmb_cube_free(struct pmb_cube *cube)
+{
+    g_ptr_array_unref(cube->figures);
+    g_hash_table_unref(cube->params);
+    g_ptr_array_unref(cube->dimensions);
+    g_free(cube);
+}
+
+const struct pmb_dimension *pmb_cube_dimension(const struct pmb_cube *cube, guint index)
+{
+    return cube->dimensions->pdata[index];
+}
+
+/* Puts the figure at the level that `identity` names, which `label` and `number` describe. */
+static struct pmb_level *place(struct pmb_cube *cube, struct pmb_figure *figure, guint dimension,
+                               const char *identity, const char *label, double number)
+{
+    GHashTable *levels = pmb_cube_dimension(cube, dimension)->levels;
+    struct pmb_level *level = g_hash_table_lookup(levels, identity);
+    if (!level) {
+        level = g_new(struct pmb_level, 1);
+        *level = (struct pmb_level){g_strdup(label), number, g_hash_table_size(levels), FALSE};
+        g_hash_table_insert(levels, g_strdup(identity), level);
+    }
+    if (figure->levels->len <= dimension)
+        g_ptr_array_set_size(figure->levels, (gint)dimension + 1);
+    figure->levels->pdata[dimension] = level;
+    return level;
+}
+
+static guint dimension_of(struct pmb_cube *cube, const struct pmb_param *param)
+{
+    g_autofree char *key = g_strconcat(param->user ? "args." : "", param->name, NULL);
+    guint index = GPOINTER_TO_UINT(g_hash_table_lookup(cube->params, key));
+    if (index)
+        return index;
+    index = cube->dimensions->len;
+    gboolean clashes = param->user && g_hash_table_contains(cube->params, param->name);
+    add_dimension(cube, clashes ? key : param->name, param->bytes);
+    g_hash_table_insert(cube->params, g_steal_pointer(&key), GUINT_TO_POINTER(index));
+    return index;
+}
+
+static void place_param(struct pmb_cube *cube, struct pmb_figure *figure,
+                        const struct pmb_param *param)
+{
+    guint dimension = dimension_of(cube, param);
+    if (!pmb_param_applies(param, figure->key))
+        return;
+    g_autofree char *exact = param->text ? NULL : g_strdup_printf("%.17g", param->number);
+    g_autofree char *size = exact && param->bytes ? pmb_format_size(param->number) : NULL;
+    const char *identity = exact ? exact : param->text;
+    struct pmb_level *level = place(cube, figure, dimension, identity, size ? size : identity,
+                                    exact ? param->number : NAN);
+    level->implied = !param->user && !g_str_equal(param->name, "size") &&
+                     !g_str_equal(param->name, "pages") &&
+                     pmb_param_is_default(param, figure->machine->line_size);
+}
+
+/* Time comes first in every table, and what is made of it next. */
+static double event_rank(const char *event)
+{
+    static const char *const first[] = {"time", "bandwidth", "cpu-time"};
+    size_t rank = 0;
+    while (rank < G_N_ELEMENTS(first) && !g_str_equal(event, first[rank]))
+        rank++;
+    return (double)rank;
+}
+
+static void add_figure(struct pmb_cube *cube, const struct pmb_figure *model, const char *side)
+{
+    static const struct pmb_event_info unknown = {.type = PMB_NONE, .pass = PMB_NONE};
+    struct pmb_figure *figure = g_memdup2(model, sizeof *model);
+    const struct pmb_key *key = figure->key;
+    figure->event = figure->event ? figure->event : &unknown;
+    figure->levels = g_ptr_array_sized_new(cube->dimensions->len);
+    g_ptr_array_add(cube->figures, figure);
+
+    /* Figures in different units must never share a line or an axis. */
+    g_autofree char *event = g_strjoin("\n", key->event, figure->unit, figure->per, NULL);
+    place(cube, figure, PMB_BY_EVENT, event, key->event, event_rank(key->event));
+    place(cube, figure, PMB_BY_SIDE, side, side, 0);
+    place(cube, figure, PMB_BY_BENCHMARK, key->benchmark, key->benchmark, 0);
+    if (key->variant)
+        place(cube, figure, PMB_BY_VARIANT, key->variant, key->variant, 0);
+    gboolean is_main = g_str_equal(key->phase, "main");
+    place(cube, figure, PMB_BY_PHASE, key->phase, key->phase, is_main)->implied = is_main;
+    gboolean total = key->thread == PMB_NONE;
+    g_autofree char *thread = total ? g_strdup("total") : g_strdup_printf("%" PRId64, key->thread);
+    place(cube, figure, PMB_BY_THREAD, thread, thread, (double)key->thread)->implied = total;
+    const char *mode = pmb_mode_names[key->mode];
+    place(cube, figure, PMB_BY_MODE, mode, mode, key->mode)->implied = key->mode == PMB_MODE_ALL;
+
+    size_t count = 0;
+    struct pmb_param *params = pmb_params_list(key->params, figure->machine->line_size, &count);
+    pmb_need_memory(params);
+    for (size_t i = 0; i < count; i++)
+        place_param(cube, figure, &params[i]);
+    free(params);
+}
+
+static GHashTable *index_events(const struct pmb_event_info *events, size_t count)
+{
+    GHashTable *index = g_hash_table_new(g_str_hash, g_str_equal);
+    for (size_t i = 0; i < count; i++)
+        g_hash_table_insert(index, (gpointer)events[i].name, (gpointer)&events[i]);
+    return index;
+}
+
+struct pmb_cube *pmb_cube_of_results(const struct pmb_result *const *results, size_t count,
+                                     const char *const *sides)
+{
+    struct pmb_cube *cube = cube_new();
+    for (size_t side = 0; side < count; side++) {
+        const struct pmb_result *result = results[side];
+        g_autoptr(GHashTable) events = index_events(result->events.items, result->events.count);
+        for (size_t i = 0; i < result->rows.count; i++) {
+            const struct pmb_row *row = &result->rows.items[i];
+            struct pmb_figure figure = {.key = &row->key,
+                                        .row = row,
+                                        .event = g_hash_table_lookup(events, row->key.event),
+                                        .machine = &result->machine,
+                                        .simulation = &result->simulation,
+                                        .unit = row->unit ? row->unit : "events",
+                                        .per = row->per};
+            add_figure(cube, &figure, sides[side]);
+        }
+    }
+    return cube;
+}
+
+struct pmb_cube *pmb_cube_of_comparison(const struct pmb_comparison *comparison)
+{
+    struct pmb_cube *cube = cube_new();
+    g_autoptr(GHashTable) events = index_events(comparison->events.items, comparison->events.count);
+    for (size_t i = 0; i < comparison->rows.count; i++) {
+        const struct pmb_change *change = &comparison->rows.items[i];
+        struct pmb_figure figure = {.key = &change->key,
+                                    .change = change,
+                                    .event = g_hash_table_lookup(events, change->key.event),
+                                    .machine = &comparison->machine,
+                                    .unit = change->unit ? change->unit : "events",
+                                    .per = change->per};
+        add_figure(cube, &figure, "");
+    }
+    return cube;
+}
+
+const struct pmb_level *pmb_figure_level(const struct pmb_figure *figure, guint dimension)
+{
+    return dimension < figure->levels->len ? figure->levels->pdata[dimension] : NULL;
+}
+
+const char *pmb_figure_label(const struct pmb_figure *figure, guint dimension)
+{
+    const struct pmb_level *level = pmb_figure_level(figure, dimension);
+    return level ? level->label : "";
+}
+
+gboolean pmb_figure_has_value(const struct pmb_figure *figure)
+{
+    return isfinite(figure->row->value);
+}
+
+gboolean pmb_figure_is_simulated(const struct pmb_figure *figure)
+{
+    return pmb_source_is_simulated(figure->row ? figure->row->source : figure->change->source);
+}
+
+gboolean pmb_figure_is_not_zero(const struct pmb_figure *figure)
+{
+    return figure->row->value != 0;
+}

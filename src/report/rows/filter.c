@@ -1,0 +1,225 @@
+/* Narrows stored documents to the rows that were asked for. */
+#include "report/rows/filter.h"
+
+#include "report/rows/labels.h"
+#include "report/rows/text.h"
+#include "util/nearest.h"
+#include "util/units.h"
+
+#include <string.h>
+
+#define MOST_LISTED 12
+
+static const char *const field_names[] = {"event", "benchmark", "variant", "phase"};
+
+/* A list of records that each start with a key. */
+struct rows {
+    const struct pmb_record *record;
+    void *items;
+    size_t *count;
+};
+G_STATIC_ASSERT(offsetof(struct pmb_row, key) == 0 && offsetof(struct pmb_change, key) == 0 &&
+                offsetof(struct pmb_unmatched, key) == 0);
+
+static struct pmb_key *key_at(const struct rows *rows, size_t index)
+{
+    return (struct pmb_key *)(void *)((char *)rows->items + index * rows->record->size);
+}
+
+static char *field_of(const struct pmb_key *key, enum pmb_filter_field field)
+{
+    const char *const others[] = {NULL, key->benchmark, key->variant ? key->variant : "",
+                                  key->phase};
+    return field == PMB_FILTER_EVENT ? pmb_name_event(key) : g_strdup(others[field]);
+}
+
+static GHashTable *names_new(void)
+{
+    return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+}
+
+static char *fold(const char *name)
+{
+    return g_strdelimit(g_strstrip(g_ascii_strdown(name, -1)), "_", '-');
+}
+
+static char *without_mode(const char *name, enum pmb_filter_field field)
+{
+    gboolean split =
+        field == PMB_FILTER_EVENT && (g_str_has_suffix(name, ":u") || g_str_has_suffix(name, ":k"));
+    return g_strndup(name, strlen(name) - (split ? 2 : 0));
+}
+
+/* Adds the names that `typed` stands for to `chosen`, and says whether there were any. */
+static gboolean choose(const char *typed, enum pmb_filter_field field, GHashTable *present,
+                       GHashTable *chosen)
+{
+    if (g_hash_table_contains(present, typed)) {
+        g_hash_table_add(chosen, g_strdup(typed));
+        return TRUE;
+    }
+    g_autofree char *valid = g_utf8_make_valid(typed, -1);
+    g_autofree char *pattern = fold(valid);
+    gboolean found = FALSE;
+    GHashTableIter names;
+    gpointer name;
+    for (g_hash_table_iter_init(&names, present); g_hash_table_iter_next(&names, &name, NULL);) {
+        g_autofree char *whole = fold(name);
+        g_autofree char *bare = without_mode(whole, field);
+        if (g_pattern_match_simple(pattern, whole) || g_pattern_match_simple(pattern, bare)) {
+            g_hash_table_add(chosen, g_strdup(name));
+            found = TRUE;
+        }
+    }
+    return found;
+}
+
+static gboolean refuse(const char *typed, enum pmb_filter_field field, GHashTable *present,
+                       GError **error)
+{
+    g_autoptr(GHashTable) bare = names_new();
+    g_autoptr(GList) names = g_hash_table_get_keys(present);
+    for (const GList *name = names; name; name = name->next) {
+        g_autofree char *text = without_mode(name->data, field);
+        if (*text)
+            g_hash_table_add(bare, pmb_text_clean(text));
+    }
+    g_autoptr(GList) sorted = g_list_sort(g_hash_table_get_keys(bare), (GCompareFunc)strcmp);
+    g_autoptr(GPtrArray) known = g_ptr_array_new();
+    g_autoptr(GString) list = g_string_new(NULL);
+    for (const GList *name = sorted; name; name = name->next) {
+        if (known->len <= MOST_LISTED)
+            pmb_text_join(list, ", ", "%s", known->len < MOST_LISTED ? (char *)name->data : "...");
+        g_ptr_array_add(known, name->data);
+    }
+    g_ptr_array_add(known, NULL);
+    g_autofree char *nearest = pmb_nearest(typed, (const char *const *)known->pdata);
+    if (*nearest)
+        return pmb_fail(error, PMB_ERROR_INPUT, "no row has the %s '%s'%s", field_names[field],
+                        typed, nearest);
+    return pmb_fail(error, PMB_ERROR_INPUT, "no row has the %s '%s'; the rows have %s",
+                    field_names[field], typed, list->len ? list->str : "none");
+}
+
+/* An argument is tried whole first, since a name may itself hold commas and spaces. */
+static gboolean choose_all(GStrv typed, enum pmb_filter_field field, GHashTable *present,
+                           GHashTable *chosen, GError **error)
+{
+    for (; *typed; typed++) {
+        if (choose(*typed, field, present, chosen))
+            continue;
+        g_auto(GStrv) items = pmb_split_list(*typed);
+        if (!items[0])
+            return refuse(*typed, field, present, error);
+        for (size_t i = 0; items[i]; i++)
+            if (!choose(items[i], field, present, chosen))
+                return refuse(items[i], field, present, error);
+    }
+    return TRUE;
+}
+
+static GHashTable *list_present(const GArray *lists, enum pmb_filter_field field)
+{
+    GHashTable *present = names_new();
+    for (guint i = 0; i < lists->len; i++) {
+        const struct rows *rows = &g_array_index(lists, struct rows, i);
+        for (size_t k = 0; k < *rows->count; k++)
+            g_hash_table_add(present, field_of(key_at(rows, k), field));
+    }
+    return present;
+}
+
+static gboolean is_chosen(const struct pmb_key *key, const GPtrArray *chosen)
+{
+    for (enum pmb_filter_field field = 0; field < PMB_FILTER_FIELDS; field++) {
+        g_autofree char *name = chosen->pdata[field] ? field_of(key, field) : NULL;
+        if (name && !g_hash_table_contains(chosen->pdata[field], name))
+            return FALSE;
+    }
+    return TRUE;
+}
+
+static void keep_rows(const struct rows *rows, const GPtrArray *chosen)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < *rows->count; i++) {
+        if (is_chosen(key_at(rows, i), chosen))
+            memmove(key_at(rows, kept++), key_at(rows, i), rows->record->size);
+        else
+            pmb_record_clear(rows->record, key_at(rows, i));
+    }
+    *rows->count = kept;
+}
+
+static void keep_messages(pmb_messages *messages, GHashTable *benchmarks)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < messages->count; i++) {
+        struct pmb_message *message = &messages->items[i];
+        if (!message->benchmark || g_hash_table_contains(benchmarks, message->benchmark))
+            messages->items[kept++] = *message;
+        else
+            pmb_record_clear(&pmb_message_record, message);
+    }
+    messages->count = kept;
+}
+
+static void free_names(gpointer names)
+{
+    if (names)
+        g_hash_table_unref(names);
+}
+
+static gboolean apply(const struct pmb_filter *filter, const GArray *lists,
+                      const GPtrArray *messages, GError **error)
+{
+    g_autoptr(GPtrArray) chosen = g_ptr_array_new_with_free_func(free_names);
+    gboolean narrows = FALSE;
+    for (enum pmb_filter_field field = 0; field < PMB_FILTER_FIELDS; field++) {
+        g_ptr_array_add(chosen, filter->typed[field] ? names_new() : NULL);
+        if (!filter->typed[field])
+            continue;
+        narrows = TRUE;
+        g_autoptr(GHashTable) present = list_present(lists, field);
+        if (!choose_all(filter->typed[field], field, present, chosen->pdata[field], error))
+            return FALSE;
+    }
+    if (!narrows)
+        return TRUE;
+    for (guint i = 0; i < lists->len; i++)
+        keep_rows(&g_array_index(lists, struct rows, i), chosen);
+    g_autoptr(GHashTable) benchmarks = list_present(lists, PMB_FILTER_BENCHMARK);
+    for (guint i = 0; i < messages->len; i++)
+        keep_messages(messages->pdata[i], benchmarks);
+    return g_hash_table_size(benchmarks) ||
+           pmb_fail(error, PMB_ERROR_INPUT, "no row passes all of the filters; leave one out");
+}
+
+gboolean pmb_filter_results(const struct pmb_filter *filter, struct pmb_result *const *results,
+                            size_t count, GError **error)
+{
+    g_autoptr(GArray) lists = g_array_new(FALSE, FALSE, sizeof(struct rows));
+    g_autoptr(GPtrArray) messages = g_ptr_array_new();
+    for (size_t i = 0; i < count; i++) {
+        const struct rows rows = {&pmb_row_record, results[i]->rows.items, &results[i]->rows.count};
+        g_array_append_val(lists, rows);
+        g_ptr_array_add(messages, &results[i]->findings);
+        g_ptr_array_add(messages, &results[i]->notes);
+    }
+    return apply(filter, lists, messages, error);
+}
+
+gboolean pmb_filter_comparison(const struct pmb_filter *filter, struct pmb_comparison *comparison,
+                               GError **error)
+{
+    const struct rows rows[] = {
+        {&pmb_change_record, comparison->rows.items, &comparison->rows.count},
+        {&pmb_unmatched_record, comparison->unmatched.items, &comparison->unmatched.count},
+    };
+    g_autoptr(GArray) lists = g_array_new(FALSE, FALSE, sizeof rows[0]);
+    g_array_append_vals(lists, rows, G_N_ELEMENTS(rows));
+    g_autoptr(GPtrArray) messages = g_ptr_array_new();
+    g_ptr_array_add(messages, &comparison->findings);
+    g_ptr_array_add(messages, &comparison->notes);
+    return apply(filter, lists, messages, error);
+}

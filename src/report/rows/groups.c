@@ -1,0 +1,271 @@
+/* Asks what varies among a cube's figures, and groups them by it. */
+#include "report/rows/groups.h"
+
+#include "report/rows/text.h"
+
+#include <math.h>
+
+GArray *pmb_dimensions_new(int first, ...)
+{
+    GArray *dimensions = g_array_new(FALSE, FALSE, sizeof(guint));
+    va_list arguments;
+    va_start(arguments, first);
+    for (int next = first; next >= 0; next = va_arg(arguments, int))
+        pmb_dimensions_add(dimensions, next);
+    va_end(arguments);
+    return dimensions;
+}
+
+void pmb_dimensions_add(GArray *dimensions, guint dimension)
+{
+    g_array_append_val(dimensions, dimension);
+}
+
+gboolean pmb_dimensions_remove(GArray *dimensions, guint dimension)
+{
+    for (guint i = 0; i < dimensions->len; i++) {
+        if (g_array_index(dimensions, guint, i) == dimension) {
+            g_array_remove_index(dimensions, i);
+            return TRUE;
+        }
+    }
+    return FALSE;
+}
+
+gboolean pmb_figures_vary(const GPtrArray *figures, guint dimension)
+{
+    for (guint i = 1; i < figures->len; i++)
+        if (pmb_figure_level(figures->pdata[i], dimension) !=
+            pmb_figure_level(figures->pdata[0], dimension))
+            return TRUE;
+    return FALSE;
+}
+
+guint pmb_figures_count_levels(const GPtrArray *figures, guint dimension)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < figures->len; i++)
+        g_hash_table_add(seen, (gpointer)pmb_figure_level(figures->pdata[i], dimension));
+    return g_hash_table_size(seen);
+}
+
+/* Benchmark, the parameters and thread. */
+static GArray *point_dimensions(const struct pmb_cube *cube)
+{
+    GArray *dimensions = pmb_dimensions_new(PMB_BY_BENCHMARK, -1);
+    for (guint i = PMB_BY_PARAM; i < cube->dimensions->len; i++)
+        pmb_dimensions_add(dimensions, i);
+    pmb_dimensions_add(dimensions, PMB_BY_THREAD);
+    return dimensions;
+}
+
+GArray *pmb_cube_points(const struct pmb_cube *cube, const GPtrArray *figures)
+{
+    GArray *dimensions = point_dimensions(cube);
+    for (guint i = dimensions->len; i-- > 0;)
+        if (!pmb_figures_vary(figures, g_array_index(dimensions, guint, i)))
+            g_array_remove_index(dimensions, i);
+    return dimensions;
+}
+
+GArray *pmb_cube_cases(const struct pmb_cube *cube, const GPtrArray *figures)
+{
+    GArray *dimensions = pmb_cube_points(cube, figures);
+    for (guint dimension = PMB_BY_VARIANT; dimension <= PMB_BY_PHASE; dimension++)
+        if (pmb_figures_vary(figures, dimension))
+            pmb_dimensions_add(dimensions, dimension);
+    return dimensions;
+}
+
+static int compare_levels(const struct pmb_level *a, const struct pmb_level *b)
+{
+    if (a == b)
+        return 0;
+    if (!a || !b)
+        return a ? 1 : -1;
+    if (!isnan(a->number) != !isnan(b->number))
+        return isnan(a->number) ? 1 : -1;
+    if (islessgreater(a->number, b->number))
+        return a->number < b->number ? -1 : 1;
+    return a->order < b->order ? -1 : 1;
+}
+
+static int compare_figures(gconstpointer a, gconstpointer b, gpointer data)
+{
+    const GArray *by = data;
+    for (guint i = 0; i < by->len; i++) {
+        guint dimension = g_array_index(by, guint, i);
+        int order = compare_levels(pmb_figure_level(*(struct pmb_figure *const *)a, dimension),
+                                   pmb_figure_level(*(struct pmb_figure *const *)b, dimension));
+        if (order)
+            return order;
+    }
+    return 0;
+}
+
+static GPtrArray *groups_new(void)
+{
+    return g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
+}
+
+GPtrArray *pmb_figures_split(const GPtrArray *figures, const GArray *by)
+{
+    g_autoptr(GPtrArray) sorted = g_ptr_array_sized_new(figures->len);
+    g_ptr_array_extend(sorted, (GPtrArray *)figures, NULL, NULL);
+    g_ptr_array_sort_with_data(sorted, compare_figures, (gpointer)by);
+    GPtrArray *groups = groups_new();
+    for (guint i = 0; i < sorted->len; i++) {
+        if (i == 0 || compare_figures(&sorted->pdata[i - 1], &sorted->pdata[i], (gpointer)by))
+            g_ptr_array_add(groups, g_ptr_array_new());
+        g_ptr_array_add(groups->pdata[groups->len - 1], sorted->pdata[i]);
+    }
+    return groups;
+}
+
+guint pmb_figures_count_groups(const GPtrArray *figures, const GArray *by)
+{
+    g_autoptr(GPtrArray) groups = pmb_figures_split(figures, by);
+    return groups->len;
+}
+
+const struct pmb_figure *pmb_group_first(const GPtrArray *groups, guint index)
+{
+    const GPtrArray *group = groups->pdata[index];
+    return group->pdata[0];
+}
+
+const char *pmb_figures_per(const GPtrArray *figures)
+{
+    const char *per = NULL;
+    for (guint i = 0; i < figures->len; i++) {
+        const struct pmb_figure *figure = figures->pdata[i];
+        if (g_str_equal(figure->key->event, "time"))
+            return figure->per;
+        per = per ? per : figure->per;
+    }
+    return per;
+}
+
+/* What two benchmarks must share to be of one family: divisor, variants, phases and swept axes. */
+static char *signature(const struct pmb_cube *cube, const GPtrArray *figures)
+{
+    GString *text = g_string_new(pmb_figures_per(figures));
+    g_autoptr(GArray) by = pmb_dimensions_new(PMB_BY_VARIANT, PMB_BY_PHASE, -1);
+    g_autoptr(GPtrArray) stages = pmb_figures_split(figures, by);
+    for (guint i = 0; i < stages->len; i++) {
+        const struct pmb_figure *figure = pmb_group_first(stages, i);
+        g_string_append_printf(text, "\n%s\n%s", pmb_figure_label(figure, PMB_BY_VARIANT),
+                               figure->key->phase);
+    }
+    g_autoptr(GArray) points = pmb_cube_points(cube, figures);
+    for (guint i = 0; i < points->len; i++)
+        g_string_append_printf(text, "\n%u", g_array_index(points, guint, i));
+    return g_string_free(text, FALSE);
+}
+
+GPtrArray *pmb_cube_families(const struct pmb_cube *cube)
+{
+    g_autoptr(GArray) by = pmb_dimensions_new(PMB_BY_BENCHMARK, -1);
+    g_autoptr(GPtrArray) benchmarks = pmb_figures_split(cube->figures, by);
+    g_autoptr(GHashTable) known = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    GPtrArray *families = groups_new();
+    for (guint i = 0; i < benchmarks->len; i++) {
+        g_autofree char *key = signature(cube, benchmarks->pdata[i]);
+        GPtrArray *family = g_hash_table_lookup(known, key);
+        if (!family) {
+            family = g_ptr_array_new();
+            g_ptr_array_add(families, family);
+            g_hash_table_insert(known, g_steal_pointer(&key), family);
+        }
+        g_ptr_array_extend(family, benchmarks->pdata[i], NULL, NULL);
+    }
+    return families;
+}
+
+static void add_words(GString *text, const struct pmb_cube *cube, const struct pmb_figure *figure,
+                      guint dimension)
+{
+    static const struct {
+        const char *name, *before, *after;
+    } phrases[] = {
+        {"size", "", ""},          {"pages", "", " pages"},   {"backing", "", " backing"},
+        {"stride", "stride ", ""}, {"thread", "thread ", ""}, {"code_offset", "code offset ", ""},
+    };
+    const char *name = pmb_cube_dimension(cube, dimension)->name;
+    const struct pmb_level *level = pmb_figure_level(figure, dimension);
+    if (!level || (dimension == PMB_BY_MODE && level->implied))
+        return;
+    if (dimension == PMB_BY_THREAD && level->implied) {
+        pmb_text_join(text, ", ", "all threads");
+        return;
+    }
+    for (size_t i = 0; i < G_N_ELEMENTS(phrases); i++) {
+        if (g_str_equal(name, phrases[i].name)) {
+            pmb_text_join(text, ", ", "%s%s%s", phrases[i].before, level->label, phrases[i].after);
+            return;
+        }
+    }
+    if (dimension < PMB_BY_PARAM)
+        pmb_text_join(text, ", ", "%s", level->label);
+    else
+        pmb_text_join(text, ", ", "%s=%s", name, level->label);
+}
+
+char *pmb_cube_describe(const struct pmb_cube *cube, const struct pmb_figure *figure,
+                        const GArray *dimensions)
+{
+    GString *text = g_string_new(NULL);
+    for (guint i = 0; i < dimensions->len; i++)
+        add_words(text, cube, figure, g_array_index(dimensions, guint, i));
+    return g_string_free(text, FALSE);
+}
+
+char *pmb_cube_describe_shared(const struct pmb_cube *cube, const GPtrArray *figures)
+{
+    g_autoptr(GArray) dimensions = point_dimensions(cube);
+    pmb_dimensions_remove(dimensions, PMB_BY_BENCHMARK);
+    pmb_dimensions_add(dimensions, PMB_BY_VARIANT);
+    pmb_dimensions_add(dimensions, PMB_BY_PHASE);
+    GString *text = g_string_new(NULL);
+    for (guint i = 0; i < dimensions->len; i++) {
+        guint dimension = g_array_index(dimensions, guint, i);
+        const struct pmb_level *level = pmb_figure_level(figures->pdata[0], dimension);
+        if (level && !level->implied && !pmb_figures_vary(figures, dimension))
+            add_words(text, cube, figures->pdata[0], dimension);
+    }
+    return g_string_free(text, FALSE);
+}
+
+char *pmb_figures_benchmarks(const GPtrArray *figures)
+{
+    g_autoptr(GArray) by = pmb_dimensions_new(PMB_BY_BENCHMARK, -1);
+    g_autoptr(GPtrArray) benchmarks = pmb_figures_split(figures, by);
+    if (benchmarks->len > 5)
+        return g_strdup_printf("%u benchmarks", benchmarks->len);
+    GString *text = g_string_new(NULL);
+    for (guint i = 0; i < benchmarks->len; i++)
+        pmb_text_join(text, ", ", "%s", pmb_group_first(benchmarks, i)->key->benchmark);
+    return g_string_free(text, FALSE);
+}
+
+GPtrArray *pmb_figures_where(const GPtrArray *figures, gboolean (*test)(const struct pmb_figure *))
+{
+    GPtrArray *kept = g_ptr_array_new();
+    for (guint i = 0; i < figures->len; i++)
+        if (test(figures->pdata[i]))
+            g_ptr_array_add(kept, figures->pdata[i]);
+    return kept;
+}
+
+static gboolean is_not_warm_up(const struct pmb_figure *figure)
+{
+    return g_strcmp0(figure->key->variant, "Warm") || !g_str_equal(figure->key->phase, "init");
+}
+
+GPtrArray *pmb_figures_without_warm_up(const GPtrArray *figures)
+{
+    GPtrArray *kept = pmb_figures_where(figures, is_not_warm_up);
+    if (!kept->len)
+        g_ptr_array_extend(kept, (GPtrArray *)figures, NULL, NULL);
+    return kept;
+}

@@ -1,0 +1,198 @@
+/* Fits a selection to the machine. */
+#include "select/fitting.h"
+
+#include "event/sysfs.h"
+#include "perf/cause.h"
+#include "select/metric.h"
+
+#define ARM_COMMON_EVENTS 64
+#define BUNDLE_LIMIT 32 /* counters; more than any PMU has */
+
+static void mark_unavailable(struct pmb_event *event, const char *code, const char *message)
+{
+    pmb_need_memory(pmb_record_set_text(&event->unavailable.code, code) &&
+                    pmb_record_set_text(&event->unavailable.message, message));
+}
+
+static void append_name(GString *list, const char *name)
+{
+    g_string_append_printf(list, "%s%s", list->len ? ", " : "", name);
+}
+
+static void note_about(struct pmb_selection *selection, const char *code, const GString *names,
+                       const char *message)
+{
+    if (names->len)
+        pmb_need_memory(
+            pmb_messages_add(&selection->notes, code, NULL, "%s: %s", names->str, message));
+}
+
+struct arm_scan {
+    const struct pmb_target *target;
+    uint64_t implemented;
+};
+
+static void scan_arm_event(const char *name, void *data)
+{
+    struct arm_scan *scan = data;
+    char line[64]; /* event=0x0008 */
+    pmb_sysfs_line(line, sizeof line, "%s" PMB_PMU_DEVICES "/%s/events/%s", scan->target->root,
+                   scan->target->pmu, name);
+    uint64_t code = g_str_has_prefix(line, "event=") ? g_ascii_strtoull(line + 6, NULL, 0) : 0;
+    scan->implemented |= code < ARM_COMMON_EVENTS ? 1ULL << code : 0;
+}
+
+/* An Arm core opens any code, and reads 0 for those that it lacks. sysfs lists the common events
+ * that it has. One that the user named is counted all the same, with a warning. */
+static void check_arm_events(struct pmb_selection *selection, const struct pmb_target *target)
+{
+    struct arm_scan scan = {target, 0};
+    pmb_sysfs_each(scan_arm_event, &scan, "%s" PMB_PMU_DEVICES "/%s/events", target->root,
+                   target->pmu);
+    g_autoptr(GString) named = g_string_new(NULL);
+    for (size_t i = 0; scan.implemented && i < selection->events.count; i++) {
+        struct pmb_event *event = &selection->events.items[i];
+        uint64_t code = event->info.config;
+        if (event->info.type != target->type || code == 0 || code >= ARM_COMMON_EVENTS ||
+            scan.implemented >> code & 1)
+            continue;
+        if (event->named)
+            append_name(named, event->info.name);
+        else
+            mark_unavailable(event, "unsupported", "this Arm core does not implement the event");
+    }
+    note_about(selection, "not-implemented", named,
+               "not among the events that this Arm core implements, so a count of 0 means nothing");
+}
+
+static void note_errata(struct pmb_selection *selection)
+{
+    g_autoptr(GString) errata = g_string_new(NULL);
+    for (size_t i = 0; i < selection->events.count; i++) {
+        const struct pmb_event *event = &selection->events.items[i];
+        const char *ids = event->info.note ? strstr(event->info.note, "errata ") : NULL;
+        if (ids && !event->unavailable.code) {
+            append_name(errata, event->info.name);
+            g_string_append_printf(errata, " (%s)", ids + strlen("errata "));
+        }
+    }
+    note_about(selection, "errata", errata, "the vendor lists errata, so these may miscount");
+}
+
+static void note_undefined_metrics(struct pmb_selection *selection)
+{
+    g_autoptr(GString) undefined = g_string_new(NULL);
+    for (guint i = 0; i < selection->metrics->len; i++) {
+        const struct pmb_metric *metric = selection->metrics->pdata[i];
+        if (!metric->formula)
+            append_name(undefined, metric->info.name);
+    }
+    note_about(selection, "no-equivalent", undefined, "this CPU lacks the events to derive it");
+}
+
+static gboolean is_input(const struct pmb_metric *metric, const struct pmb_event *event)
+{
+    for (guint i = 0; metric->formula && i < metric->formula->inputs->len; i++)
+        if (g_str_equal(metric->inputs[i].event, event->info.name))
+            return TRUE;
+    return FALSE;
+}
+
+/* The metric's inputs, with all that earlier metrics have tied to them. NULL if braces hold one. */
+static GPtrArray *tied_events(const pmb_events *events, const struct pmb_metric *metric)
+{
+    g_autoptr(GPtrArray) tied = g_ptr_array_new();
+    g_autoptr(GHashTable) bundles = g_hash_table_new(g_int64_hash, g_int64_equal);
+    for (size_t i = 0; i < events->count; i++)
+        if (events->items[i].bundle > 0 && is_input(metric, &events->items[i]))
+            g_hash_table_add(bundles, &events->items[i].bundle);
+    for (size_t i = 0; i < events->count; i++) {
+        struct pmb_event *event = &events->items[i];
+        if (!is_input(metric, event) && !g_hash_table_contains(bundles, &event->bundle))
+            continue;
+        if (event->must_bundle)
+            return NULL;
+        g_ptr_array_add(tied, event);
+    }
+    return g_steal_pointer(&tied);
+}
+
+static gboolean fit_together(const GPtrArray *tied, const struct pmb_backend *backend)
+{
+    struct pmb_counter counters[BUNDLE_LIMIT];
+    size_t count = 0;
+    for (guint i = 0; i < tied->len; i++)
+        for (int mode = PMB_MODE_USER; mode <= PMB_MODE_ALL; mode++) {
+            const struct pmb_counter counter = {tied->pdata[i], (enum pmb_mode)mode};
+            if (!counter.event->modes[mode] || counter.event->kind != PMB_EVENT_HARDWARE ||
+                counter.event->needs_slots || pmb_counter_try(&counter, backend).code)
+                continue;
+            if (count == BUNDLE_LIMIT)
+                return FALSE;
+            counters[count++] = counter;
+        }
+    return count == 0 || pmb_group_try(counters, count, backend) == 0;
+}
+
+/* An event is counted in one pass only, so a metric whose inputs cannot join those of earlier ones
+ * leaves them as they are. The user's own metrics come last in the list, and first here. */
+static void bundle_inputs(struct pmb_selection *selection, int64_t last_bundle,
+                          const struct pmb_backend *backend)
+{
+    for (int typed = 1; typed >= 0; typed--)
+        for (guint i = 0; i < selection->metrics->len; i++) {
+            const struct pmb_metric *metric = selection->metrics->pdata[i];
+            g_autoptr(GPtrArray) tied =
+                metric->typed == typed ? tied_events(&selection->events, metric) : NULL;
+            if (!tied || tied->len < 2 || !fit_together(tied, backend))
+                continue;
+            last_bundle++;
+            for (guint j = 0; j < tied->len; j++)
+                ((struct pmb_event *)tied->pdata[j])->bundle = last_bundle;
+        }
+}
+
+static gboolean wants_hardware(const pmb_events *events)
+{
+    for (size_t i = 0; i < events->count; i++)
+        if (events->items[i].kind == PMB_EVENT_HARDWARE)
+            return TRUE;
+    return FALSE;
+}
+
+/* Where nothing at all can be counted, that is the one reason worth giving for every event. */
+static gboolean share_lack_of_pmu(struct pmb_selection *selection, const struct pmb_target *target,
+                                  const struct pmb_backend *backend)
+{
+    pmb_events *events = &selection->events;
+    struct pmb_event cycles = pmb_target_event(target, PERF_TYPE_HARDWARE, 0, 0);
+    if (target->hybrid)
+        cycles.info.config = (uint64_t)target->type << 32;
+    struct pmb_cause cause =
+        pmb_counter_try(&(struct pmb_counter){&cycles, PMB_MODE_USER}, backend);
+    const char *const total[] = {"no-pmu", "forbidden", "seccomp", "no-perf-event", NULL};
+    if (!cause.code || !g_strv_contains(total, cause.code))
+        return FALSE;
+    if (g_str_equal(cause.code, "no-pmu") && pmb_selection_simulated(selection))
+        cause.message[strcspn(cause.message, ";")] = '\0'; /* the remedy has been taken */
+    for (size_t i = 0; i < events->count; i++)
+        if (events->items[i].kind == PMB_EVENT_HARDWARE)
+            mark_unavailable(&events->items[i], cause.code, cause.message);
+    return TRUE;
+}
+
+void pmb_selection_fit(struct pmb_selection *selection, const struct pmb_names *names,
+                       const struct pmb_backend *backend)
+{
+    const struct pmb_target *target = &names->target;
+    if (wants_hardware(&selection->events) && !share_lack_of_pmu(selection, target, backend)) {
+        if (target->vendor == PMB_VENDOR_ARM && target->pmu[0])
+            check_arm_events(selection, target);
+        note_errata(selection);
+        g_autofree char *advice = pmb_names_advice(names);
+        if (advice)
+            pmb_need_memory(pmb_messages_add(&selection->notes, "unknown-cpu", NULL, "%s", advice));
+    }
+    note_undefined_metrics(selection);
+    bundle_inputs(selection, names->resolver.bundles, backend);
+}

@@ -1,0 +1,45 @@
+/* What the user chose to measure: -e, --set and --metric, resolved for this machine. */
+#pragma once
+
+#include "event/event.h"
+#include "machine/machine.h"
+
+enum pmb_simulating {
+    PMB_SIMULATE_NEVER, /* the command cannot, so naming a simulated event is an error */
+    PMB_SIMULATE_NAMED, /* a set's simulated events are left out */
+    PMB_SIMULATE_SETS,  /* --simulate */
+};
+
+/* Each list holds an option's arguments as typed, and may be NULL. */
+struct pmb_selection_request {
+    GStrv events, sets, metrics, tables;
+    const char *default_set; /* for when there are no events and no sets; may be NULL */
+    enum pmb_simulating simulating;
+};
+
+struct pmb_selection {
+    pmb_events events;  /* each name once; `time` is never among them */
+    GPtrArray *metrics; /* struct pmb_metric */
+    pmb_messages notes;
+};
+typedef struct pmb_selection PmbSelection;
+
+struct pmb_selection *pmb_selection_new(const struct pmb_selection_request *request,
+                                        const struct pmb_machine *machine, GError **error);
+/* The same for any CPU's names, without a look at what this machine can count. */
+struct pmb_names;
+struct pmb_selection *pmb_selection_gather(const struct pmb_selection_request *request,
+                                           struct pmb_names *names, GError **error);
+void pmb_selection_free(struct pmb_selection *selection);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(PmbSelection, pmb_selection_free)
+
+/* Its first simulated event, or NULL. */
+const struct pmb_event *pmb_selection_simulated(const struct pmb_selection *selection);
+
+/* Adds the selection's notes to `result`, and an entry in its events for each metric. */
+void pmb_selection_describe(const struct pmb_selection *selection, struct pmb_result *result);
+
+/* Appends the derived rows of one cell: the rows from `first_row` on, which differ only in event
+ * and mode, and have a sample per round. */
+void pmb_selection_derive(const struct pmb_selection *selection, struct pmb_result *result,
+                          size_t first_row);

@@ -1,7 +1,0 @@
-/* The simulated part of a run. */
-#pragma once
-
-#include "measure/run.h"
-
-/* With a struct pmb_simulator as its data. */
-pmb_simulate_fn pmb_simulate;

@@ -1,0 +1,87 @@
+/* Splits a thread's CPU time into user and kernel by sampling its clock. */
+#include "source/kernel/cputime_sampler.h"
+
+#include <errno.h>
+#include <math.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+enum {
+    PERIOD_NS = 100000,
+    RING_PAGES = 32, /* 1.6 s of 8-byte samples */
+    FEWEST_SAMPLES = 10,
+    SLOWDOWN = 8,
+};
+
+static const struct pmb_event cpu_clock = {
+    .info = {.type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_CPU_CLOCK}};
+
+static int open_clock(bool kernel)
+{
+    struct perf_event_attr attr =
+        pmb_counter_attr(&(struct pmb_counter){&cpu_clock, PMB_MODE_USER});
+    attr.exclude_kernel = !kernel;
+    attr.sample_period = PERIOD_NS;
+    return pmb_linux_backend.open(&attr, 0, -1, -1);
+}
+
+struct pmb_cause pmb_splitter_open(struct pmb_splitter *splitter)
+{
+    *splitter = (struct pmb_splitter){.fd = open_clock(true), .period = PERIOD_NS};
+    splitter->sees_kernel = splitter->fd >= 0;
+    if (splitter->fd < 0 && (splitter->fd = open_clock(false)) < 0)
+        return pmb_cause_explain(&(struct pmb_counter){&cpu_clock, PMB_MODE_USER}, errno, NULL);
+    if (pmb_ring_map(&splitter->ring, splitter->fd, RING_PAGES))
+        return (struct pmb_cause){0};
+    close(splitter->fd);
+    return (struct pmb_cause){"locked-memory", "a sample buffer cannot be mapped; raise ulimit -l "
+                                               "or kernel.perf_event_mlock_kb"};
+}
+
+void pmb_splitter_close(struct pmb_splitter *splitter)
+{
+    if (splitter->ring.page) {
+        pmb_ring_unmap(&splitter->ring);
+        close(splitter->fd);
+    }
+}
+
+void pmb_splitter_begin(struct pmb_splitter *splitter)
+{
+    pmb_ring_drain(&splitter->ring, NULL, NULL);
+}
+
+struct tally {
+    double user, all;
+    size_t bytes;
+    bool throttled;
+};
+
+static void add_record(const struct perf_event_header *record, void *data)
+{
+    struct tally *tally = data;
+    tally->bytes += record->size;
+    tally->throttled |= record->type == PERF_RECORD_THROTTLE;
+    if (record->type == PERF_RECORD_SAMPLE) {
+        tally->all++;
+        tally->user += (record->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_USER;
+    }
+}
+
+bool pmb_splitter_end(struct pmb_splitter *splitter, double cpu_ns, double *user_share)
+{
+    struct tally tally = {0};
+    pmb_ring_drain(&splitter->ring, add_record, &tally);
+    /* Without the privilege, a tick that left no sample fell in the kernel. */
+    if (!splitter->sees_kernel)
+        tally.all = fmax(tally.user, floor(cpu_ns / (double)splitter->period));
+    *user_share = tally.all >= FEWEST_SAMPLES ? tally.user / tally.all : NAN;
+
+    /* The kernel reports a loss only once there is room again, so look for a full ring instead. */
+    if (!tally.throttled && tally.bytes + 64 < splitter->ring.size)
+        return true;
+    uint64_t longer = splitter->period * SLOWDOWN;
+    if (ioctl(splitter->fd, PERF_EVENT_IOC_PERIOD, &longer) == 0)
+        splitter->period = longer;
+    return false;
+}

@@ -1,0 +1,22 @@
+/* Splits a thread's CPU time into user and kernel by sampling its clock. A counting clock ignores
+ * the mode, and getrusage, which goes by scheduler ticks, is far off over milliseconds. */
+#pragma once
+
+#include "perf/cause.h"
+#include "perf/ring.h"
+
+struct pmb_splitter {
+    int fd;
+    struct pmb_ring ring;
+    uint64_t period; /* ns */
+    bool sees_kernel;
+};
+
+/* For the calling thread. The cause has a code if it could not be opened. */
+struct pmb_cause pmb_splitter_open(struct pmb_splitter *splitter);
+void pmb_splitter_close(struct pmb_splitter *splitter);
+
+void pmb_splitter_begin(struct pmb_splitter *splitter);
+/* The share of the `cpu_ns` since the beginning that was in user mode; NaN if that was too short to
+ * say. False if samples were dropped: it then samples more slowly, so a second try may succeed. */
+bool pmb_splitter_end(struct pmb_splitter *splitter, double cpu_ns, double *user_share);

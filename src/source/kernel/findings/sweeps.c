@@ -1,0 +1,177 @@
+/* Findings on the shape of a sweep: knees over the size, and slow code offsets. */
+#include "source/kernel/findings/findings.h"
+#include "stats/median.h"
+#include "util/units.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#define CACHE_KNEE 1.3 /* the least rise that counts, across a cache's size */
+#define OTHER_KNEE 1.5 /* and over a run of such steps elsewhere */
+#define SLOW_OFFSET 1.15
+
+struct mark {
+    const struct pmb_point *point;
+    const struct pmb_row *time;
+    gboolean explained;     /* the step from here to the next mark */
+    const struct mark *top; /* of the rise that starts here, if one does */
+    GString *caches;        /* that the rise crosses, or NULL */
+};
+
+static int by_place(const void *left, const void *right)
+{
+    const struct pmb_point *a = ((const struct mark *)left)->point;
+    const struct pmb_point *b = ((const struct mark *)right)->point;
+    int64_t difference = a->size != b->size ? a->size - b->size : a->code_offset - b->code_offset;
+    return (difference > 0) - (difference < 0);
+}
+
+static GArray *timed_marks(const struct pmb_case *run, const GPtrArray *series)
+{
+    GArray *marks = g_array_new(FALSE, FALSE, sizeof(struct mark));
+    for (guint i = 0; i < series->len; i++) {
+        const struct pmb_outcome *outcome = series->pdata[i];
+        struct mark mark = {.point = outcome->point, .time = pmb_case_time(run, outcome)};
+        gboolean calm = outcome->evidence->disturbed * 2 <= outcome->evidence->samples;
+        if (calm && mark.time && mark.time->samples.count >= 3)
+            g_array_append_val(marks, mark);
+    }
+    g_array_sort(marks, by_place);
+    return marks;
+}
+
+/* Noise only ever adds time, so a point is slower only if its quickest round is. */
+static gboolean is_slower(const struct pmb_row *time, double than, double factor)
+{
+    double quickest = NAN;
+    for (size_t i = 0; i < time->samples.count; i++)
+        quickest = fmin(quickest, pmb_row_sample(time, i));
+    return time->value >= than * factor && quickest >= than * (1 + factor) / 2;
+}
+
+/* Compares the last size within half of the cache with the first at twice it or more, or with the
+ * nearest to those that the sweep has. Each thread has inner caches of its own. */
+static void find_cache_knee(const struct pmb_case *run, const struct pmb_cache_info *cache,
+                            gboolean last_level, GArray *marks)
+{
+    struct mark *all = (struct mark *)(void *)marks->data, *from = NULL, *to = NULL;
+    double size = (double)cache->size * (double)(last_level ? 1 : all->point->threads);
+    for (struct mark *mark = all; mark < all + marks->len; mark++) {
+        double footprint = pmb_case_footprint(run, mark->point);
+        if (footprint <= size / 2 || (!from && footprint <= size))
+            from = mark;
+        else if (footprint > size && (!to || pmb_case_footprint(run, to->point) < 2 * size))
+            to = mark;
+    }
+    if (!from || !to || !is_slower(to->time, from->time->value, CACHE_KNEE))
+        return;
+    g_autofree char *name = pmb_cache_describe(cache);
+    for (struct mark *mark = from; mark < to; mark++)
+        mark->explained = TRUE;
+    if (from->top) /* a coarse sweep takes two caches in one step */
+        g_string_append_printf(from->caches, " and %s", name);
+    else
+        from->caches = g_string_new(name);
+    from->top = to;
+}
+
+static void find_other_knees(GArray *marks)
+{
+    struct mark *all = (struct mark *)(void *)marks->data;
+    for (guint i = 0, found = 0; i < marks->len && found < 3; i++) {
+        struct mark *from = &all[i];
+        while (i + 1 < marks->len && !all[i].explained &&
+               all[i + 1].time->value >= CACHE_KNEE * all[i].time->value)
+            i++;
+        if (is_slower(all[i].time, from->time->value, OTHER_KNEE)) {
+            from->top = &all[i];
+            found++;
+        }
+    }
+}
+
+static void find_knees(const struct pmb_case *run, GArray *marks)
+{
+    const struct pmb_machine_info *machine = &run->result->machine;
+    const struct mark *all = (struct mark *)(void *)marks->data;
+    gboolean cached = FALSE, unexplained = FALSE;
+    for (size_t i = 0; i < machine->caches.count; i++) {
+        if (pmb_cache_serves(&machine->caches.items[i], all->point)) {
+            cached = TRUE;
+            find_cache_knee(run, &machine->caches.items[i], i + 1 == machine->caches.count, marks);
+        }
+    }
+    find_other_knees(marks);
+
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (const struct mark *from = all; from < all + marks->len; from++) {
+        if (!from->top)
+            continue;
+        g_autoptr(GString) caches = from->caches;
+        g_autofree char *small = pmb_format_size((double)from->point->size);
+        g_autofree char *large = pmb_format_size((double)from->top->point->size);
+        g_string_append_printf(text, "%s from %.3g ns at %s to %.3g at %s", text->len ? ";" : "",
+                               from->time->value, small, from->top->time->value, large);
+        if (caches)
+            g_string_append_printf(text, ", across %s", caches->str);
+        unexplained |= cached && !caches;
+    }
+    const char *guess = " A rise at no cache's size may be a TLB's reach, or the end of this CPU's "
+                        "part of a shared cache.";
+    if (text->len)
+        pmb_case_find(run, "knee", all->point, "Under %s the time per line rises%s.%s",
+                      pmb_variant_names[all->point->variant], text->str,
+                      unexplained ? pmb_case_once(run, guess) : "");
+}
+
+static void find_slow_offsets(const struct pmb_case *run, GArray *marks)
+{
+    const struct mark *all = (struct mark *)(void *)marks->data;
+    g_autofree double *times = g_new(double, marks->len);
+    for (guint i = 0; i < marks->len; i++)
+        times[i] = all[i].time->value;
+    /* Most offsets may be the slow ones, so the quick ones are found an eighth of the way up. */
+    double usual = times[(pmb_sort(times, marks->len) - 1) / 8];
+
+    g_autoptr(GString) list = g_string_new(NULL);
+    size_t slow = 0;
+    for (guint i = 0; i < marks->len; i++) {
+        guint first = i;
+        for (; i < marks->len && is_slower(all[i].time, usual, SLOW_OFFSET); i++)
+            times[slow++] = all[i].time->value;
+        if (i > first)
+            g_string_append_printf(list, "%s%" PRId64, list->len ? ", " : "",
+                                   all[first].point->code_offset);
+        if (i > first + 1)
+            g_string_append_printf(list, "-%" PRId64, all[i - 1].point->code_offset);
+    }
+    if (slow == 0)
+        return;
+    double time = pmb_median(times, slow);
+    g_autofree char *size = pmb_format_size((double)all->point->size);
+    pmb_case_find(
+        run, "slow-code-offsets", all->point,
+        "Placement matters (%s, %s): at code offset%s %s the same instructions take %.3g ns "
+        "per line, %.2f times the %.3g of the quick offsets.",
+        pmb_variant_names[all->point->variant], size, slow > 1 ? "s" : "", list->str, time,
+        time / usual, usual);
+}
+
+static void search(const struct pmb_case *run, enum pmb_axis axis,
+                   void (*find)(const struct pmb_case *run, GArray *marks))
+{
+    if (!run->plan->request->axes[axis] || run->plan->request->axes[axis]->len < 2)
+        return;
+    g_autoptr(GPtrArray) all = pmb_case_series(run, axis);
+    for (guint i = 0; i < all->len; i++) {
+        g_autoptr(GArray) marks = timed_marks(run, all->pdata[i]);
+        if (marks->len >= 2)
+            find(run, marks);
+    }
+}
+
+void pmb_find_sweep_effects(const struct pmb_case *run)
+{
+    search(run, PMB_AXIS_SIZE, find_knees);
+    search(run, PMB_AXIS_CODE_OFFSET, find_slow_offsets);
+}

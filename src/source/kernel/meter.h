@@ -1,0 +1,33 @@
+/* One pass's instruments on one thread, and the region between their two readings. */
+#pragma once
+
+#include "pmubench/kernel.h"
+#include "source/kernel/measurands.h"
+
+struct pmb_call {
+    pmb_kernel_fn *run;
+    char *begin, *end;
+    size_t stride;
+    const struct pmb_args *more;
+    int64_t repeats; /* registers are checked only when this is 1 */
+};
+
+/* Makes the call, uncounted. Returns the mask of clobbered registers. */
+uint64_t pmb_call_make(const struct pmb_call *call);
+
+struct pmb_sample {
+    double *figures;    /* by figure; only those of the pass are set, NaN where one has no value */
+    int64_t start, end; /* CLOCK_MONOTONIC */
+    gboolean whole;     /* the instruments ran throughout; otherwise try again */
+    gboolean disturbed; /* the thread was off its CPU for over a tenth of the time */
+    uint64_t clobbered;
+};
+
+struct pmb_meter;
+
+/* For the calling thread, which alone may use it. */
+struct pmb_meter *pmb_meter_open(const struct pmb_figures *figures, size_t pass, GError **error);
+void pmb_meter_close(struct pmb_meter *meter);
+
+void pmb_meter_measure(struct pmb_meter *meter, const struct pmb_call *call,
+                       struct pmb_sample *sample);

@@ -1,0 +1,164 @@
+/* Notes on a finished run that did not go as it was asked to. */
+#include "source/kernel/notes.h"
+
+#include "result/params.h"
+#include "util/units.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+static const char *huge_page_remedy(const struct pmb_outcome *outcome, const char *setting)
+{
+    const struct pmb_point *point = outcome->point;
+    if (point->backing == PMB_BACKING_SHARED)
+        return "for shared memory, run: echo advise | sudo tee "
+               "/sys/kernel/mm/transparent_hugepage/shmem_enabled";
+    if (point->backing >= PMB_BACKING_FILE_PRIVATE)
+        return "file mappings seldom get them; use --backing anon";
+    if (g_strcmp0(setting, "never") == 0)
+        return "run: echo madvise | sudo tee /sys/kernel/mm/transparent_hugepage/enabled";
+    if (outcome->evidence->zero_page_share > 0)
+        return "loads came first, and on older kernels, such as 6.1, a store then splits the huge "
+               "zero page into small pages; try --variant StoreInit";
+    return "memory may be fragmented, or they are disabled for this process; try --pages hugetlb";
+}
+
+/* One note for each page size and backing. */
+static void doubt_pages(const struct pmb_plan *plan, const GArray *outcomes,
+                        struct pmb_result *result)
+{
+    gboolean noted[PMB_PAGES_HUGETLB + 1][PMB_BACKING_FILE_SHARED + 1] = {{FALSE}};
+    for (guint i = 0; i < outcomes->len; i++) {
+        const struct pmb_outcome *outcome = &g_array_index(outcomes, struct pmb_outcome, i);
+        const struct pmb_point *point = outcome->point;
+        double share = outcome->evidence->huge_share;
+        gboolean small = point->pages == PMB_PAGES_SMALL;
+        if (noted[point->pages][point->backing] ||
+            !(small ? share > 0 : pmb_outcome_lacks_huge_pages(outcome)))
+            continue;
+        noted[point->pages][point->backing] = TRUE;
+        g_autofree char *where = pmb_point_describe(point, plan);
+        pmb_need_memory(pmb_messages_add(
+            &result->notes, "page-size", point->kernel->name,
+            "%s (%s) asked for %s pages, but %.0f%% of its buffer was on huge pages; %s",
+            point->kernel->name, where, small ? "small" : "huge", 100 * share,
+            small ? "the system overrides MADV_NOHUGEPAGE"
+                  : huge_page_remedy(outcome, result->machine.thp)));
+    }
+}
+
+static void doubt_samples(const struct pmb_plan *plan, const GArray *outcomes,
+                          struct pmb_result *result)
+{
+    int64_t samples = 0, short_counts = 0, apart = 0;
+    for (guint i = 0; i < outcomes->len; i++) {
+        const struct pmb_evidence *evidence =
+            g_array_index(outcomes, struct pmb_outcome, i).evidence;
+        samples += evidence->samples;
+        short_counts += evidence->short_counts;
+        apart += evidence->apart;
+    }
+    if (short_counts)
+        pmb_need_memory(pmb_messages_add(
+            &result->notes, "not-counted", NULL,
+            "%" PRId64 " of %" PRId64 " samples are left out, as the counters did not run "
+            "throughout even on a retry; stop other profilers%s",
+            short_counts, samples,
+            plan->threads > 1 ? ", and keep --threads to one kind of core" : ""));
+    if (apart)
+        pmb_need_memory(pmb_messages_add(&result->notes, "no-overlap", NULL,
+                                         "%" PRId64 " of %" PRId64
+                                         " samples are left out, as the threads did not run at the "
+                                         "same time even on a retry; use an idle machine",
+                                         apart, samples));
+}
+
+static void doubt_default_size(const struct pmb_plan *plan, struct pmb_result *result)
+{
+    const struct pmb_machine_info *machine = &result->machine;
+    if (plan->request->axes[PMB_AXIS_SIZE] || machine->caches.count == 0)
+        return;
+    int64_t last = machine->caches.items[machine->caches.count - 1].size;
+    if (last < PMB_DEFAULT_SIZE)
+        return;
+    g_autofree char *cache = pmb_format_size((double)last);
+    pmb_need_memory(pmb_messages_add(&result->notes, "fits-in-cache", NULL,
+                                     "the default 64 MiB buffer fits in this machine's last-level "
+                                     "cache of %s; to reach memory, use --size %" PRId64 "M",
+                                     cache, last >> 18));
+}
+
+/* A sweep of one would look like evidence that it makes no difference. */
+static void doubt_params(const struct pmb_request *request, struct pmb_result *result)
+{
+    for (guint i = 0; i < request->kernels->len; i++) {
+        const struct pmb_kernel *kernel = request->kernels->pdata[i];
+        guint read = kernel->param.name != NULL;
+        if (kernel->summary && request->arg_names->len > read)
+            pmb_need_memory(pmb_messages_add(&result->notes, "unused-param", kernel->name,
+                                             "%s does not read --param %s", kernel->name,
+                                             (const char *)request->arg_names->pdata[read]));
+    }
+}
+
+/* A failure or an interrupt is reported as such. */
+static gboolean is_simulation_gap(const struct pmb_row *row)
+{
+    static const char *const reported[] = {
+        "kernel-failed", "no-buffer", "simulation-failed", "interrupted", "missing-input",
+        "undefined",     NULL};
+    return pmb_source_is_simulated(row->source) && row->reason.code &&
+           !g_strv_contains(reported, row->reason.code);
+}
+
+/* One note for each kernel and cause. */
+static void doubt_simulation(struct pmb_result *result)
+{
+    g_autoptr(GHashTable) noted = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (size_t i = 0; i < result->rows.count; i++) {
+        const struct pmb_row *row = &result->rows.items[i];
+        if (!is_simulation_gap(row))
+            continue;
+        char *text = g_strdup_printf("%s has simulated rows without a value: %s",
+                                     row->key.benchmark, row->reason.message);
+        if (g_hash_table_add(noted, text))
+            pmb_need_memory(
+                pmb_messages_add(&result->notes, row->reason.code, row->key.benchmark, "%s", text));
+    }
+}
+
+static void doubt_missing_values(const struct pmb_figures *figures, struct pmb_result *result)
+{
+    g_autoptr(GHashTable) valued = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) reasons = g_hash_table_new(g_str_hash, g_str_equal);
+    for (size_t i = 0; i < result->rows.count; i++) {
+        struct pmb_row *row = &result->rows.items[i];
+        if (isfinite(row->value))
+            g_hash_table_add(valued, (char *)row->key.event);
+        else if (row->pass != PMB_NONE || is_simulation_gap(row))
+            g_hash_table_insert(reasons, (char *)row->key.event, &row->reason);
+    }
+    const pmb_events *events = &figures->selection->events;
+    for (size_t i = 0; i < events->count; i++) {
+        const char *name = events->items[i].info.name;
+        const struct pmb_reason *reason = g_hash_table_lookup(reasons, name);
+        if (events->items[i].named && reason && !g_hash_table_contains(valued, name))
+            pmb_need_memory(pmb_messages_add(&result->failures, reason->code, NULL,
+                                             "%s got no value: %s", name, reason->message));
+    }
+    const struct pmb_reason *first = result->rows.count ? &result->rows.items[0].reason : NULL;
+    if (first && g_hash_table_size(valued) == 0 && result->failures.count == 0)
+        pmb_need_memory(pmb_messages_add(&result->failures, first->code, NULL,
+                                         "nothing got a value: %s", first->message));
+}
+
+void pmb_doubts_add(const struct pmb_plan *plan, const struct pmb_figures *figures,
+                    const GArray *outcomes, struct pmb_result *result)
+{
+    doubt_default_size(plan, result);
+    doubt_params(plan->request, result);
+    doubt_pages(plan, outcomes, result);
+    doubt_samples(plan, outcomes, result);
+    doubt_simulation(result);
+    doubt_missing_values(figures, result);
+}

@@ -1,0 +1,18 @@
+/* The cost of an empty region, for each figure. */
+#pragma once
+
+#include "source/kernel/thread_pool.h"
+
+/* What is measured of an empty kernel: one checked call, two plain calls, and many plain calls. */
+enum {
+    PMB_OVERHEAD_KINDS = 3
+};
+
+/* Measures each kind a few times with thread 0's present meter, which is that of `pass`, and sets
+ * the medians in costs[figure] for the pass's figures. */
+void pmb_overhead_measure(struct pmb_team *team, const struct pmb_figures *figures, size_t pass,
+                          double (*costs)[PMB_OVERHEAD_KINDS]);
+
+/* What to subtract from one thread's figure over `repeats` calls. */
+double pmb_overhead_of(const struct pmb_figures *figures, size_t figure,
+                       const double costs[PMB_OVERHEAD_KINDS], int64_t repeats);

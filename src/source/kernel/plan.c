@@ -1,0 +1,292 @@
+/* Kernels and axes go in; the points of their product come out. */
+#include "source/kernel/plan.h"
+
+#include "result/params.h"
+#include "util/nearest.h"
+#include "util/units.h"
+
+#include <inttypes.h>
+#include <unistd.h>
+
+enum {
+    DEFAULT_TIMEOUT = 60
+};
+
+const char *const pmb_variant_names[] = {"NoInit",  "LoadInit", "StoreInit", "Populate",
+                                         "Flushed", "Warm",     NULL};
+const char *const pmb_phase_names[] = {"init", "main", NULL};
+
+GArray *pmb_parse_choices(const char *what, const char *text, const char *const *names,
+                          GError **error)
+{
+    g_autoptr(GArray) axis = g_array_new(FALSE, FALSE, sizeof(int64_t));
+    g_auto(GStrv) items = pmb_split_list(text);
+    unsigned chosen = 0;
+    if (!items[0] && pmb_choose(what, "", names, error) < 0)
+        return NULL;
+    for (char **item = items; *item; item++) {
+        gboolean all = g_ascii_strcasecmp(*item, "all") == 0;
+        int index = all ? 0 : pmb_choose(what, *item, names, error);
+        if (index < 0)
+            return NULL;
+        for (int64_t i = index; names[i] && (all || i == index); i++) {
+            if (!(chosen & 1U << i))
+                g_array_append_val(axis, i);
+            chosen |= 1U << i;
+        }
+    }
+    return g_steal_pointer(&axis);
+}
+
+struct pmb_request *pmb_request_new(void)
+{
+    struct pmb_request *request = g_new0(struct pmb_request, 1);
+    request->kernels = g_ptr_array_new_with_free_func((GDestroyNotify)pmb_kernel_free);
+    request->arg_names = g_ptr_array_new_with_free_func(g_free);
+    request->arg_axes = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
+    request->timeout = DEFAULT_TIMEOUT;
+    return request;
+}
+
+void pmb_request_free(struct pmb_request *request)
+{
+    for (size_t i = 0; i < PMB_AXES; i++)
+        g_clear_pointer(&request->axes[i], g_array_unref);
+    g_ptr_array_unref(request->kernels);
+    g_ptr_array_unref(request->arg_names);
+    g_ptr_array_unref(request->arg_axes);
+    g_free(request);
+}
+
+static GArray *default_axis(enum pmb_axis axis, const struct pmb_kernel *kernel, int64_t line_size,
+                            GError **error)
+{
+    const int64_t values[PMB_AXES] = {
+        [PMB_AXIS_THREADS] = kernel->threads,
+        [PMB_AXIS_STRIDE] = kernel->stride ? kernel->stride : line_size,
+        [PMB_AXIS_SIZE] = PMB_DEFAULT_SIZE,
+    };
+    if (axis == PMB_AXIS_VARIANT)
+        return pmb_parse_choices("variant",
+                                 kernel->variants ? kernel->variants : "NoInit,LoadInit,StoreInit",
+                                 pmb_variant_names, error);
+    return g_array_append_val(g_array_new(FALSE, FALSE, sizeof(int64_t)), values[axis]);
+}
+
+/* One kernel's axes: the fixed ones, then the user's. */
+static GPtrArray *kernel_axes(const struct pmb_plan *plan, const struct pmb_kernel *kernel,
+                              GError **error)
+{
+    const struct pmb_request *request = plan->request;
+    g_autoptr(GPtrArray) axes = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
+    for (enum pmb_axis i = 0; i < PMB_AXES; i++) {
+        GArray *axis = request->axes[i]
+                           ? g_array_ref(request->axes[i])
+                           : default_axis(i, kernel, plan->machine->info.line_size, error);
+        if (!axis)
+            return NULL;
+        g_ptr_array_add(axes, axis);
+    }
+    for (guint i = 0; i < request->arg_axes->len; i++)
+        g_ptr_array_add(axes, g_array_ref(request->arg_axes->pdata[i]));
+    return g_steal_pointer(&axes);
+}
+
+static json_t *point_params(const struct pmb_point *point, const struct pmb_plan *plan)
+{
+    const GPtrArray *names = plan->request->arg_names;
+    json_t *params = json_pack(
+        "{sI ss ss sI}", "size", (json_int_t)point->size, "pages", pmb_pages_names[point->pages],
+        "backing", pmb_backing_names[point->backing], "threads", (json_int_t)point->threads);
+    int failed = 0;
+    if (point->stride != plan->machine->info.line_size)
+        failed |= json_object_set_new(params, "stride", json_integer(point->stride));
+    if (point->code_offset)
+        failed |= json_object_set_new(params, "code_offset", json_integer(point->code_offset));
+    if (names->len)
+        failed |= json_object_set_new(params, "args", json_object());
+    for (guint i = 0; i < names->len; i++)
+        failed |= json_object_set_new(json_object_get(params, "args"), names->pdata[i],
+                                      json_integer(point->args[i]));
+    pmb_need_memory(params && !failed);
+    return params;
+}
+
+static struct pmb_point point_at(const struct pmb_plan *plan, struct pmb_kernel *kernel,
+                                 const GPtrArray *axes, size_t index)
+{
+    g_assert(axes->len >= PMB_AXES);
+    int64_t fixed[PMB_AXES] = {0}, *args = g_new0(int64_t, axes->len - PMB_AXES);
+    for (guint i = axes->len; i-- > 0;) {
+        const GArray *axis = axes->pdata[i];
+        *(i < PMB_AXES ? &fixed[i] : &args[i - PMB_AXES]) =
+            g_array_index(axis, int64_t, index % axis->len);
+        index /= axis->len;
+    }
+    struct pmb_point point = {
+        .kernel = kernel,
+        .variant = (enum pmb_variant)fixed[PMB_AXIS_VARIANT],
+        .pages = (enum pmb_pages)fixed[PMB_AXIS_PAGES],
+        .backing = (enum pmb_backing)fixed[PMB_AXIS_BACKING],
+        .size = fixed[PMB_AXIS_SIZE],
+        .stride = fixed[PMB_AXIS_STRIDE],
+        .code_offset = fixed[PMB_AXIS_CODE_OFFSET],
+        .threads = fixed[PMB_AXIS_THREADS],
+        .args = args,
+    };
+    point.length = point.size / (kernel->shares ? 1 : point.threads) / point.stride * point.stride;
+    point.params = point_params(&point, plan);
+    return point;
+}
+
+static gboolean check_size(const struct pmb_point *point, const struct pmb_plan *plan,
+                           int64_t memory, GError **error)
+{
+    size_t page = pmb_page_size(point->pages, &plan->machine->info);
+    /* A private file mapping holds the file's pages and the copies of them. */
+    unsigned buffers = 1 + point->kernel->sources + (point->backing == PMB_BACKING_FILE_PRIVATE);
+    double needed = (double)pmb_round_up(pmb_point_span(point), page) * buffers;
+    if (point->length > 0 && (point->pages == PMB_PAGES_HUGETLB || needed <= (double)memory))
+        return TRUE;
+
+    g_autofree char *size = pmb_format_size((double)point->size);
+    g_autofree char *stride = pmb_format_size((double)point->stride);
+    g_autofree char *total = pmb_format_size(needed), *available = pmb_format_size((double)memory);
+    if (point->length == 0)
+        return pmb_fail(error, PMB_ERROR_INPUT,
+                        "--size %s is less than one stride of %s%s; give a larger size, with its "
+                        "unit, as in 64K",
+                        size, stride, point->threads > 1 ? " for each thread" : "");
+    return pmb_fail(error, PMB_ERROR_INPUT,
+                    "--size %s needs %s for %s, past the limit of the %s of memory available; give "
+                    "a smaller size",
+                    size, total, point->kernel->name, available);
+}
+
+static gboolean check_point(const struct pmb_point *point, const struct pmb_plan *plan,
+                            int64_t memory, GError **error)
+{
+    const GPtrArray *names = plan->request->arg_names;
+    const char *declared = point->kernel->param.name;
+    if (declared && names->len && g_ascii_strcasecmp(declared, names->pdata[0]) != 0)
+        return pmb_fail(error, PMB_ERROR_INPUT, "the parameter of %s is '%s', not '%s'",
+                        point->kernel->name, declared, (const char *)names->pdata[0]);
+    if (point->threads > plan->machine->cpus->len)
+        return pmb_fail(error, PMB_ERROR_INPUT,
+                        "%s with %" PRId64 " threads needs a CPU for each, and this process may "
+                        "use only %u; lower --threads",
+                        point->kernel->name, point->threads, plan->machine->cpus->len);
+    if (point->pages == PMB_PAGES_HUGETLB && point->backing != PMB_BACKING_ANON &&
+        point->backing != PMB_BACKING_SHARED)
+        return pmb_fail(error, PMB_ERROR_INPUT,
+                        "--pages hugetlb goes with --backing anon or shared, not %s",
+                        pmb_backing_names[point->backing]);
+    const struct pmb_args more = {.size = sizeof more,
+                                  .line_size = (uint64_t)plan->machine->info.line_size,
+                                  .threads = (uint64_t)point->threads,
+                                  .args = point->args,
+                                  .arg_count = names->len};
+    return check_size(point, plan, memory, error) &&
+           pmb_kernel_accepts(point->kernel, point->length, point->stride, &more, error);
+}
+
+static double point_count(const GPtrArray *axes)
+{
+    double count = 1;
+    for (guint i = 0; i < axes->len; i++)
+        count *= ((const GArray *)axes->pdata[i])->len;
+    return count;
+}
+
+struct pmb_plan *pmb_plan_new(const struct pmb_request *request, const struct pmb_machine *machine,
+                              GError **error)
+{
+    g_autoptr(PmbPlan) plan = g_new(struct pmb_plan, 1);
+    *plan = (struct pmb_plan){.request = request, .machine = machine, .threads = 1};
+    g_autoptr(GPtrArray) grids = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
+    double total = 0;
+    for (guint k = 0; k < request->kernels->len; k++) {
+        GPtrArray *axes = kernel_axes(plan, request->kernels->pdata[k], error);
+        if (!axes)
+            return NULL;
+        g_ptr_array_add(grids, axes);
+        total += point_count(axes);
+    }
+    if (total > PMB_POINT_LIMIT) {
+        pmb_fail(error, PMB_ERROR_INPUT,
+                 "the sweep has %.0f points, past the limit of %d; shorten an axis", total,
+                 PMB_POINT_LIMIT);
+        return NULL;
+    }
+
+    int64_t memory = pmb_memory_available();
+    plan->points = g_new(struct pmb_point, (size_t)total);
+    for (guint k = 0; k < grids->len; k++) {
+        for (size_t i = 0, count = (size_t)point_count(grids->pdata[k]); i < count; i++) {
+            struct pmb_point *point = &plan->points[plan->count++];
+            *point = point_at(plan, request->kernels->pdata[k], grids->pdata[k], i);
+            if (!check_point(point, plan, memory, error))
+                return NULL;
+            plan->threads = MAX(plan->threads, point->threads);
+        }
+    }
+    return g_steal_pointer(&plan);
+}
+
+void pmb_plan_free(struct pmb_plan *plan)
+{
+    for (size_t i = 0; i < plan->count; i++) {
+        g_free(plan->points[i].args);
+        json_decref(plan->points[i].params);
+    }
+    g_free(plan->points);
+    g_free(plan);
+}
+
+size_t pmb_point_threads(const struct pmb_point *point, enum pmb_phase phase)
+{
+    if (phase == PMB_PHASE_MAIN)
+        return (size_t)point->threads;
+    if (point->variant == PMB_NO_INIT)
+        return 0;
+    return point->kernel->shares ? 1 : (size_t)point->threads;
+}
+
+int64_t pmb_point_lines(const struct pmb_point *point, enum pmb_phase phase, int64_t line_size)
+{
+    if (phase == PMB_PHASE_INIT)
+        return (point->length + line_size - 1) / line_size;
+    int64_t lines = point->length / point->stride, limit = point->kernel->visit_limit;
+    return limit ? MIN(lines, limit) : lines;
+}
+
+size_t pmb_point_spacing(const struct pmb_point *point)
+{
+    return point->kernel->shares ? 0 : pmb_round_up((size_t)point->length, (size_t)getpagesize());
+}
+
+size_t pmb_point_span(const struct pmb_point *point)
+{
+    return pmb_point_spacing(point) * (size_t)(point->threads - 1) + (size_t)point->length;
+}
+
+char *pmb_point_describe(const struct pmb_point *point, const struct pmb_plan *plan)
+{
+    g_autofree char *size = pmb_format_size((double)point->size);
+    GString *text = g_string_new(NULL);
+    g_string_printf(text, "%s, %s", pmb_variant_names[point->variant], size);
+    if (point->stride != plan->machine->info.line_size)
+        g_string_append_printf(text, ", stride %" PRId64, point->stride);
+    if (point->pages != PMB_PAGES_SMALL)
+        g_string_append_printf(text, ", %s", pmb_pages_names[point->pages]);
+    if (point->backing != PMB_BACKING_ANON)
+        g_string_append_printf(text, ", %s", pmb_backing_names[point->backing]);
+    if (point->code_offset)
+        g_string_append_printf(text, ", code offset %" PRId64, point->code_offset);
+    if (point->threads > 1)
+        g_string_append_printf(text, ", %" PRId64 " threads", point->threads);
+    for (guint i = 0; i < plan->request->arg_names->len; i++)
+        g_string_append_printf(text, ", %s=%" PRId64,
+                               (const char *)plan->request->arg_names->pdata[i], point->args[i]);
+    return g_string_free(text, FALSE);
+}

@@ -1,0 +1,96 @@
+/* Kernels and axes go in; the points of their product come out. */
+#pragma once
+
+#include "kernel/kernel.h"
+#include "source/kernel/buffer.h"
+
+enum pmb_variant {
+    PMB_NO_INIT,
+    PMB_LOAD_INIT,
+    PMB_STORE_INIT,
+    PMB_POPULATE,
+    PMB_FLUSHED,
+    PMB_WARM,
+};
+extern const char *const pmb_variant_names[];
+
+/* A list of choices from `names` as an axis of their indexes, without repeats; "all" is each. */
+GArray *pmb_parse_choices(const char *what, const char *text, const char *const *names,
+                          GError **error);
+
+/* The axes in the order in which they nest: the last one changes fastest, but for the user's. */
+enum pmb_axis {
+    PMB_AXIS_BACKING,
+    PMB_AXIS_PAGES,
+    PMB_AXIS_THREADS,
+    PMB_AXIS_STRIDE,
+    PMB_AXIS_SIZE,
+    PMB_AXIS_CODE_OFFSET,
+    PMB_AXIS_VARIANT,
+    PMB_AXES,
+};
+
+struct pmb_request {
+    GPtrArray *kernels;     /* struct pmb_kernel, owned */
+    GArray *axes[PMB_AXES]; /* int64_t; NULL for the default, which may be the kernel's own */
+    GPtrArray *arg_names;   /* of --param, in command-line order */
+    GPtrArray *arg_axes;    /* a GArray of int64_t for each */
+    double timeout;         /* seconds for one call, or one sample, of a kernel */
+};
+typedef struct pmb_request PmbRequest;
+
+/* With no kernels, and every default. */
+struct pmb_request *pmb_request_new(void);
+void pmb_request_free(struct pmb_request *request);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(PmbRequest, pmb_request_free)
+
+/* One variant of one kernel at one place of the sweep. */
+struct pmb_point {
+    struct pmb_kernel *kernel;
+    enum pmb_variant variant;
+    enum pmb_pages pages;
+    enum pmb_backing backing;
+    int64_t size, stride, code_offset, threads;
+    int64_t length; /* of one thread's slice: whole strides */
+    int64_t *args;
+    json_t *params;
+};
+
+struct pmb_plan {
+    const struct pmb_request *request;
+    const struct pmb_machine *machine;
+    struct pmb_point *points; /* kernel by kernel */
+    size_t count;
+    int64_t threads; /* the most of any point */
+};
+typedef struct pmb_plan PmbPlan;
+
+/* Refuses what cannot run here, or is past a limit. The arguments must outlive the plan. */
+struct pmb_plan *pmb_plan_new(const struct pmb_request *request, const struct pmb_machine *machine,
+                              GError **error);
+void pmb_plan_free(struct pmb_plan *plan);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(PmbPlan, pmb_plan_free)
+
+enum pmb_phase {
+    PMB_PHASE_INIT,
+    PMB_PHASE_MAIN,
+    PMB_PHASES,
+};
+extern const char *const pmb_phase_names[];
+
+/* How many threads work in a phase; 0 where the variant has no such phase. */
+size_t pmb_point_threads(const struct pmb_point *point, enum pmb_phase phase);
+/* The lines that one thread touches in one call. */
+int64_t pmb_point_lines(const struct pmb_point *point, enum pmb_phase phase, int64_t line_size);
+/* The distance between the slices of two threads, and the bytes that all slices take. */
+size_t pmb_point_spacing(const struct pmb_point *point);
+size_t pmb_point_span(const struct pmb_point *point);
+
+/* Whether one mapping serves all passes of a round, so that only the first has an `init`. */
+static inline gboolean pmb_point_keeps_mapping(const struct pmb_point *point)
+{
+    return point->variant == PMB_WARM && point->kernel->keeps_mapping;
+}
+
+/* "NoInit, 64 MiB", and any other setting that is not the default. */
+char *pmb_point_describe(const struct pmb_point *point, const struct pmb_plan *plan);

@@ -1,0 +1,12 @@
+/* The worker's part of a run: each round takes every point through every pass. */
+#pragma once
+
+#include "source/kernel/sample_store.h"
+
+/* A job for pmb_worker_run, whose data is a sheet. It starts at the sheet's step, and leaves out
+ * the points that have failed. */
+gboolean pmb_rounds_work(struct pmb_worker *worker, void *data, GError **error);
+
+/* Measures the empty region in every pass that counts, as that round's costs. */
+gboolean pmb_rounds_measure_overhead(const struct pmb_sheet *sheet, struct pmb_team *team,
+                                     size_t round, GError **error);

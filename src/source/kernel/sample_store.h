@@ -1,0 +1,67 @@
+/* Where a worker writes its samples: memory that outlives it. */
+#pragma once
+
+#include "select/simulated.h"
+#include "source/kernel/overhead.h"
+#include "source/kernel/plan.h"
+
+/* From this share on, a buffer counts as being on huge pages. */
+#define PMB_HUGE_ENOUGH 0.9
+
+/* What was seen of one point. */
+struct pmb_evidence {
+    int64_t repeats;        /* of `main`; 0 until known */
+    double huge_share;      /* the least seen */
+    double zero_page_share; /* before `main` */
+    double zero_page_share_after;
+    int64_t samples, disturbed;
+    int64_t short_counts; /* samples lost as the counters did not run throughout */
+    int64_t apart;        /* samples lost as the threads did not overlap */
+    int failure;          /* 1 + the index of its failure among the result's, or 0 */
+    size_t first;         /* of its series */
+};
+
+/* One count of the simulator's, or the reason why there is none. */
+struct pmb_simulated {
+    double count, overhead;
+    int64_t repeats;
+    struct pmb_reason reason; /* borrowed */
+};
+
+struct pmb_progress {
+    volatile size_t step; /* round * points + point: the one under way */
+    gboolean mapping;     /* a failure now is the buffer's and not the kernel's */
+    size_t simulated;     /* points */
+};
+
+struct pmb_sheet {
+    const struct pmb_plan *plan;
+    const struct pmb_figures *figures;
+    size_t rounds;
+    struct pmb_progress *progress;
+    struct pmb_evidence *evidence;       /* for each point */
+    double (*costs)[PMB_OVERHEAD_KINDS]; /* for each round, for each figure */
+    double *series;
+    size_t size;
+    struct pmb_simulated *simulated; /* NULL if no figure is simulated */
+};
+typedef struct pmb_sheet PmbSheet;
+
+/* Refuses a run whose result would not fit in memory. */
+struct pmb_sheet *pmb_sheet_new(const struct pmb_plan *plan, const struct pmb_figures *figures,
+                                size_t rounds, GError **error);
+void pmb_sheet_free(struct pmb_sheet *sheet);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(PmbSheet, pmb_sheet_free)
+
+/* A sample for each round, NaN until written. `thread` is PMB_NONE for the total, which is also the
+ * only series of a phase with one thread. */
+double *pmb_sheet_series(const struct pmb_sheet *sheet, size_t point, enum pmb_phase phase,
+                         int64_t thread, size_t figure);
+
+struct pmb_simulated *pmb_sheet_simulated(const struct pmb_sheet *sheet, size_t point,
+                                          enum pmb_phase phase, enum pmb_mode mode,
+                                          enum pmb_sim_event event);
+
+/* Writes the pass's figures of each thread, and their total. */
+void pmb_sheet_write(const struct pmb_sheet *sheet, size_t point, enum pmb_phase phase, size_t pass,
+                     size_t round, const struct pmb_sample *samples);

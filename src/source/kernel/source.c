@@ -1,0 +1,103 @@
+/* A plan goes in; a result comes out. A worker that dies is replaced, and the run goes on. */
+#include "source/kernel/source.h"
+
+#include "source/kernel/findings/findings.h"
+#include "source/kernel/notes.h"
+#include "source/kernel/rounds.h"
+
+struct run {
+    struct pmb_sheet *sheet;
+    const struct pmb_run_options *options;
+    struct pmb_result *result;
+    size_t alive; /* points that have not failed */
+};
+
+static gboolean work(struct pmb_worker *worker, void *data, GError **error)
+{
+    return pmb_rounds_work(worker, ((const struct run *)data)->sheet, error);
+}
+
+static void tick(void *data)
+{
+    const struct run *run = data;
+    const struct pmb_sheet *sheet = run->sheet;
+    double points = (double)sheet->plan->count;
+    double done = (double)sheet->progress->step / (double)sheet->rounds / points;
+    if (sheet->simulated) /* which takes most of the time */
+        done = 0.2 * done + 0.8 * (double)sheet->progress->simulated / points;
+    if (run->options->progress)
+        run->options->progress(done);
+}
+
+/* Drops the point under way, and the later ones that would fail as it did: those of its kernel, or
+ * those that need at least as large a buffer of its kind. */
+static void drop_points(struct run *run, const GError *cause)
+{
+    const struct pmb_sheet *sheet = run->sheet;
+    const struct pmb_plan *plan = sheet->plan;
+    size_t index = sheet->progress->step % plan->count;
+    const struct pmb_point *failed = &plan->points[index];
+    gboolean mapping = sheet->progress->mapping;
+    g_autofree char *where = pmb_point_describe(failed, plan);
+    pmb_need_memory(pmb_messages_add(&run->result->failures,
+                                     mapping ? "no-buffer" : "kernel-failed", failed->kernel->name,
+                                     "%s (%s): %s", failed->kernel->name, where, cause->message));
+
+    for (size_t i = index; i < plan->count; i++) {
+        const struct pmb_point *point = &plan->points[i];
+        gboolean alike = mapping
+                             ? point->pages == failed->pages && point->backing == failed->backing &&
+                                   point->size >= failed->size &&
+                                   point->kernel->sources >= failed->kernel->sources
+                             : point->kernel == failed->kernel;
+        if (alike && !sheet->evidence[i].failure) {
+            sheet->evidence[i].failure = (int)run->result->failures.count;
+            run->alive--;
+        }
+    }
+    sheet->progress->mapping = FALSE;
+}
+
+static void run_workers(struct run *run)
+{
+    const struct pmb_plan *plan = run->sheet->plan;
+    const struct pmb_worker_job job = {plan->machine, plan->request->timeout, work, tick, run,
+                                       NULL};
+    for (size_t before = SIZE_MAX; run->alive && run->alive < before;) {
+        g_autoptr(GError) cause = NULL;
+        before = run->alive;
+        if (pmb_worker_run(&job, &cause))
+            return;
+        run->result->partial = cause->code == PMB_ERROR_INTERRUPTED;
+        if (!run->result->partial)
+            drop_points(run, cause);
+    }
+}
+
+struct pmb_result *pmb_run(const struct pmb_plan *plan, const struct pmb_figures *figures,
+                           const struct pmb_run_options *options, GError **error)
+{
+    g_autoptr(PmbSheet) sheet = pmb_sheet_new(plan, figures, options->rounds, error);
+    if (!sheet)
+        return NULL;
+    struct pmb_result *result = pmb_rows_begin(sheet);
+
+    struct run run = {sheet, options, result, plan->count};
+    run_workers(&run);
+    size_t rounds = sheet->progress->step / plan->count;
+    if (rounds == 0 || run.alive == 0)
+        return result;
+    if (rounds < options->rounds)
+        pmb_need_memory(pmb_messages_add(&result->notes, "partial", NULL,
+                                         "stopped after %zu of %zu rounds", rounds,
+                                         options->rounds));
+    /* Only now, so that QEMU does not disturb the real rounds. */
+    if (sheet->simulated)
+        options->simulate(options->simulator, sheet, result, tick, &run);
+
+    g_autoptr(GArray) outcomes = pmb_rows_add(sheet, rounds, result);
+    pmb_doubts_add(plan, figures, outcomes, result);
+    if (options->explain)
+        pmb_findings_add(plan, outcomes, result);
+    return result;
+}

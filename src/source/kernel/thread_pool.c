@@ -1,0 +1,183 @@
+/* The worker's pinned threads, each with a meter. */
+#include "source/kernel/thread_pool.h"
+
+#include "base/clock.h"
+#include "perf/read_instructions.h"
+
+#include <pthread.h>
+#include <semaphore.h>
+#include <stdatomic.h>
+
+/* Threads leave the barrier together, but each then reads its counters. */
+enum {
+    START_SKEW_NS = 5000
+};
+
+struct member {
+    struct pmb_team *team;
+    size_t index, pass;
+    struct pmb_meter *meter;
+    sem_t go;
+    GError *error;
+};
+
+struct pmb_team {
+    const struct pmb_machine *machine;
+    const struct pmb_figures *figures;
+    struct member *members;
+    struct pmb_sample *samples;
+    pmb_count_fn *count;
+    sem_t done;
+
+    void (*job)(struct member *member);
+    size_t pass;
+    const struct pmb_call *calls;
+    gboolean counted;
+    atomic_size_t absent; /* from the starting line */
+};
+
+static void wait_for(sem_t *semaphore)
+{
+    while (sem_wait(semaphore) != 0)
+        continue;
+}
+
+static void *serve(void *data)
+{
+    struct member *member = data;
+    pmb_worker_adopt_thread();
+    for (;;) {
+        wait_for(&member->go);
+        member->team->job(member);
+        sem_post(&member->team->done);
+    }
+    return NULL;
+}
+
+static gboolean do_job(struct pmb_team *team, size_t threads, void (*job)(struct member *member),
+                       GError **error)
+{
+    team->job = job;
+    for (size_t i = 1; i < threads; i++)
+        sem_post(&team->members[i].go);
+    job(&team->members[0]);
+    for (size_t i = 1; i < threads; i++)
+        wait_for(&team->done);
+    for (size_t i = 0; i < threads; i++) {
+        if (team->members[i].error) {
+            g_propagate_error(error, g_steal_pointer(&team->members[i].error));
+            return FALSE;
+        }
+    }
+    return TRUE;
+}
+
+static void pin_job(struct member *member)
+{
+    pmb_pin(g_array_index(member->team->machine->cpus, int, member->index), &member->error);
+}
+
+struct pmb_team *pmb_team_new(const struct pmb_machine *machine, const struct pmb_figures *figures,
+                              size_t threads, GError **error)
+{
+    struct pmb_team *team = g_new0(struct pmb_team, 1);
+    team->machine = machine;
+    team->figures = figures;
+    team->members = g_new(struct member, threads);
+    team->samples = g_new0(struct pmb_sample, threads);
+    sem_init(&team->done, 0, 0);
+    for (size_t i = 0; i < threads; i++) {
+        team->members[i] = (struct member){.team = team, .index = i, .pass = PMB_NO_PASS};
+        team->samples[i].figures = g_new0(double, figures->count);
+        sem_init(&team->members[i].go, 0, 0);
+        pthread_t thread;
+        int number = i ? pthread_create(&thread, NULL, serve, &team->members[i]) : 0;
+        if (number) {
+            pmb_fail(error, PMB_ERROR_MEASURE, "cannot start thread %zu: %s", i,
+                     g_strerror(number));
+            return NULL;
+        }
+    }
+    return do_job(team, threads, pin_job, error) ? team : NULL;
+}
+
+static void pass_job(struct member *member)
+{
+    if (member->pass == member->team->pass)
+        return;
+    pmb_meter_close(member->meter);
+    member->meter = pmb_meter_open(member->team->figures, member->team->pass, &member->error);
+    member->pass = member->meter ? member->team->pass : PMB_NO_PASS;
+}
+
+gboolean pmb_team_use_pass(struct pmb_team *team, size_t threads, size_t pass, GError **error)
+{
+    team->pass = pass;
+    return do_job(team, threads, pass_job, error);
+}
+
+void pmb_team_count_with(struct pmb_team *team, pmb_count_fn *count)
+{
+    team->count = count;
+}
+
+static void call_job(struct member *member)
+{
+    struct pmb_team *team = member->team;
+    const struct pmb_call *call = &team->calls[member->index];
+    struct pmb_sample *sample = &team->samples[member->index];
+    /* Waking from sleep takes longer than many a kernel, so the start is by spinning. */
+    team->absent--;
+    while (team->absent)
+        pmb_cpu_relax();
+    if (team->counted && team->count) {
+        team->count(call, sample);
+    } else if (team->counted) {
+        pmb_meter_measure(member->meter, call, sample);
+    } else {
+        sample->start = pmb_now_ns();
+        sample->clobbered = pmb_call_make(call);
+        sample->end = pmb_now_ns();
+    }
+}
+
+const struct pmb_sample *pmb_team_run(struct pmb_team *team, const struct pmb_call *calls,
+                                      size_t threads, gboolean counted)
+{
+    team->calls = calls;
+    team->counted = counted;
+    team->absent = threads;
+    do_job(team, threads, call_job, NULL);
+    return team->samples;
+}
+
+int64_t pmb_samples_span(const struct pmb_sample *samples, size_t threads)
+{
+    int64_t first = INT64_MAX, last = 0;
+    for (size_t i = 0; i < threads; i++) {
+        first = MIN(first, samples[i].start);
+        last = MAX(last, samples[i].end);
+    }
+    return last - first;
+}
+
+gboolean pmb_samples_overlap(const struct pmb_sample *samples, size_t threads)
+{
+    int64_t last_start = 0, first_end = INT64_MAX, quickest = INT64_MAX;
+    for (size_t i = 0; i < threads; i++) {
+        if (samples[i].disturbed && threads > 1)
+            return FALSE;
+        last_start = MAX(last_start, samples[i].start);
+        first_end = MIN(first_end, samples[i].end);
+        quickest = MIN(quickest, samples[i].end - samples[i].start);
+    }
+    return first_end - last_start + MIN(START_SKEW_NS, quickest / 2) >= quickest - quickest / 10;
+}
+
+gboolean pmb_samples_whole(const struct pmb_sample *samples, size_t threads)
+{
+    for (size_t i = 0; i < threads; i++)
+        if (!samples[i].whole)
+            return FALSE;
+    return TRUE;
+}

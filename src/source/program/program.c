@@ -1,0 +1,290 @@
+/* Runs programs under counters.
+ *
+ * A program's own regions would compete with a count of the whole program for the same hardware
+ * counters, so no run has both: a run that counts the whole only learns whether there are regions,
+ * and further runs measure those. That also keeps the markers' cost out of the whole. */
+#include "process/hugetext.h"
+#include "source/program/program_internal.h"
+
+#include <errno.h>
+#include <math.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum purpose {
+    WARM_UP,
+    COUNT_WHOLE,
+    COUNT_REGIONS,
+};
+
+/* One start of a program. */
+struct run {
+    struct pmb_program *program;
+    enum purpose purpose;
+    size_t pass;
+    int ledger_fd;
+    struct pmb_ledger *ledger;
+    struct pmb_child *child;
+    struct pmb_group *group;
+    struct pmb_snapshot *begin, *end;
+};
+
+struct pmb_schedule *pmb_program_schedule(const struct pmb_selection *selection,
+                                          const struct pmb_machine *machine, GError **error)
+{
+    g_autoptr(PmbVisit) visit = pmb_visit_new(machine->cpu, error);
+    if (!visit)
+        return NULL;
+    struct pmb_schedule *schedule = pmb_schedule_new(&selection->events, NULL);
+    pmb_need_memory(schedule);
+    return schedule;
+}
+
+struct pmb_program *pmb_program_new(const struct pmb_program_plan *plan, const char *name,
+                                    const char *label, char **argv, gboolean huge_text)
+{
+    struct pmb_program *program = g_new(struct pmb_program, 1);
+    *program = (struct pmb_program){.plan = plan,
+                                    .name = g_utf8_make_valid(name, -1),
+                                    .label = g_strdup(label),
+                                    .argv = g_strdupv(argv),
+                                    .huge_text = huge_text,
+                                    .figures = g_array_new(FALSE, FALSE, sizeof(double)),
+                                    .book = pmb_book_new(plan->schedule),
+                                    .huge_share = NAN};
+    pmb_need_memory(program->book);
+    return program;
+}
+
+void pmb_program_free(struct pmb_program *program)
+{
+    g_free(program->name);
+    g_free(program->label);
+    g_strfreev(program->argv);
+    g_array_unref(program->figures);
+    pmb_book_free(program->book);
+    g_free(program);
+}
+
+const char *pmb_program_name(const struct pmb_program *program)
+{
+    return program->name;
+}
+
+gboolean pmb_run_helper(const char *command, char **envp, gboolean show_output, GError **error)
+{
+    char *const argv[] = {"/bin/sh", "-c", (char *)command, NULL};
+    const struct pmb_launch launch = {.argv = argv,
+                                      .envp = envp,
+                                      .label = command,
+                                      .show_output = show_output,
+                                      .may_linger = TRUE};
+    return pmb_child_run(&launch, NULL, error);
+}
+
+static gboolean prepare(const struct pmb_program_plan *plan, GError **error)
+{
+    if (!plan->prepare || pmb_run_helper(plan->prepare, NULL, plan->launch.show_output, error))
+        return TRUE;
+    g_prefix_error(error, "--prepare: ");
+    return FALSE;
+}
+
+static void run_clear(struct run *run)
+{
+    pmb_child_free(run->child);
+    pmb_group_close(run->group);
+    free(run->begin);
+    free(run->end);
+    pmb_ledger_unmap(run->ledger);
+    if (run->ledger_fd >= 0)
+        close(run->ledger_fd);
+}
+
+static gboolean open_ledger(struct run *run, GError **error)
+{
+    run->ledger_fd = memfd_create("ledger", MFD_CLOEXEC);
+    if (run->ledger_fd < 0 || ftruncate(run->ledger_fd, PMB_LEDGER_SIZE) < 0 ||
+        !(run->ledger = pmb_ledger_map(run->ledger_fd)))
+        return pmb_fail(error, PMB_ERROR_MEASURE, "cannot make room for the program's regions: %s",
+                        g_strerror(errno));
+    const struct pmb_schedule *schedule = run->program->plan->schedule;
+    pmb_ledger_init(run->ledger, run->purpose == COUNT_REGIONS ? schedule : NULL, run->pass);
+    return TRUE;
+}
+
+/* The ledger goes by path, since a wrapper script may close what it inherits. */
+static GStrv make_environment(const struct run *run, size_t padding)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%d/fd/%d", getpid(), run->ledger_fd);
+    g_autofree char *filler = g_strnfill(padding, 'x');
+    GStrv envp = g_environ_setenv(g_get_environ(), PMB_LEDGER_VARIABLE, path, TRUE);
+    return padding ? g_environ_setenv(envp, "PMUBENCH_PADDING", filler, TRUE) : envp;
+}
+
+static gboolean attach_counters(struct run *run, GError **error)
+{
+    const struct pmb_schedule *schedule = run->program->plan->schedule;
+    if (run->purpose != COUNT_WHOLE || run->pass >= schedule->pass_count)
+        return TRUE;
+    const struct pmb_pass *pass = &schedule->passes[run->pass];
+    g_autofree struct pmb_counter *counters = g_new(struct pmb_counter, pass->count + 1);
+    gboolean hardware = FALSE;
+    for (size_t i = 0; i < pass->count; i++) {
+        counters[i] = pass->counters[i];
+        hardware |= counters[i].event->kind == PMB_EVENT_HARDWARE;
+    }
+    if (!pmb_child_expect_events(run->child, hardware, error))
+        return FALSE;
+    counters[pass->count] = pmb_task_clock;
+    run->begin = pmb_snapshot_new(pass->count + 1);
+    run->end = pmb_snapshot_new(pass->count + 1);
+    pmb_need_memory(run->begin && run->end);
+    run->group = pmb_group_open(counters, hardware ? pass->count + 1 : pass->count,
+                                &(struct pmb_group_options){.pid = pmb_child_pid(run->child)});
+    return run->group || pmb_fail(error, PMB_ERROR_MEASURE, "cannot attach counters to '%s': %s",
+                                  run->program->label, g_strerror(errno));
+}
+
+/* Takes it past its exec, and moves its text if that is asked for, both uncounted. */
+static gboolean pass_exec(struct run *run, GError **error)
+{
+    struct pmb_program *program = run->program;
+    double share = NAN;
+    if (!pmb_child_release(run->child, error))
+        return FALSE;
+    if (program->huge_text &&
+        !pmb_text_make_huge(run->child, &program->plan->machine->info, &share, error)) {
+        g_prefix_error(error, "--huge-text: ");
+        return FALSE;
+    }
+    program->huge_share = fmin(program->huge_share, share);
+    if (run->group)
+        pmb_group_begin(run->group, run->begin);
+    return TRUE;
+}
+
+/* Does all that can be done before the program runs. */
+static gboolean run_arm(struct run *run, size_t padding, GError **error)
+{
+    if (!open_ledger(run, error))
+        return FALSE;
+    g_auto(GStrv) envp = make_environment(run, padding);
+    struct pmb_launch launch = run->program->plan->launch;
+    launch.argv = run->program->argv;
+    launch.label = run->program->label;
+    launch.envp = envp;
+    run->child = pmb_child_hold(&launch, error);
+    return run->child && attach_counters(run, error) &&
+           (!launch.stop_at_exec || pass_exec(run, error));
+}
+
+static gboolean run_start(struct run *run, GError **error)
+{
+    return run->program->plan->launch.stop_at_exec ? pmb_child_resume(run->child, error)
+                                                   : pmb_child_release(run->child, error);
+}
+
+/* Returns whether they counted the whole run. */
+static gboolean read_counters(const struct run *run)
+{
+    size_t clock = run->program->plan->schedule->passes[run->pass].count;
+    pmb_group_end(run->group, run->end);
+    return pmb_snapshots_whole(run->begin, run->end) &&
+           pmb_child_covered(run->child, run->end->values[clock]);
+}
+
+static void record_whole(const struct run *run, const struct pmb_outcome *outcome)
+{
+    const struct pmb_schedule *schedule = run->program->plan->schedule;
+    double *figures = pmb_program_figures(run->program, run->program->rounds);
+    if (run->pass == 0) {
+        figures[PMB_PROGRAM_TIME] = outcome->elapsed;
+        figures[PMB_PROGRAM_CPU_TIME] = outcome->cpu_time;
+        figures[PMB_PROGRAM_USER_TIME] = outcome->cpu_time - outcome->kernel_time;
+        figures[PMB_PROGRAM_KERNEL_TIME] = outcome->kernel_time;
+        if (outcome->usage.ru_maxrss)
+            figures[PMB_PROGRAM_PEAK_MEMORY] = (double)outcome->usage.ru_maxrss * 1024;
+    }
+    gboolean counted = run->group && read_counters(run);
+    for (size_t i = 0; i < schedule->column_count; i++) {
+        const struct pmb_column *column = &schedule->columns[i];
+        if (column->source == PMB_SOURCE_RUSAGE && run->pass == 0)
+            figures[PMB_PROGRAM_COLUMNS + i] = pmb_column_rusage(column, &outcome->usage);
+        else if (column->source == PMB_SOURCE_COUNTED && column->pass == run->pass && counted)
+            figures[PMB_PROGRAM_COLUMNS + i] =
+                (double)(run->end->values[column->slot] - run->begin->values[column->slot]);
+    }
+}
+
+static gboolean run_finish(struct run *run, GError **error)
+{
+    struct pmb_program *program = run->program;
+    struct pmb_outcome outcome;
+    if (!pmb_child_wait(run->child, &outcome, error))
+        return FALSE;
+    program->lingered |= outcome.lingered;
+    if (outcome.exit_status)
+        program->exit_status = outcome.exit_status;
+    if (run->ledger->library_version)
+        program->library_version = run->ledger->library_version;
+    if (run->purpose == COUNT_WHOLE)
+        record_whole(run, &outcome);
+    if (run->purpose == COUNT_REGIONS)
+        pmb_need_memory(pmb_book_add(program->book, run->ledger, program->rounds, run->pass));
+    return TRUE;
+}
+
+static gboolean run_together(struct pmb_program *const *programs, size_t count,
+                             enum purpose purpose, size_t pass, size_t padding, GError **error)
+{
+    g_autofree struct run *runs = g_new(struct run, count);
+    for (size_t i = 0; i < count; i++)
+        runs[i] = (struct run){programs[i], purpose, pass, .ledger_fd = -1};
+    gboolean ran = prepare(programs[0]->plan, error);
+    for (size_t i = 0; ran && i < count; i++)
+        ran = run_arm(&runs[i], padding, error);
+    for (size_t i = 0; ran && i < count; i++)
+        ran = run_start(&runs[i], error);
+    for (size_t i = 0; ran && i < count; i++)
+        ran = run_finish(&runs[i], error);
+    for (size_t i = 0; i < count; i++)
+        run_clear(&runs[i]);
+    return ran;
+}
+
+gboolean pmb_program_warm_up(struct pmb_program *program, GError **error)
+{
+    return run_together(&program, 1, WARM_UP, 0, 0, error);
+}
+
+static gboolean run_passes(struct pmb_program *const *programs, size_t count, enum purpose purpose,
+                           size_t padding, GError **error)
+{
+    const struct pmb_program_plan *plan = programs[0]->plan;
+    size_t at_once = plan->duet ? count : 1;
+    for (size_t pass = 0; pass < MAX(plan->schedule->pass_count, 1); pass++)
+        for (size_t i = 0; i < count; i += at_once)
+            if ((purpose == COUNT_WHOLE || programs[i]->library_version == PMB_LEDGER_VERSION) &&
+                !run_together(&programs[i], at_once, purpose, pass, padding, error))
+                return FALSE;
+    return TRUE;
+}
+
+gboolean pmb_programs_round(struct pmb_program *const *programs, size_t count, size_t padding,
+                            GError **error)
+{
+    for (size_t i = 0; i < count; i++) {
+        struct pmb_program *program = programs[i];
+        size_t width = pmb_program_width(program);
+        g_array_set_size(program->figures, (program->rounds + 1) * width);
+        for (size_t j = 0; j < width; j++)
+            pmb_program_figures(program, program->rounds)[j] = NAN;
+    }
+    if (!run_passes(programs, count, COUNT_WHOLE, padding, error) ||
+        (programs[0]->plan->regions && !run_passes(programs, count, COUNT_REGIONS, padding, error)))
+        return FALSE;
+    for (size_t i = 0; i < count; i++)
+        programs[i]->rounds++;
+    return TRUE;
+}

@@ -1,0 +1,49 @@
+/* Measures whole programs, and their marked regions, round by round. */
+#pragma once
+
+#include "perf/schedule.h"
+#include "process/child.h"
+#include "select/selection.h"
+
+/* How every program of one measurement is run. It owns nothing. */
+struct pmb_program_plan {
+    const struct pmb_machine *machine;
+    const struct pmb_selection *selection;
+    const struct pmb_schedule *schedule;
+    struct pmb_launch launch; /* all but argv, envp and label */
+    const char *prepare;      /* a shell command for before each run, or NULL */
+    double per;               /* units of work in a run; 0 for figures per run */
+    gboolean regions;         /* measure them, in runs of their own, if a program has any */
+    gboolean whole_cpu_time;  /* one row for both modes, even where they could be split */
+    gboolean duet;            /* the programs run at once; CPU time stands in for elapsed time */
+};
+
+/* Plans the passes on the CPU that events were encoded for, and leaves our affinity as it was. */
+struct pmb_schedule *pmb_program_schedule(const struct pmb_selection *selection,
+                                          const struct pmb_machine *machine, GError **error);
+
+struct pmb_program;
+typedef struct pmb_program PmbProgram;
+
+/* `name` is its benchmark, and `label` what errors call it. `huge_text` needs a plan whose launch
+ * stops at exec. */
+struct pmb_program *pmb_program_new(const struct pmb_program_plan *plan, const char *name,
+                                    const char *label, char **argv, gboolean huge_text);
+void pmb_program_free(struct pmb_program *program);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(PmbProgram, pmb_program_free)
+
+const char *pmb_program_name(const struct pmb_program *program);
+
+/* Runs it once and keeps no figure. */
+gboolean pmb_program_warm_up(struct pmb_program *program, GError **error);
+
+/* Runs each pass of each program, in the order given, with `padding` more bytes of environment.
+ * The programs share one plan. After a failure none of them has gained a round. */
+gboolean pmb_programs_round(struct pmb_program *const *programs, size_t count, size_t padding,
+                            GError **error);
+
+/* Its finished rounds. */
+struct pmb_result *pmb_program_result(const struct pmb_program *program);
+
+/* Runs a user's shell command that is not measured. `envp` may be NULL. */
+gboolean pmb_run_helper(const char *command, char **envp, gboolean show_output, GError **error);

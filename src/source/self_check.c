@@ -1,0 +1,69 @@
+/* The check in every run: a virtual PMU can claim to run all the time, and count almost nothing. */
+#include "doctor/known_answers.h"
+#include "event/resolve.h"
+#include "kernel/builtin.h"
+#include "perf/group.h"
+
+#include <math.h>
+
+enum {
+    STRIDE = 4,
+    STORES = 8192, /* enough for the reads' own instructions not to matter */
+    TRIES = 3,
+};
+#define CLOSE 1.1
+
+static gboolean uses_pmu(const pmb_events *events)
+{
+    for (size_t i = 0; i < events->count; i++)
+        if (events->items[i].kind == PMB_EVENT_HARDWARE && !events->items[i].unavailable.code)
+            return TRUE;
+    return FALSE;
+}
+
+/* The count that came nearest to `expected`; NaN if there was none. */
+static double count_loop(struct pmb_group *group, pmb_kernel_fn *loop, double expected)
+{
+    const size_t size = (size_t)STORES * STRIDE;
+    g_autofree char *buffer = g_malloc0(size);
+    g_autofree struct pmb_snapshot *begin = pmb_snapshot_new(1), *end = pmb_snapshot_new(1);
+    const struct pmb_args more = {.size = sizeof more, .threads = 1};
+    double nearest = NAN;
+    for (int i = 0; begin && end && i < TRIES; i++) {
+        pmb_group_begin(group, begin);
+        pmb_kernel_call(buffer, buffer + size, STRIDE, &more, loop);
+        pmb_group_end(group, end);
+        double count = (double)(end->values[0] - begin->values[0]);
+        if (pmb_snapshots_whole(begin, end) && !(fabs(nearest - expected) < fabs(count - expected)))
+            nearest = count;
+    }
+    return nearest;
+}
+
+void pmb_self_check(struct pmb_selection *selection, const struct pmb_machine *machine,
+                    const struct pmb_backend *backend)
+{
+    g_autoptr(PmbVisit) visit =
+        uses_pmu(&selection->events) ? pmb_visit_new(machine->cpu, NULL) : NULL;
+    if (!visit)
+        return;
+    pmb_events events = {0};
+    struct pmb_resolver resolver = {.target = &machine->target};
+    pmb_need_memory(pmb_resolver_add(&resolver, &events, "instructions", NULL));
+    struct pmb_group *group = pmb_group_open(&(struct pmb_counter){events.items, PMB_MODE_USER}, 1,
+                                             &(struct pmb_group_options){.backend = backend});
+    g_autoptr(PmbKernel) kernel = pmb_builtin_new("store_line", FALSE, NULL);
+    struct pmb_entry entry;
+    if (group && kernel && pmb_kernel_load(kernel, 0, &entry, NULL)) {
+        double expected = kernel->known[PMB_KNOWN_INSTRUCTIONS] * STORES;
+        double counted = count_loop(group, entry.run, expected);
+        if (pmb_grade(counted, expected, CLOSE) >= PMB_OVERCOUNTS)
+            pmb_need_memory(pmb_messages_add(
+                &selection->notes, "untrustworthy-pmu", NULL,
+                "the PMU counted %.0f instructions in a loop of %.0f, so do not trust the hardware "
+                "counts; pmubench doctor checks more",
+                counted, expected));
+    }
+    pmb_group_close(group);
+    pmb_events_clear(&events);
+}

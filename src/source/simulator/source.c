@@ -1,0 +1,273 @@
+/* The simulated part of a run. Each kernel gets a guest of its own, restored from one snapshot, so
+ * that neither its counts nor its failure depend on the others. */
+#include "source/simulator/source.h"
+
+#include "source/simulator/decode.h"
+#include "source/simulator/gaps.h"
+#include "source/simulator/guest_job.h"
+#include "source/simulator/libraries.h"
+#include "source/simulator/shapes.h"
+#include "source/simulator/snapshot.h"
+#include "util/interrupt.h"
+
+#include <math.h>
+
+enum {
+    START_SECONDS = 60
+};
+
+struct simulation {
+    const struct pmb_sheet *sheet;
+    struct pmb_result *result;
+    struct pmb_board board;
+    struct pmb_snapshot_file *snapshot;
+    GError *no_boot; /* why there is none; it may have taken minutes to find out */
+};
+
+/* One kernel's points, on their way through a guest. */
+struct batch {
+    GPtrArray *points;
+    guint done;
+    const char *name;
+    uint32_t doubts; /* of all its phases */
+    gboolean only_guest_had_huge_pages;
+};
+
+static const struct pmb_reason interrupted = {"interrupted",
+                                              "the run was interrupted before this was simulated"};
+
+static size_t index_of(const struct simulation *simulation, const struct pmb_point *point)
+{
+    return (size_t)(point - simulation->sheet->plan->points);
+}
+
+static void give_up(const struct simulation *simulation, const struct pmb_point *point,
+                    struct pmb_reason reason)
+{
+    for (enum pmb_phase phase = PMB_PHASE_INIT; phase < PMB_PHASES; phase++)
+        for (enum pmb_mode mode = PMB_MODE_USER; mode <= PMB_MODE_KERNEL; mode++)
+            for (enum pmb_sim_event event = 0; event < PMB_SIM_EVENTS; event++)
+                *pmb_sheet_simulated(simulation->sheet, index_of(simulation, point), phase, mode,
+                                     event) = (struct pmb_simulated){NAN, 0, 1, reason};
+}
+
+static void take_point(const struct simulation *simulation, struct batch *batch,
+                       const struct pmb_guest_report *report)
+{
+    const struct pmb_point *point = batch->points->pdata[batch->done++];
+    size_t index = index_of(simulation, point);
+    gboolean asked = point->pages != PMB_PAGES_SMALL;
+    double guest = report->huge_share, host = simulation->sheet->evidence[index].huge_share;
+    gboolean lacks_huge_pages = asked && guest < PMB_HUGE_ENOUGH && host >= PMB_HUGE_ENOUGH;
+    batch->only_guest_had_huge_pages |= asked && guest >= PMB_HUGE_ENOUGH && host < PMB_HUGE_ENOUGH;
+    for (enum pmb_phase phase = PMB_PHASE_INIT; phase < PMB_PHASES; phase++) {
+        const struct pmb_counts *counts = &report->phases[phase].counts;
+        uint32_t doubts = counts->doubts;
+        if (lacks_huge_pages && (phase == PMB_PHASE_MAIN || point->variant != PMB_LOAD_INIT))
+            doubts |= PMB_DOUBT_PAGE_SIZE;
+        batch->doubts |= doubts;
+        for (enum pmb_mode mode = PMB_MODE_USER; mode <= PMB_MODE_KERNEL; mode++) {
+            for (enum pmb_sim_event event = 0; event < PMB_SIM_EVENTS; event++) {
+                const struct pmb_reason *gap = pmb_count_beyond_model(doubts, mode, event);
+                gboolean exact = mode == PMB_MODE_USER && event < PMB_SIM_RETIRED;
+                *pmb_sheet_simulated(simulation->sheet, index, phase, mode, event) =
+                    (struct pmb_simulated){gap ? NAN : (double)counts->events[mode][event],
+                                           exact ? (double)report->phases[phase].overhead[event]
+                                                 : 0,
+                                           phase == PMB_PHASE_MAIN ? pmb_job_repeats(point) : 1,
+                                           gap ? *gap : (struct pmb_reason){0}};
+            }
+        }
+    }
+    simulation->sheet->progress->simulated++;
+}
+
+static ssize_t receive(const struct pmb_qemu *qemu, struct pmb_guest_report *report, double seconds)
+{
+    ssize_t length = pmb_qemu_read(qemu, qemu->channel, report, sizeof *report, seconds);
+    report->text[sizeof report->text - 1] = '\0';
+    return length;
+}
+
+/* Restores the guest, and waits until it has its job. */
+static struct pmb_qemu *restore(struct simulation *simulation, GBytes *job, GError **error)
+{
+    const struct pmb_simulator *simulator = simulation->board.simulator;
+    g_auto(PmbFd) orders = pmb_memory_file("", 0, error);
+    if (orders < 0 ||
+        !pmb_memory_file_append(orders, &simulator->setup, sizeof simulator->setup, error) ||
+        !pmb_memory_file_append(orders, g_bytes_get_data(job, NULL), g_bytes_get_size(job), error))
+        return NULL;
+    lseek(orders, 0, SEEK_SET);
+    g_autoptr(PmbQemu) qemu =
+        pmb_snapshot_file_restore(simulation->snapshot, &simulation->board, orders, error);
+    if (!qemu)
+        return NULL;
+    struct pmb_guest_report hello;
+    ssize_t outcome = receive(qemu, &hello, START_SECONDS);
+    if (outcome <= 0) {
+        pmb_qemu_fail(qemu, outcome, "restoring the guest", PMB_QEMU_REMEDY, error);
+        return NULL;
+    }
+    pmb_need_memory(pmb_record_set_text(&simulation->result->simulation.kernel, hello.text));
+    pmb_snapshot_file_keep(simulation->snapshot);
+    return g_steal_pointer(&qemu);
+}
+
+static gboolean get_snapshot(struct simulation *simulation, gboolean may_reuse, GError **error)
+{
+    if (!simulation->snapshot && !simulation->no_boot)
+        simulation->snapshot =
+            pmb_snapshot_file_get(&simulation->board, may_reuse, &simulation->no_boot);
+    if (simulation->no_boot)
+        g_propagate_error(error, g_error_copy(simulation->no_boot));
+    return !simulation->no_boot;
+}
+
+/* A snapshot from the cache that does not work is made again. */
+static struct pmb_qemu *start_guest(struct simulation *simulation, GBytes *job, GError **error)
+{
+    if (!get_snapshot(simulation, TRUE, error))
+        return NULL;
+    gboolean cached = simulation->snapshot->cached;
+    struct pmb_qemu *qemu = restore(simulation, job, cached ? NULL : error);
+    if (qemu || !cached)
+        return qemu;
+    g_clear_pointer(&simulation->snapshot, pmb_snapshot_file_free);
+    return get_snapshot(simulation, FALSE, error) ? restore(simulation, job, error) : NULL;
+}
+
+static void give_up_rest(const struct simulation *simulation, struct batch *batch,
+                         struct pmb_reason reason)
+{
+    while (batch->done < batch->points->len)
+        give_up(simulation, batch->points->pdata[batch->done++], reason);
+}
+
+static gboolean take_reports(const struct simulation *simulation, const struct pmb_qemu *qemu,
+                             struct batch *batch, GError **error)
+{
+    static const struct pmb_reason illegal = {
+        "not-emulated", "the kernel has an instruction that QEMU's CPU lacks, such as one of "
+                        "AVX-512 or SVE; build it for AVX2 or Neon"};
+    double timeout = simulation->sheet->plan->request->timeout;
+    while (batch->done < batch->points->len) {
+        struct pmb_guest_report report;
+        ssize_t outcome = receive(qemu, &report, timeout);
+        if (outcome == PMB_QEMU_LATE)
+            return pmb_fail(error, PMB_ERROR_MEASURE,
+                            "the kernel timed out after %g s; if it does end, raise --timeout",
+                            timeout);
+        if (outcome <= 0)
+            return pmb_qemu_fail(qemu, outcome, "running the kernel", PMB_QEMU_REMEDY, error);
+        if (report.kind == PMB_REPORT_FAILURE)
+            return pmb_fail(error, PMB_ERROR_MEASURE, "%s", report.text);
+        if (report.kind == PMB_REPORT_ILLEGAL)
+            give_up_rest(simulation, batch, illegal);
+        if (report.kind == PMB_REPORT_POINT)
+            take_point(simulation, batch, &report);
+    }
+    return TRUE;
+}
+
+/* Says where the guest did not do just what this machine did. */
+static void note_differences(const struct simulation *simulation, const struct batch *batch,
+                             const char *function)
+{
+    const struct pmb_kernel *kernel = ((const struct pmb_point *)batch->points->pdata[0])->kernel;
+    if (kernel->narrowed)
+        pmb_need_memory(
+            pmb_messages_add(&simulation->result->notes, "narrower-version", batch->name,
+                             "%s was timed and simulated as %s, since QEMU has no AVX-512",
+                             batch->name, pmb_kernel_location(kernel, 0)));
+    g_autofree char *choice =
+        function ? g_strdup_printf("calls %s, which picks its code by the CPU", function)
+                 : g_strdup("or a library that it loads runs cpuid");
+    if (function || (batch->doubts & PMB_INSN_CPUID))
+        pmb_need_memory(
+            pmb_messages_add(&simulation->result->notes, "code-by-cpu", batch->name,
+                             "%s %s, so its simulated rows may be of other code than its time",
+                             batch->name, choice));
+    if (batch->only_guest_had_huge_pages)
+        pmb_need_memory(pmb_messages_add(
+            &simulation->result->notes, "simulated-huge-pages", batch->name,
+            "%s was simulated on the huge pages that it asked for, but timed on small ones",
+            batch->name));
+}
+
+static gboolean run_guest(struct simulation *simulation, struct batch *batch, GError **error)
+{
+    const struct pmb_plan *plan = simulation->sheet->plan;
+    g_autoptr(PmbKernelFiles) files = pmb_kernel_files_new(plan, batch->points, error);
+    g_autoptr(GBytes) job =
+        files ? pmb_job_pack(plan, batch->points, files->paths,
+                             simulation->board.simulator->setup.shapes[PMB_L3].entries, error)
+              : NULL;
+    g_autoptr(PmbQemu) qemu = job ? start_guest(simulation, job, error) : NULL;
+    if (!qemu || !take_reports(simulation, qemu, batch, error))
+        return FALSE;
+    note_differences(simulation, batch, files->dispatched);
+    return TRUE;
+}
+
+static void simulate_kernel(struct simulation *simulation, GPtrArray *points)
+{
+    const struct pmb_point *first = points->pdata[0];
+    struct batch batch = {.points = points, .name = first->kernel->name};
+    g_autoptr(GError) cause = NULL;
+    gboolean stopped = simulation->result->partial;
+    if (!stopped && run_guest(simulation, &batch, &cause))
+        return;
+    if (stopped || pmb_interrupted()) {
+        simulation->result->partial = true;
+        give_up_rest(simulation, &batch, interrupted);
+        return;
+    }
+    pmb_messages *failures = &simulation->result->failures;
+    g_autofree char *where = pmb_point_describe(points->pdata[batch.done], simulation->sheet->plan);
+    pmb_need_memory(pmb_messages_add(failures, "simulation-failed", batch.name,
+                                     "%s (%s), in the simulator: %s", batch.name, where,
+                                     cause->message));
+    const struct pmb_message *failure = &failures->items[failures->count - 1];
+    give_up_rest(simulation, &batch, (struct pmb_reason){failure->code, failure->message});
+}
+
+/* The points that can be simulated, in an array for each kernel. */
+static GPtrArray *choose_points(struct simulation *simulation)
+{
+    const struct pmb_plan *plan = simulation->sheet->plan;
+    GPtrArray *batches = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
+    const struct pmb_kernel *kernel = NULL;
+    for (struct pmb_point *point = plan->points; point < plan->points + plan->count; point++) {
+        const struct pmb_reason *gap = pmb_point_beyond_model(point);
+        if (gap)
+            give_up(simulation, point, *gap);
+        if (gap || simulation->sheet->evidence[index_of(simulation, point)].failure)
+            continue;
+        if (point->kernel != kernel)
+            g_ptr_array_add(batches, g_ptr_array_new());
+        kernel = point->kernel;
+        g_ptr_array_add(batches->pdata[batches->len - 1], point);
+        simulation->board.gibibytes =
+            MAX(simulation->board.gibibytes, pmb_point_guest_memory(point));
+    }
+    return batches;
+}
+
+void pmb_simulate(const void *data, const struct pmb_sheet *sheet, struct pmb_result *result,
+                  void (*tick)(void *run), void *run)
+{
+    const struct pmb_simulator *simulator = data;
+    struct simulation simulation = {
+        .sheet = sheet,
+        .result = result,
+        .board = {simulator, sheet->plan->machine, .tick = tick, .tick_data = run}};
+    pmb_need_memory(pmb_record_set_text(&result->simulation.engine, "QEMU") &&
+                    pmb_record_set_text(&result->simulation.version, simulator->version));
+    pmb_shapes_describe(simulator->setup.shapes, &result->simulation);
+    g_autoptr(GPtrArray) batches = choose_points(&simulation);
+    for (guint i = 0; i < batches->len; i++)
+        simulate_kernel(&simulation, batches->pdata[i]);
+    g_clear_pointer(&simulation.snapshot, pmb_snapshot_file_free);
+    g_clear_error(&simulation.no_boot);
+}
