@@ -13,7 +13,7 @@ static gboolean refuse_kernel_options(const GOptionEntry *entries, GError **erro
     return TRUE;
 }
 
-static int ab(const struct pmb_command *command, char **argv, GError **error)
+static int ab(const struct pmb_subcommand *command, char **argv, GError **error)
 {
     g_auto(PmbAbSides) sides = {0};
     const GOptionEntry own[] = {
@@ -45,7 +45,7 @@ static int ab(const struct pmb_command *command, char **argv, GError **error)
     return pmb_ab_kernels_run(&sides, &lab, &options, &rules, error);
 }
 
-const struct pmb_command pmb_command_ab = {
+const struct pmb_subcommand pmb_subcommand_ab = {
     .name = "ab",
     .arguments = "OLD NEW | --cmd 'OLD' 'NEW'...",
     .summary = "Compare two kernels or commands in randomized pairs, until the verdict is clear",

@@ -49,12 +49,12 @@ static gboolean add_sides(const struct pmb_ab_sides *sides, const struct pmb_lab
 }
 
 /* Before measuring, so that a slip costs no time. */
-static gboolean check_gate(const struct pmb_rules *rules, const struct pmb_figures *figures,
+static gboolean check_gate(const struct pmb_rules *rules, const struct pmb_measurands *measurands,
                            GError **error)
 {
     g_autoptr(PmbResult) described = pmb_result_new();
     pmb_need_memory(described);
-    pmb_figures_describe(figures, described);
+    pmb_measurands_describe(measurands, described);
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     g_ptr_array_add(names, "time");
     g_ptr_array_add(names, "bandwidth");
@@ -148,7 +148,7 @@ static struct pmb_comparison *sample(struct sampling *sampling, GError **error)
 }
 
 static struct pmb_comparison *measure(const struct pmb_plan *plan,
-                                      const struct pmb_figures *figures,
+                                      const struct pmb_measurands *measurands,
                                       const struct pmb_options *options,
                                       const struct pmb_rules *rules, GError **error)
 {
@@ -164,7 +164,7 @@ static struct pmb_comparison *measure(const struct pmb_plan *plan,
         .tick = show_progress,
         .data = &sampling,
     };
-    g_autoptr(PmbPairs) pairs = pmb_pairs_new(plan, figures, &how, error);
+    g_autoptr(PmbPairs) pairs = pmb_pairs_new(plan, measurands, &how, error);
     sampling.pairs = pairs;
     return pairs ? sample(&sampling, error) : NULL;
 }
@@ -176,7 +176,7 @@ int pmb_ab_kernels_run(const struct pmb_ab_sides *sides, const struct pmb_lab_op
     g_autoptr(PmbMachine) machine = NULL;
     g_autoptr(PmbSelection) selection = NULL;
     g_autoptr(PmbPlan) plan = NULL;
-    g_autoptr(PmbFigures) figures = NULL;
+    g_autoptr(PmbMeasurands) measurands = NULL;
     options->selection.default_set = "stores";
     pmb_interrupt_catch();
     if (!(request = pmb_lab_request(lab, error)) ||
@@ -185,10 +185,10 @@ int pmb_ab_kernels_run(const struct pmb_ab_sides *sides, const struct pmb_lab_op
         !add_sides(sides, lab, options, request, error) ||
         !pmb_pairs_align(request, machine, error) ||
         !(plan = pmb_plan_new(request, machine, error)) ||
-        !(figures = pmb_figures_new(selection, machine, NULL, error)) ||
-        !check_gate(rules, figures, error))
+        !(measurands = pmb_measurands_new(selection, machine, NULL, error)) ||
+        !check_gate(rules, measurands, error))
         return PMB_ERROR_INPUT;
     pmb_self_check(selection, machine, NULL);
-    g_autoptr(PmbComparison) comparison = measure(plan, figures, options, rules, error);
+    g_autoptr(PmbComparison) comparison = measure(plan, measurands, options, rules, error);
     return comparison ? pmb_cli_finish_verdict(comparison, options, error) : PMB_ERROR_MEASURE;
 }

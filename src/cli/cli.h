@@ -11,14 +11,14 @@ enum pmb_exit {
     PMB_EXIT_VERDICT = 1, /* a regression, a --strict failure, a known answer that failed */
 };
 
-struct pmb_command {
+struct pmb_subcommand {
     const char *name;
     const char *arguments; /* for the usage line: "[KERNEL|FILE...]" */
     const char *summary;   /* one line */
     const char *examples;  /* lines that each start with two spaces */
     /* Gets the arguments from the subcommand's name on. Returns the exit status, which an error
      * replaces with its own: main prints it. */
-    int (*run)(const struct pmb_command *command, char **argv, GError **error);
+    int (*run)(const struct pmb_subcommand *command, char **argv, GError **error);
 };
 
 /* Options that several subcommands take. */
@@ -50,7 +50,7 @@ typedef struct pmb_options PmbOptions;
 /* Parses the common options in the mask `common`, and the subcommand's own: `entries` is a list of
  * tables that ends with NULL, and may be NULL. Take text as G_OPTION_ARG_FILENAME, which no locale
  * converts. Prints the help and exits on --help. */
-gboolean pmb_options_parse(struct pmb_options *options, const struct pmb_command *command,
+gboolean pmb_options_parse(struct pmb_options *options, const struct pmb_subcommand *command,
                            unsigned common, const GOptionEntry *const *entries, char **argv,
                            GError **error);
 void pmb_options_clear(struct pmb_options *options);

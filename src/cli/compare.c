@@ -116,7 +116,7 @@ static gboolean load_sides(const GPtrArray *words, Side *old, Side *new, GError 
     return TRUE;
 }
 
-static int compare(const struct pmb_command *command, char **argv, GError **error)
+static int compare(const struct pmb_subcommand *command, char **argv, GError **error)
 {
     g_auto(PmbRuleOptions) typed = {0};
     g_auto(PmbOptions) options = {0};
@@ -146,7 +146,7 @@ static int compare(const struct pmb_command *command, char **argv, GError **erro
     return comparison ? pmb_cli_finish_verdict(comparison, &options, error) : PMB_ERROR_INPUT;
 }
 
-const struct pmb_command pmb_command_compare = {
+const struct pmb_subcommand pmb_subcommand_compare = {
     .name = "compare",
     .arguments = "OLD NEW | OLD... vs NEW...",
     .summary = "Judge stored results: files, or folders of runs",

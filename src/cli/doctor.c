@@ -83,10 +83,10 @@ static void check_simulator(GArray *conditions, const struct pmb_machine *machin
         simulator ? g_strdup_printf("QEMU %s and a guest are there for run --simulate",
                                     simulator->version)
                   : NULL;
-    pmb_checkup_add(conditions, "simulator", simulator != NULL, simulator ? parts : lack->message);
+    pmb_settings_add(conditions, "simulator", simulator != NULL, simulator ? parts : lack->message);
 }
 
-static int run(const struct pmb_command *command, char **argv, GError **error)
+static int run(const struct pmb_subcommand *command, char **argv, GError **error)
 {
     g_auto(PmbOptions) options = {0};
     if (!pmb_options_parse(&options, command, PMB_OPTIONS_MEASURING & ~PMB_OPTION_OUTPUT, NULL,
@@ -107,12 +107,12 @@ static int run(const struct pmb_command *command, char **argv, GError **error)
     if (!names)
         return PMB_ERROR_MEASURE;
     machine->info.pinned_cpu = machine->cpu;
-    g_autoptr(GArray) conditions = pmb_checkup(machine, names, NULL);
+    g_autoptr(GArray) conditions = pmb_settings_check(machine, names, NULL);
     check_simulator(conditions, machine);
     return print(machine, conditions, checks, &options.report);
 }
 
-const struct pmb_command pmb_command_doctor = {
+const struct pmb_subcommand pmb_subcommand_doctor = {
     .name = "doctor",
     .arguments = "",
     .summary = "Say what works here and how to fix the rest, and check counters on known answers",

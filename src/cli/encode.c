@@ -103,7 +103,7 @@ static gboolean encode(const struct pmb_options *options, const char *model, GEr
     return selection != NULL;
 }
 
-static int run(const struct pmb_command *command, char **argv, GError **error)
+static int run(const struct pmb_subcommand *command, char **argv, GError **error)
 {
     g_autofree char *model = NULL;
     const GOptionEntry own[] = {
@@ -121,7 +121,7 @@ static int run(const struct pmb_command *command, char **argv, GError **error)
                : PMB_ERROR_INPUT;
 }
 
-const struct pmb_command pmb_command_encode = {
+const struct pmb_subcommand pmb_subcommand_encode = {
     .name = "encode",
     .arguments = "EVENT...",
     .summary = "Show what events resolve to, for this CPU or another, without opening them",

@@ -6,7 +6,7 @@
 #include <errno.h>
 #include <unistd.h>
 
-static int run(const struct pmb_command *command, char **argv, GError **error)
+static int run(const struct pmb_subcommand *command, char **argv, GError **error)
 {
     g_auto(PmbOptions) options = {0};
     if (!pmb_options_parse(&options, command, 0, NULL, argv, error))
@@ -24,7 +24,7 @@ static int run(const struct pmb_command *command, char **argv, GError **error)
     return PMB_ERROR_MEASURE;
 }
 
-const struct pmb_command pmb_command_fetch_guest = {
+const struct pmb_subcommand pmb_subcommand_fetch_guest = {
     .name = "fetch-guest",
     .arguments = "",
     .summary = "Download the Linux that run --simulate boots, into ~/.cache/pmubench",

@@ -129,7 +129,7 @@ static gboolean check_output(const struct pmb_options *options, GError **error)
                     "-o names %s, which is a binary; give it a file for the JSON", options->output);
 }
 
-static int run(const struct pmb_command *command, char **argv, GError **error)
+static int run(const struct pmb_subcommand *command, char **argv, GError **error)
 {
     g_auto(PmbOptions) options = {0};
     g_auto(Typed) typed = {0};
@@ -179,7 +179,7 @@ static int run(const struct pmb_command *command, char **argv, GError **error)
     return layout->partial ? PMB_ERROR_INTERRUPTED : PMB_EXIT_DONE;
 }
 
-const struct pmb_command pmb_command_layout = {
+const struct pmb_subcommand pmb_subcommand_layout = {
     .name = "layout",
     .arguments = "BINARY [BINARY] [-- ARGS...]",
     .summary = "Show where a binary's code lies and what it costs, or how two builds differ",

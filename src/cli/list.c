@@ -233,7 +233,7 @@ static gboolean list(const struct query *query, GError **error)
     return TRUE;
 }
 
-static int run(const struct pmb_command *command, char **argv, GError **error)
+static int run(const struct pmb_subcommand *command, char **argv, GError **error)
 {
     g_auto(PmbOptions) options = {0};
     struct query query = {.options = &options};
@@ -252,7 +252,7 @@ static int run(const struct pmb_command *command, char **argv, GError **error)
     return done ? PMB_EXIT_DONE : PMB_ERROR_INPUT;
 }
 
-const struct pmb_command pmb_command_list = {
+const struct pmb_subcommand pmb_subcommand_list = {
     .name = "list",
     .arguments = "kernels|events|sets|cpus [PATTERN]",
     .summary = "List or search the kernels, events, event sets and CPU models",

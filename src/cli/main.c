@@ -9,14 +9,15 @@
 #include <string.h>
 #include <unistd.h>
 
-extern const struct pmb_command pmb_command_run, pmb_command_stat, pmb_command_ab,
-    pmb_command_compare, pmb_command_report, pmb_command_plot, pmb_command_layout, pmb_command_list,
-    pmb_command_encode, pmb_command_doctor, pmb_command_fetch_guest;
+extern const struct pmb_subcommand pmb_subcommand_run, pmb_subcommand_stat, pmb_subcommand_ab,
+    pmb_subcommand_compare, pmb_subcommand_report, pmb_subcommand_plot, pmb_subcommand_layout,
+    pmb_subcommand_list, pmb_subcommand_encode, pmb_subcommand_doctor, pmb_subcommand_fetch_guest;
 
-static const struct pmb_command *const commands[] = {
-    &pmb_command_run,    &pmb_command_stat,   &pmb_command_ab,          &pmb_command_compare,
-    &pmb_command_report, &pmb_command_plot,   &pmb_command_layout,      &pmb_command_list,
-    &pmb_command_encode, &pmb_command_doctor, &pmb_command_fetch_guest,
+static const struct pmb_subcommand *const commands[] = {
+    &pmb_subcommand_run,     &pmb_subcommand_stat,        &pmb_subcommand_ab,
+    &pmb_subcommand_compare, &pmb_subcommand_report,      &pmb_subcommand_plot,
+    &pmb_subcommand_layout,  &pmb_subcommand_list,        &pmb_subcommand_encode,
+    &pmb_subcommand_doctor,  &pmb_subcommand_fetch_guest,
 };
 
 static void print_help(FILE *stream)
@@ -46,7 +47,7 @@ static void print_help(FILE *stream)
           stream);
 }
 
-static const struct pmb_command *find_command(const char *typed, GError **error)
+static const struct pmb_subcommand *find_command(const char *typed, GError **error)
 {
     const char *names[G_N_ELEMENTS(commands) + 1] = {NULL};
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
@@ -78,7 +79,7 @@ static int dispatch(int argc, char **argv, GError **error)
         return PMB_EXIT_DONE;
     }
 
-    const struct pmb_command *command = find_command(argv[help ? 2 : 1], error);
+    const struct pmb_subcommand *command = find_command(argv[help ? 2 : 1], error);
     if (!command)
         return PMB_ERROR_INPUT;
     if (help)

@@ -158,7 +158,7 @@ static gboolean sort_arguments(char **argv, const GArray *all, unsigned common,
     return TRUE;
 }
 
-static gboolean parse_flags(const struct pmb_command *command, const GArray *all, GStrv *flags,
+static gboolean parse_flags(const struct pmb_subcommand *command, const GArray *all, GStrv *flags,
                             GError **error)
 {
     g_autofree char *name = g_strconcat("pmubench ", command->name, NULL);
@@ -232,7 +232,7 @@ static struct pmb_report_options terminal_options(void)
     };
 }
 
-gboolean pmb_options_parse(struct pmb_options *options, const struct pmb_command *command,
+gboolean pmb_options_parse(struct pmb_options *options, const struct pmb_subcommand *command,
                            unsigned common, const GOptionEntry *const *entries, char **argv,
                            GError **error)
 {

@@ -84,7 +84,7 @@ static gboolean print(const struct pmb_stored *stored, const GPtrArray *charts, 
     return drawn != NULL;
 }
 
-static int plot(const struct pmb_command *command, char **argv, GError **error)
+static int plot(const struct pmb_subcommand *command, char **argv, GError **error)
 {
     g_auto(PmbStored) stored = {0};
     const GOptionEntry own[] = {
@@ -111,7 +111,7 @@ static int plot(const struct pmb_command *command, char **argv, GError **error)
     return PMB_EXIT_DONE;
 }
 
-const struct pmb_command pmb_command_plot = {
+const struct pmb_subcommand pmb_subcommand_plot = {
     .name = "plot",
     .arguments = "RESULT...",
     .summary = "Chart stored results or a comparison, in the terminal or a file",

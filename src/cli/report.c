@@ -83,7 +83,7 @@ static void print_messages(const struct pmb_stored *stored)
     }
 }
 
-static int report(const struct pmb_command *command, char **argv, GError **error)
+static int report(const struct pmb_subcommand *command, char **argv, GError **error)
 {
     g_auto(PmbStored) stored = {0};
     g_autofree char *format = NULL;
@@ -103,7 +103,7 @@ static int report(const struct pmb_command *command, char **argv, GError **error
     return done ? PMB_EXIT_DONE : PMB_ERROR_INPUT;
 }
 
-const struct pmb_command pmb_command_report = {
+const struct pmb_subcommand pmb_subcommand_report = {
     .name = "report",
     .arguments = "RESULT...",
     .summary = "Redraw stored results or a comparison, in any format",

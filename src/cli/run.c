@@ -46,7 +46,7 @@ static struct pmb_result *measure(struct pmb_options *options, struct pmb_lab_op
     g_autoptr(PmbMachine) machine = NULL;
     g_autoptr(PmbSelection) selection = NULL;
     g_autoptr(PmbPlan) plan = NULL;
-    g_autoptr(PmbFigures) figures = NULL;
+    g_autoptr(PmbMeasurands) measurands = NULL;
     g_autoptr(PmbSimulator) simulator = NULL;
     options->selection.default_set = "stores";
     options->selection.simulating = own->simulate || own->simulator.kernel || own->simulator.caches
@@ -61,10 +61,10 @@ static struct pmb_result *measure(struct pmb_options *options, struct pmb_lab_op
     if (!add_kernels(options, lab, request, error) ||
         !(plan = pmb_plan_new(request, machine, error)) ||
         (lab->simulated && !(simulator = pmb_simulator_new(&own->simulator, machine, error))) ||
-        !(figures = pmb_figures_new(selection, machine, NULL, error)))
+        !(measurands = pmb_measurands_new(selection, machine, NULL, error)))
         return NULL;
     pmb_self_check(selection, machine, NULL);
-    return pmb_run(plan, figures,
+    return pmb_run(plan, measurands,
                    &(struct pmb_run_options){(size_t)options->rounds, own->explain,
                                              pmb_cli_progress, pmb_simulate, simulator},
                    error);
@@ -78,7 +78,7 @@ static void clear_options(struct run_options *own)
 typedef struct run_options RunOptions;
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RunOptions, clear_options)
 
-static int run(const struct pmb_command *command, char **argv, GError **error)
+static int run(const struct pmb_subcommand *command, char **argv, GError **error)
 {
     g_auto(RunOptions) own = {.explain = TRUE};
     const GOptionEntry entries[] = {
@@ -103,7 +103,7 @@ static int run(const struct pmb_command *command, char **argv, GError **error)
     return result ? pmb_cli_finish_result(result, &options, error) : PMB_ERROR_MEASURE;
 }
 
-const struct pmb_command pmb_command_run = {
+const struct pmb_subcommand pmb_subcommand_run = {
     .name = "run",
     .arguments = "[KERNEL|FILE...]",
     .summary = "Count events per cache line around kernels, under controlled page state",

@@ -51,7 +51,7 @@ static gboolean check_typed(const Typed *typed, gboolean shell, GError **error)
     return TRUE;
 }
 
-static int run_stat(const struct pmb_command *command, char **argv, GError **error)
+static int run_stat(const struct pmb_subcommand *command, char **argv, GError **error)
 {
     g_auto(Typed) typed = {0};
     const GOptionEntry own[] = {
@@ -90,7 +90,7 @@ static int run_stat(const struct pmb_command *command, char **argv, GError **err
     return pmb_cli_finish_result(result, &options, error);
 }
 
-const struct pmb_command pmb_command_stat = {
+const struct pmb_subcommand pmb_subcommand_stat = {
     .name = "stat",
     .arguments = "-- COMMAND...",
     .summary = "Count a whole program, and the regions that it marks",

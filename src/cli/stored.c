@@ -82,7 +82,7 @@ static gboolean add_file(struct pmb_stored *stored, const char *path, GError **e
     return pmb_stored_read(path, add_document, stored, error);
 }
 
-static gboolean parse(struct pmb_stored *stored, const struct pmb_command *command,
+static gboolean parse(struct pmb_stored *stored, const struct pmb_subcommand *command,
                       const GOptionEntry *own, char **argv, GError **error)
 {
     GStrv *typed = stored->filter.typed;
@@ -101,7 +101,7 @@ static gboolean parse(struct pmb_stored *stored, const struct pmb_command *comma
     return pmb_options_parse(&stored->options, command, 0, entries, argv, error);
 }
 
-gboolean pmb_stored_open(struct pmb_stored *stored, const struct pmb_command *command,
+gboolean pmb_stored_open(struct pmb_stored *stored, const struct pmb_subcommand *command,
                          const GOptionEntry *own, char **argv, GError **error)
 {
     stored->results = g_ptr_array_new_with_free_func((GDestroyNotify)pmb_result_free);

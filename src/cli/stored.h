@@ -26,7 +26,7 @@ typedef struct pmb_stored PmbStored;
 
 /* Parses the command line, with the filters and the subcommand's `own` options,
  * which may set `output`. Then reads and filters what it names. `stored` starts out zeroed. */
-gboolean pmb_stored_open(struct pmb_stored *stored, const struct pmb_command *command,
+gboolean pmb_stored_open(struct pmb_stored *stored, const struct pmb_subcommand *command,
                          const GOptionEntry *own, char **argv, GError **error);
 void pmb_stored_clear(struct pmb_stored *stored);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(PmbStored, pmb_stored_clear)

@@ -189,9 +189,11 @@ GArray *pmb_grade_events(const struct pmb_selection_request *request,
     g_autoptr(PmbSelection) selection = names ? select_events(request, names, error) : NULL;
     g_autoptr(PmbRequest) kernels = selection ? request_kernels(error) : NULL;
     g_autoptr(PmbPlan) plan = kernels ? pmb_plan_new(kernels, machine, error) : NULL;
-    g_autoptr(PmbFigures) figures = plan ? pmb_figures_new(selection, machine, NULL, error) : NULL;
+    g_autoptr(PmbMeasurands) measurands =
+        plan ? pmb_measurands_new(selection, machine, NULL, error) : NULL;
     g_autoptr(PmbResult) result =
-        figures ? pmb_run(plan, figures, &(struct pmb_run_options){.rounds = rounds}, error) : NULL;
+        measurands ? pmb_run(plan, measurands, &(struct pmb_run_options){.rounds = rounds}, error)
+                   : NULL;
     if (result && result->partial)
         pmb_fail(error, PMB_ERROR_INTERRUPTED, "interrupted");
     return result && !result->partial ? check_all(&selection->events, names, plan, result) : NULL;

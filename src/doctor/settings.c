@@ -23,7 +23,7 @@ static const struct pmb_field condition_fields[] = {
 };
 const struct pmb_record pmb_condition_record = {sizeof(struct pmb_condition), condition_fields};
 
-struct checkup {
+struct probe {
     GArray *conditions;
     const struct pmb_machine_info *info;
     const struct pmb_target *target;
@@ -33,18 +33,18 @@ struct checkup {
 
 /* The remedy is kept only where something is wrong. */
 G_GNUC_PRINTF(4, 5)
-static void report(const struct checkup *checkup, enum pmb_health status, const char *remedy,
+static void report(const struct probe *probe, enum pmb_health status, const char *remedy,
                    const char *format, ...)
 {
     va_list args;
     va_start(args, format);
     g_autofree char *detail = g_strdup_vprintf(format, args);
     va_end(args);
-    struct pmb_condition condition = {checkup->name, status, detail,
+    struct pmb_condition condition = {probe->name, status, detail,
                                       status == PMB_HEALTH_OK ? NULL : remedy},
                          copy;
     pmb_need_memory(pmb_record_copy(&pmb_condition_record, &copy, &condition));
-    g_array_append_val(checkup->conditions, copy);
+    g_array_append_val(probe->conditions, copy);
 }
 
 static enum pmb_health warn_if(gboolean condition)
@@ -53,162 +53,162 @@ static enum pmb_health warn_if(gboolean condition)
 }
 
 /* A cause's message is "what is wrong; what to do". */
-static void report_cause(const struct checkup *checkup, struct pmb_cause *cause)
+static void report_cause(const struct probe *probe, struct pmb_cause *cause)
 {
     char *remedy = strstr(cause->message, "; ");
     if (remedy)
         *remedy = '\0';
-    report(checkup, PMB_HEALTH_MISSING, remedy ? remedy + 2 : NULL, "%s", cause->message);
+    report(probe, PMB_HEALTH_MISSING, remedy ? remedy + 2 : NULL, "%s", cause->message);
 }
 
-static struct pmb_cause try_event(const struct checkup *checkup, const char *name,
-                                  enum pmb_mode mode, pmb_events *events)
+static struct pmb_cause try_event(const struct probe *probe, const char *name, enum pmb_mode mode,
+                                  pmb_events *events)
 {
-    struct pmb_resolver resolver = {.target = checkup->target};
+    struct pmb_resolver resolver = {.target = probe->target};
     pmb_need_memory(pmb_resolver_add(&resolver, events, name, NULL));
-    return pmb_counter_try(&(struct pmb_counter){events->items, mode}, checkup->backend);
+    return pmb_counter_try(&(struct pmb_counter){events->items, mode}, probe->backend);
 }
 
-static void check_pmu(const struct checkup *checkup)
+static void check_pmu(const struct probe *probe)
 {
     g_auto(pmb_events) events = {0};
-    struct pmb_cause cause = try_event(checkup, "cycles", PMB_MODE_USER, &events);
+    struct pmb_cause cause = try_event(probe, "cycles", PMB_MODE_USER, &events);
     if (cause.code)
-        report_cause(checkup, &cause);
+        report_cause(probe, &cause);
     else
-        report(checkup, PMB_HEALTH_OK, NULL, "%s counts on CPU %d%s",
-               checkup->target->pmu[0] ? checkup->target->pmu : "the PMU", checkup->target->cpu,
-               checkup->target->hybrid ? "; other CPUs have another" : "");
+        report(probe, PMB_HEALTH_OK, NULL, "%s counts on CPU %d%s",
+               probe->target->pmu[0] ? probe->target->pmu : "the PMU", probe->target->cpu,
+               probe->target->hybrid ? "; other CPUs have another" : "");
 }
 
-static void check_permissions(const struct checkup *checkup)
+static void check_permissions(const struct probe *probe)
 {
     g_auto(pmb_events) events = {0};
-    struct pmb_cause cause = try_event(checkup, "page-faults", PMB_MODE_KERNEL, &events);
+    struct pmb_cause cause = try_event(probe, "page-faults", PMB_MODE_KERNEL, &events);
     if (cause.code)
-        report_cause(checkup, &cause);
+        report_cause(probe, &cause);
     else
-        report(checkup, PMB_HEALTH_OK, NULL, "user and kernel mode can both be counted");
+        report(probe, PMB_HEALTH_OK, NULL, "user and kernel mode can both be counted");
 }
 
-static void check_container(const struct checkup *checkup)
+static void check_container(const struct probe *probe)
 {
-    const char *root = checkup->target->root;
+    const char *root = probe->target->root;
     const char *kind = pmb_sysfs_exists("%s/.dockerenv", root)              ? "Docker"
                        : pmb_sysfs_exists("%s/run/.containerenv", root)     ? "Podman"
                        : g_getenv("KUBERNETES_SERVICE_HOST")                ? "Kubernetes"
                        : pmb_sysfs_exists("%s/run/systemd/container", root) ? "systemd or LXC"
                                                                             : NULL;
-    report(checkup, warn_if(kind != NULL), "run any sysctl or echo given here on the host", "%s",
+    report(probe, warn_if(kind != NULL), "run any sysctl or echo given here on the host", "%s",
            kind ? kind : "none found");
 }
 
-static void check_hypervisor(const struct checkup *checkup)
+static void check_hypervisor(const struct probe *probe)
 {
-    const struct pmb_machine_info *info = checkup->info;
-    report(checkup, warn_if(info->hypervisor != NULL), "use bare metal for cache studies", "%s%s",
+    const struct pmb_machine_info *info = probe->info;
+    report(probe, warn_if(info->hypervisor != NULL), "use bare metal for cache studies", "%s%s",
            info->hypervisor ? info->hypervisor : "none found",
            info->emulated     ? ", emulating the CPU: times and cache events mean nothing"
            : info->hypervisor ? ": other guests share the caches, and page walks cost more"
                               : "");
 }
 
-static void check_user_reads(const struct checkup *checkup)
+static void check_user_reads(const struct probe *probe)
 {
     g_auto(pmb_events) events = {0};
-    if (try_event(checkup, "instructions", PMB_MODE_USER, &events).code) {
-        report(checkup, PMB_HEALTH_UNKNOWN, NULL, "no hardware counter to read");
+    if (try_event(probe, "instructions", PMB_MODE_USER, &events).code) {
+        report(probe, PMB_HEALTH_UNKNOWN, NULL, "no hardware counter to read");
         return;
     }
-    const struct pmb_group_options options = {.backend = checkup->backend, .path = PMB_READ_USER};
+    const struct pmb_group_options options = {.backend = probe->backend, .path = PMB_READ_USER};
     struct pmb_group *group =
         pmb_group_open(&(struct pmb_counter){events.items, PMB_MODE_USER}, 1, &options);
     gboolean works = group && pmb_group_path(group) == PMB_READ_USER;
     pmb_group_close(group);
     g_autofree char *remedy =
-        checkup->target->vendor == PMB_VENDOR_ARM
+        probe->target->vendor == PMB_VENDOR_ARM
             ? g_strdup("run: sudo sysctl kernel.perf_user_access=1")
             : g_strdup_printf("run: echo 1 | sudo tee " PMB_PMU_DEVICES "/%s/rdpmc",
-                              checkup->target->pmu[0] ? checkup->target->pmu : "cpu");
-    report(checkup, warn_if(!works), remedy, PMB_USER_READ_NAME " %s",
+                              probe->target->pmu[0] ? probe->target->pmu : "cpu");
+    report(probe, warn_if(!works), remedy, PMB_USER_READ_NAME " %s",
            works ? "works" : "is off, so every read is a system call");
 }
 
 /* With an event that no fixed counter can take. */
-static void check_counters(const struct checkup *checkup)
+static void check_counters(const struct probe *probe)
 {
     g_auto(pmb_events) events = {0};
-    try_event(checkup, checkup->target->vendor == PMB_VENDOR_ARM ? "instructions" : "branch-misses",
+    try_event(probe, probe->target->vendor == PMB_VENDOR_ARM ? "instructions" : "branch-misses",
               PMB_MODE_USER, &events);
     struct pmb_counter counters[MOST_COUNTERS];
     size_t count = 0;
     for (; count < MOST_COUNTERS; count++) {
         counters[count] = (struct pmb_counter){events.items, PMB_MODE_USER};
-        if (pmb_group_try(counters, count + 1, checkup->backend) != 0)
+        if (pmb_group_try(counters, count + 1, probe->backend) != 0)
             break;
     }
-    report(checkup, count ? PMB_HEALTH_OK : PMB_HEALTH_MISSING, NULL,
+    report(probe, count ? PMB_HEALTH_OK : PMB_HEALTH_MISSING, NULL,
            "general counters usable at once: %zu", count);
 }
 
-static void check_watchdog(const struct checkup *checkup)
+static void check_watchdog(const struct probe *probe)
 {
-    gboolean on = pmb_sysfs_number("%s/proc/sys/kernel/nmi_watchdog", checkup->target->root) > 0;
-    report(checkup, warn_if(on), "run: sudo sysctl kernel.nmi_watchdog=0", "%s",
+    gboolean on = pmb_sysfs_number("%s/proc/sys/kernel/nmi_watchdog", probe->target->root) > 0;
+    report(probe, warn_if(on), "run: sudo sysctl kernel.nmi_watchdog=0", "%s",
            on ? "on: it holds a counter, which costs passes" : "off");
 }
 
-static void check_transparent_pages(const struct checkup *checkup)
+static void check_transparent_pages(const struct probe *probe)
 {
-    const char *setting = checkup->info->thp;
-    report(checkup, warn_if(!setting || g_str_equal(setting, "never")),
+    const char *setting = probe->info->thp;
+    report(probe, warn_if(!setting || g_str_equal(setting, "never")),
            setting ? "for --pages thp, run: echo madvise | sudo tee "
                      "/sys/kernel/mm/transparent_hugepage/enabled"
                    : NULL,
            "%s", setting ? setting : "not offered by this kernel");
 }
 
-static void check_reserved_pages(const struct checkup *checkup)
+static void check_reserved_pages(const struct probe *probe)
 {
-    int64_t pages = pmb_sysfs_number("%s/proc/sys/vm/nr_hugepages", checkup->target->root);
-    report(checkup, warn_if(pages <= 0), "for --pages hugetlb, run: sudo sysctl vm.nr_hugepages=64",
+    int64_t pages = pmb_sysfs_number("%s/proc/sys/vm/nr_hugepages", probe->target->root);
+    report(probe, warn_if(pages <= 0), "for --pages hugetlb, run: sudo sysctl vm.nr_hugepages=64",
            "%" PRId64 " huge pages are reserved", MAX(pages, 0));
 }
 
-static void check_smt(const struct checkup *checkup)
+static void check_smt(const struct probe *probe)
 {
     char siblings[256];
     if (!pmb_sysfs_line(siblings, sizeof siblings, "%s" CPUS "/cpu%d/topology/thread_siblings_list",
-                        checkup->target->root, checkup->target->cpu))
-        report(checkup, PMB_HEALTH_UNKNOWN, NULL, "sysfs does not say");
+                        probe->target->root, probe->target->cpu))
+        report(probe, PMB_HEALTH_UNKNOWN, NULL, "sysfs does not say");
     else if (strpbrk(siblings, ",-"))
-        report(checkup, PMB_HEALTH_WARNING,
+        report(probe, PMB_HEALTH_WARNING,
                "keep the sibling idle, or run: echo off | sudo tee " CPUS "/smt/control",
                "CPUs %s share a core and its caches", siblings);
     else
-        report(checkup, PMB_HEALTH_OK, NULL, "CPU %s has its core to itself", siblings);
+        report(probe, PMB_HEALTH_OK, NULL, "CPU %s has its core to itself", siblings);
 }
 
-static void check_governor(const struct checkup *checkup)
+static void check_governor(const struct probe *probe)
 {
-    const char *governor = checkup->info->governor;
+    const char *governor = probe->info->governor;
     if (!governor)
-        report(checkup, PMB_HEALTH_UNKNOWN, NULL, "Linux does not control the frequency");
+        report(probe, PMB_HEALTH_UNKNOWN, NULL, "Linux does not control the frequency");
     else
-        report(checkup, warn_if(!g_str_equal(governor, "performance")),
+        report(probe, warn_if(!g_str_equal(governor, "performance")),
                "run: echo performance | sudo tee " CPUS "/cpu*/cpufreq/scaling_governor", "%s",
                governor);
 }
 
-static void check_turbo(const struct checkup *checkup)
+static void check_turbo(const struct probe *probe)
 {
-    int64_t no_turbo = pmb_sysfs_number("%s" CPUS "/intel_pstate/no_turbo", checkup->target->root);
-    int64_t boost = pmb_sysfs_number("%s" CPUS "/cpufreq/boost", checkup->target->root);
+    int64_t no_turbo = pmb_sysfs_number("%s" CPUS "/intel_pstate/no_turbo", probe->target->root);
+    int64_t boost = pmb_sysfs_number("%s" CPUS "/cpufreq/boost", probe->target->root);
     gboolean on = no_turbo == 0 || boost > 0;
     if (no_turbo == PMB_NONE && boost == PMB_NONE)
-        report(checkup, PMB_HEALTH_UNKNOWN, NULL, "sysfs does not say");
+        report(probe, PMB_HEALTH_UNKNOWN, NULL, "sysfs does not say");
     else
-        report(checkup, warn_if(on),
+        report(probe, warn_if(on),
                no_turbo == 0 ? "run: echo 1 | sudo tee " CPUS "/intel_pstate/no_turbo"
                              : "run: echo 0 | sudo tee " CPUS "/cpufreq/boost",
                "%s", on ? "on: times vary with load and heat" : "off");
@@ -216,43 +216,42 @@ static void check_turbo(const struct checkup *checkup)
 
 /* Intel's MISC_FEATURE_CONTROL and AMD's PrefetchControl have a bit to turn each one off. A
  * hypervisor answers for them with zeros of its own. */
-static void check_prefetchers(const struct checkup *checkup)
+static void check_prefetchers(const struct probe *probe)
 {
-    gboolean intel = checkup->target->vendor == PMB_VENDOR_INTEL;
-    if (checkup->info->hypervisor || (!intel && checkup->target->vendor != PMB_VENDOR_AMD)) {
-        report(checkup, PMB_HEALTH_UNKNOWN, NULL, "readable only on bare-metal x86");
+    gboolean intel = probe->target->vendor == PMB_VENDOR_INTEL;
+    if (probe->info->hypervisor || (!intel && probe->target->vendor != PMB_VENDOR_AMD)) {
+        report(probe, PMB_HEALTH_UNKNOWN, NULL, "readable only on bare-metal x86");
         return;
     }
     g_autofree char *path =
-        g_strdup_printf("%s/dev/cpu/%d/msr", checkup->target->root, checkup->target->cpu);
+        g_strdup_printf("%s/dev/cpu/%d/msr", probe->target->root, probe->target->cpu);
     uint64_t value = 0, address = intel ? 0x1a4 : 0xc0000108;
     int fd = open(path, O_RDONLY | O_CLOEXEC);
     if (fd < 0) {
-        report(checkup, PMB_HEALTH_UNKNOWN, "run: sudo modprobe msr; sudo pmubench doctor",
+        report(probe, PMB_HEALTH_UNKNOWN, "run: sudo modprobe msr; sudo pmubench doctor",
                "%s cannot be opened", path);
         return;
     }
     if (pread(fd, &value, sizeof value, (off_t)address) != sizeof value)
-        report(checkup, PMB_HEALTH_UNKNOWN, NULL, "this CPU does not show their state");
+        report(probe, PMB_HEALTH_UNKNOWN, NULL, "this CPU does not show their state");
     else
-        report(checkup, warn_if((value & 0x2f) != 0), "turn them on in the firmware's settings",
+        report(probe, warn_if((value & 0x2f) != 0), "turn them on in the firmware's settings",
                "%s (MSR 0x%" PRIx64 " is 0x%" PRIx64 ")", value & 0x2f ? "some are off" : "all on",
                address, value);
     close(fd);
 }
 
-static void check_lock_speculation(const struct checkup *checkup)
+static void check_lock_speculation(const struct probe *probe)
 {
-    if (checkup->target->vendor == PMB_VENDOR_AMD && checkup->target->pmu[0])
-        report(checkup, PMB_HEALTH_WARNING,
-               "go by the spread of the rounds; expect no exact repeat",
+    if (probe->target->vendor == PMB_VENDOR_AMD && probe->target->pmu[0])
+        report(probe, PMB_HEALTH_WARNING, "go by the spread of the rounds; expect no exact repeat",
                "Zen may count work after a locked instruction twice (SpecLockMap)");
 }
 
-static void check_names(const struct checkup *checkup, const struct pmb_names *names)
+static void check_names(const struct probe *probe, const struct pmb_names *names)
 {
     const char *table = pmb_pfm_table(&names->target);
-    report(checkup, warn_if(!names->model || (!table && !names->tables->entries->len)),
+    report(probe, warn_if(!names->model || (!table && !names->tables->entries->len)),
            "give the vendor's event list with --event-table", "%s; %s%s; %s%s",
            names->target.cpu_id, names->model ? "the sets' model is " : "no set covers it",
            names->model ? names->model->name : "",
@@ -264,12 +263,12 @@ static void clear_condition(void *condition)
     pmb_record_clear(&pmb_condition_record, condition);
 }
 
-GArray *pmb_checkup(const struct pmb_machine *machine, const struct pmb_names *names,
-                    const struct pmb_backend *backend)
+GArray *pmb_settings_check(const struct pmb_machine *machine, const struct pmb_names *names,
+                           const struct pmb_backend *backend)
 {
     static const struct {
         const char *name;
-        void (*check)(const struct checkup *checkup);
+        void (*check)(const struct probe *probe);
     } checks[] = {
         {"pmu", check_pmu},
         {"permissions", check_permissions},
@@ -286,20 +285,20 @@ GArray *pmb_checkup(const struct pmb_machine *machine, const struct pmb_names *n
         {"prefetchers", check_prefetchers},
         {"lock-speculation", check_lock_speculation},
     };
-    struct checkup checkup = {g_array_new(FALSE, FALSE, sizeof(struct pmb_condition)),
-                              &machine->info, &names->target, backend, "event-names"};
-    g_array_set_clear_func(checkup.conditions, clear_condition);
-    check_names(&checkup, names);
+    struct probe probe = {g_array_new(FALSE, FALSE, sizeof(struct pmb_condition)), &machine->info,
+                          &names->target, backend, "event-names"};
+    g_array_set_clear_func(probe.conditions, clear_condition);
+    check_names(&probe, names);
     for (size_t i = 0; i < G_N_ELEMENTS(checks); i++) {
-        checkup.name = checks[i].name;
-        checks[i].check(&checkup);
+        probe.name = checks[i].name;
+        checks[i].check(&probe);
     }
-    return checkup.conditions;
+    return probe.conditions;
 }
 
-void pmb_checkup_add(GArray *conditions, const char *name, gboolean ok, const char *text)
+void pmb_settings_add(GArray *conditions, const char *name, gboolean ok, const char *text)
 {
     g_auto(GStrv) parts = g_strsplit(text, "; ", ok ? 1 : 2);
-    report(&(struct checkup){.conditions = conditions, .name = name},
+    report(&(struct probe){.conditions = conditions, .name = name},
            ok ? PMB_HEALTH_OK : PMB_HEALTH_MISSING, parts[1], "%s", parts[0]);
 }

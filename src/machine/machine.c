@@ -128,18 +128,18 @@ gboolean pmb_pin(int cpu, GError **error)
     return TRUE;
 }
 
-struct pmb_visit {
+struct pmb_affinity_guard {
     cpu_set_t allowed[8]; /* Linux has at most 8,192 CPUs */
 };
 
-struct pmb_visit *pmb_visit_new(int cpu, GError **error)
+struct pmb_affinity_guard *pmb_affinity_guard_new(int cpu, GError **error)
 {
-    g_autofree struct pmb_visit *visit = g_new0(struct pmb_visit, 1);
+    g_autofree struct pmb_affinity_guard *visit = g_new0(struct pmb_affinity_guard, 1);
     sched_getaffinity(0, sizeof visit->allowed, visit->allowed);
     return pmb_pin(cpu, error) ? g_steal_pointer(&visit) : NULL;
 }
 
-void pmb_visit_free(struct pmb_visit *visit)
+void pmb_affinity_guard_free(struct pmb_affinity_guard *visit)
 {
     sched_setaffinity(0, sizeof visit->allowed, visit->allowed);
     g_free(visit);

@@ -25,10 +25,10 @@ gboolean pmb_pin(int cpu, GError **error);
 
 /* Pins the calling thread until the visit is freed. Trials of counters need that: on a CPU of
  * another kind they would not run. */
-typedef struct pmb_visit PmbVisit;
-struct pmb_visit *pmb_visit_new(int cpu, GError **error);
-void pmb_visit_free(struct pmb_visit *visit);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(PmbVisit, pmb_visit_free)
+typedef struct pmb_affinity_guard PmbAffinityGuard;
+struct pmb_affinity_guard *pmb_affinity_guard_new(int cpu, GError **error);
+void pmb_affinity_guard_free(struct pmb_affinity_guard *visit);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(PmbAffinityGuard, pmb_affinity_guard_free)
 
 /* Bytes that can be had without swapping, within any cgroup and address-space limit. */
 int64_t pmb_memory_available(void);

@@ -78,9 +78,9 @@ static void *allocate_touched(size_t size)
     return memory;
 }
 
-struct pmb_snapshot *pmb_snapshot_new(size_t count)
+struct pmb_reading *pmb_reading_new(size_t count)
 {
-    return allocate_touched(sizeof(struct pmb_snapshot) + count * sizeof(uint64_t));
+    return allocate_touched(sizeof(struct pmb_reading) + count * sizeof(uint64_t));
 }
 
 static size_t reading_size(size_t count)
@@ -178,7 +178,7 @@ struct pmb_group *pmb_group_open(const struct pmb_counter *counters, size_t coun
 
 /* With `all` unset, leaves the values of mapped members as they are. */
 static __attribute__((noinline)) void read_by_syscall(struct pmb_group *group,
-                                                      struct pmb_snapshot *snapshot, bool all)
+                                                      struct pmb_reading *snapshot, bool all)
 {
     const struct reading *reading = group->reading;
     size_t size = reading_size(group->count);
@@ -197,7 +197,7 @@ static __attribute__((noinline)) void read_by_syscall(struct pmb_group *group,
 
 /* For a group whose members are all mapped. False if one is off its counter just now. */
 static inline __attribute__((always_inline)) bool read_pages(const struct pmb_group *group,
-                                                             struct pmb_snapshot *snapshot)
+                                                             struct pmb_reading *snapshot)
 {
     const struct member *member = group->members, *end = member + group->count;
     uint64_t missed, *value = snapshot->values;
@@ -212,7 +212,7 @@ static inline __attribute__((always_inline)) bool read_pages(const struct pmb_gr
 }
 
 /* For a group that also has software members, whose pages hold no current value. */
-static bool read_some_pages(const struct pmb_group *group, struct pmb_snapshot *snapshot)
+static bool read_some_pages(const struct pmb_group *group, struct pmb_reading *snapshot)
 {
     for (size_t i = 0; i < group->count; i++)
         if (group->members[i].page &&
@@ -223,7 +223,7 @@ static bool read_some_pages(const struct pmb_group *group, struct pmb_snapshot *
 
 /* These two stand apart so that reads in user space need no stack frame, which would be counted. */
 static __attribute__((noinline)) void begin_by_syscall(struct pmb_group *group,
-                                                       struct pmb_snapshot *snapshot)
+                                                       struct pmb_reading *snapshot)
 {
     read_by_syscall(group, snapshot, true);
     pmb_cpu_fence();
@@ -233,7 +233,7 @@ static __attribute__((noinline)) void begin_by_syscall(struct pmb_group *group,
 }
 
 static __attribute__((noinline)) void end_by_syscall(struct pmb_group *group,
-                                                     struct pmb_snapshot *snapshot)
+                                                     struct pmb_reading *snapshot)
 {
     bool paged = group->mapped && read_some_pages(group, snapshot);
     pmb_cpu_fence();
@@ -241,7 +241,7 @@ static __attribute__((noinline)) void end_by_syscall(struct pmb_group *group,
     pmb_cpu_fence();
 }
 
-void pmb_group_begin(struct pmb_group *group, struct pmb_snapshot *snapshot)
+void pmb_group_begin(struct pmb_group *group, struct pmb_reading *snapshot)
 {
     pmb_cpu_drain();
     if (group->mapped == group->count && read_pages(group, snapshot))
@@ -250,7 +250,7 @@ void pmb_group_begin(struct pmb_group *group, struct pmb_snapshot *snapshot)
         begin_by_syscall(group, snapshot);
 }
 
-void pmb_group_end(struct pmb_group *group, struct pmb_snapshot *snapshot)
+void pmb_group_end(struct pmb_group *group, struct pmb_reading *snapshot)
 {
     pmb_cpu_drain();
     if (group->mapped == group->count && read_pages(group, snapshot))

@@ -27,7 +27,7 @@ struct pmb_group_options {
 };
 
 /* The group's totals at one moment. All zeros is the state of a group that has not started. */
-struct pmb_snapshot {
+struct pmb_reading {
     uint64_t missed;   /* time enabled but not running */
     uint64_t failures; /* nonzero if the read gave nothing, or the group has never run */
     uint64_t values[];
@@ -43,16 +43,16 @@ void pmb_group_close(struct pmb_group *group);
 enum pmb_read_path pmb_group_path(const struct pmb_group *group);
 
 /* Zeroed and already touched, so that filling it takes no page fault. The caller frees it. */
-struct pmb_snapshot *pmb_snapshot_new(size_t count);
+struct pmb_reading *pmb_reading_new(size_t count);
 
 /* The opening and closing reads. Both are fenced, and the closing one drains stores first. */
-void pmb_group_begin(struct pmb_group *group, struct pmb_snapshot *snapshot);
-void pmb_group_end(struct pmb_group *group, struct pmb_snapshot *snapshot);
+void pmb_group_begin(struct pmb_group *group, struct pmb_reading *snapshot);
+void pmb_group_end(struct pmb_group *group, struct pmb_reading *snapshot);
 
 /* Whether the group counted the whole time between two snapshots. Only then is a difference of
  * their values a count. */
-static inline bool pmb_snapshots_whole(const struct pmb_snapshot *begin,
-                                       const struct pmb_snapshot *end)
+static inline bool pmb_readings_whole(const struct pmb_reading *begin,
+                                      const struct pmb_reading *end)
 {
     return !begin->failures && !end->failures && begin->missed == end->missed;
 }

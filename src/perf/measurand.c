@@ -1,4 +1,4 @@
-/* Turns a schedule's columns into a result's rows, events, notes and failures. */
+/* Turns a schedule's measurands into a result's rows, events, notes and failures. */
 #include "perf/schedule.h"
 
 #include <math.h>
@@ -33,53 +33,53 @@ bool pmb_event_in_rusage(const struct pmb_event *event)
     return !isnan(rusage_total(event, &(struct rusage){0}));
 }
 
-double pmb_column_rusage(const struct pmb_column *column, const struct rusage *usage)
+double pmb_measurand_rusage(const struct pmb_measurand *measurand, const struct rusage *usage)
 {
-    return rusage_total(column->counter.event, usage);
+    return rusage_total(measurand->counter.event, usage);
 }
 
-struct pmb_row pmb_column_row(const struct pmb_column *column)
+struct pmb_row pmb_measurand_row(const struct pmb_measurand *measurand)
 {
-    const struct pmb_event *event = column->counter.event;
+    const struct pmb_event *event = measurand->counter.event;
     struct pmb_row row = pmb_row_blank();
     row.key.event = event->info.name;
-    row.key.mode = column->counter.mode;
-    row.source = column->source == PMB_SOURCE_RUSAGE      ? "rusage"
-                 : column->source == PMB_SOURCE_SIMULATED ? PMB_SIMULATED
-                                                          : "counted";
+    row.key.mode = measurand->counter.mode;
+    row.source = measurand->instrument == PMB_BY_RUSAGE      ? "rusage"
+                 : measurand->instrument == PMB_BY_SIMULATOR ? PMB_SIMULATED
+                                                             : "counted";
     row.unit = event->kind == PMB_EVENT_CPU_TIME ? "ns" : event->unit ? event->unit : "events";
     row.better = event->better;
-    if (column->source == PMB_SOURCE_COUNTED)
-        row.pass = (int64_t)column->pass;
-    if (column->source == PMB_SOURCE_NONE)
-        row.reason = column->reason;
+    if (measurand->instrument == PMB_BY_COUNTER)
+        row.pass = (int64_t)measurand->pass;
+    if (measurand->instrument == PMB_BY_NOTHING)
+        row.reason = measurand->reason;
     return row;
 }
 
-/* The columns of one event are neighbours. */
-static size_t event_columns(const struct pmb_schedule *schedule, size_t first)
+/* The measurands of one event are neighbours. */
+static size_t event_measurands(const struct pmb_schedule *schedule, size_t first)
 {
     size_t end = first;
-    while (end < schedule->column_count &&
-           schedule->columns[end].counter.event == schedule->columns[first].counter.event)
+    while (end < schedule->measurand_count &&
+           schedule->measurands[end].counter.event == schedule->measurands[first].counter.event)
         end++;
     return end - first;
 }
 
-static bool describe_event(const struct pmb_column *columns, size_t count,
+static bool describe_event(const struct pmb_measurand *measurands, size_t count,
                            struct pmb_result *result)
 {
-    const struct pmb_event *event = columns->counter.event;
+    const struct pmb_event *event = measurands->counter.event;
     struct pmb_event_info info = event->info;
     bool measured = false, parted = false;
     info.pass = PMB_NONE;
     for (size_t i = 0; i < count; i++) {
-        measured |= columns[i].source != PMB_SOURCE_NONE;
-        if (columns[i].source != PMB_SOURCE_COUNTED)
+        measured |= measurands[i].instrument != PMB_BY_NOTHING;
+        if (measurands[i].instrument != PMB_BY_COUNTER)
             continue;
         if (info.pass == PMB_NONE)
-            info.pass = (int64_t)columns[i].pass;
-        parted |= info.pass != (int64_t)columns[i].pass;
+            info.pass = (int64_t)measurands[i].pass;
+        parted |= info.pass != (int64_t)measurands[i].pass;
     }
     if (event->kind == PMB_EVENT_CPU_TIME)
         info.type = PMB_NONE;
@@ -90,47 +90,48 @@ static bool describe_event(const struct pmb_column *columns, size_t count,
                           info.name))
         return false;
     if (!measured && event->named &&
-        !pmb_messages_add(&result->failures, columns->reason.code, NULL, "cannot count %s: %s",
-                          info.name, columns->reason.message))
+        !pmb_messages_add(&result->failures, measurands->reason.code, NULL, "cannot count %s: %s",
+                          info.name, measurands->reason.message))
         return false;
     return pmb_record_append(&pmb_event_info_record, &result->events, &info);
 }
 
 /* A named event that gets nothing is a failure, and needs no note as well. */
-static bool needs_note(const struct pmb_column *columns, size_t count, size_t i)
+static bool needs_note(const struct pmb_measurand *measurands, size_t count, size_t i)
 {
     bool measured = false;
     for (size_t j = 0; j < count; j++)
-        measured |= columns[j].source != PMB_SOURCE_NONE;
-    return columns[i].reason.code && (measured || !columns->counter.event->named);
+        measured |= measurands[j].instrument != PMB_BY_NOTHING;
+    return measurands[i].reason.code && (measured || !measurands->counter.event->named);
 }
 
-static bool same_cause(const struct pmb_column *a, const struct pmb_column *b)
+static bool same_cause(const struct pmb_measurand *a, const struct pmb_measurand *b)
 {
     return b->reason.code && strcmp(a->reason.message, b->reason.message) == 0;
 }
 
-/* Lists the events that have a column of this source and cause, and marks those columns done. */
-static void list_events(const struct pmb_schedule *schedule, const struct pmb_column *cause,
-                        enum pmb_source source, bool *done, FILE *text)
+/* Lists the events that have a measurand of this source and cause, and marks those measurands done.
+ */
+static void list_events(const struct pmb_schedule *schedule, const struct pmb_measurand *cause,
+                        enum pmb_instrument source, bool *done, FILE *text)
 {
     size_t listed = 0;
-    for (size_t first = 0, count; first < schedule->column_count; first += count) {
-        const struct pmb_column *columns = &schedule->columns[first], *last = NULL;
+    for (size_t first = 0, count; first < schedule->measurand_count; first += count) {
+        const struct pmb_measurand *measurands = &schedule->measurands[first], *last = NULL;
         size_t matches = 0;
-        count = event_columns(schedule, first);
+        count = event_measurands(schedule, first);
         for (size_t i = 0; i < count; i++) {
-            if (columns[i].source == source && needs_note(columns, count, i) &&
-                same_cause(cause, &columns[i])) {
+            if (measurands[i].instrument == source && needs_note(measurands, count, i) &&
+                same_cause(cause, &measurands[i])) {
                 done[first + i] = true;
-                last = &columns[i];
+                last = &measurands[i];
                 matches++;
             }
         }
         if (!last || listed++ >= NAMES_SHOWN)
             continue;
-        const char *lead = source == PMB_SOURCE_NONE ? ". Not counted: "
-                                                     : ". Taken from getrusage, with no split: ";
+        const char *lead = source == PMB_BY_NOTHING ? ". Not counted: "
+                                                    : ". Taken from getrusage, with no split: ";
         fprintf(text, "%s%s", listed > 1 ? ", " : lead, last->counter.event->info.name);
         if (matches < count)
             fputs(last->counter.mode == PMB_MODE_USER ? ":u" : ":k", text);
@@ -139,7 +140,7 @@ static void list_events(const struct pmb_schedule *schedule, const struct pmb_co
         fprintf(text, " and %zu more", listed - NAMES_SHOWN);
 }
 
-static bool add_note(const struct pmb_schedule *schedule, const struct pmb_column *cause,
+static bool add_note(const struct pmb_schedule *schedule, const struct pmb_measurand *cause,
                      bool *done, struct pmb_result *result)
 {
     char *events = NULL;
@@ -147,8 +148,8 @@ static bool add_note(const struct pmb_schedule *schedule, const struct pmb_colum
     FILE *text = open_memstream(&events, &length);
     if (!text)
         return false;
-    list_events(schedule, cause, PMB_SOURCE_NONE, done, text);
-    list_events(schedule, cause, PMB_SOURCE_RUSAGE, done, text);
+    list_events(schedule, cause, PMB_BY_NOTHING, done, text);
+    list_events(schedule, cause, PMB_BY_RUSAGE, done, text);
     bool added = fclose(text) == 0 && pmb_messages_add(&result->notes, cause->reason.code, NULL,
                                                        "%s%s", cause->reason.message, events);
     free(events);
@@ -157,18 +158,18 @@ static bool add_note(const struct pmb_schedule *schedule, const struct pmb_colum
 
 bool pmb_schedule_describe(const struct pmb_schedule *schedule, struct pmb_result *result)
 {
-    bool *done = calloc(schedule->column_count + 1, sizeof *done), ok = done != NULL;
+    bool *done = calloc(schedule->measurand_count + 1, sizeof *done), ok = done != NULL;
     for (size_t i = 0; ok && i < schedule->pass_count; i++)
         ok = pmb_record_append(
             &pmb_pass_info_record, &result->passes,
             &(struct pmb_pass_info){pmb_read_path_name(schedule->passes[i].path)});
-    for (size_t first = 0, count; ok && first < schedule->column_count; first += count) {
-        const struct pmb_column *columns = &schedule->columns[first];
-        count = event_columns(schedule, first);
-        ok = describe_event(columns, count, result);
+    for (size_t first = 0, count; ok && first < schedule->measurand_count; first += count) {
+        const struct pmb_measurand *measurands = &schedule->measurands[first];
+        count = event_measurands(schedule, first);
+        ok = describe_event(measurands, count, result);
         for (size_t i = 0; ok && i < count; i++)
-            if (!done[first + i] && needs_note(columns, count, i))
-                ok = add_note(schedule, &columns[i], done, result);
+            if (!done[first + i] && needs_note(measurands, count, i))
+                ok = add_note(schedule, &measurands[i], done, result);
     }
     free(done);
     if (ok && schedule->live_counters != SIZE_MAX)

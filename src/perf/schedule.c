@@ -12,7 +12,7 @@ enum {
 
 /* Columns that are, or are to be, in one pass. */
 struct batch {
-    struct pmb_column *columns[PASS_LIMIT];
+    struct pmb_measurand *measurands[PASS_LIMIT];
     size_t count; /* may exceed the limit; such a batch fits nowhere */
 };
 
@@ -23,22 +23,22 @@ struct planner {
     bool failed;
 };
 
-static void batch_add(struct batch *batch, struct pmb_column *column)
+static void batch_add(struct batch *batch, struct pmb_measurand *measurand)
 {
     if (batch->count < PASS_LIMIT)
-        batch->columns[batch->count] = column;
+        batch->measurands[batch->count] = measurand;
     batch->count++;
 }
 
-static void set_reason(struct planner *planner, struct pmb_column *column, const char *code,
+static void set_reason(struct planner *planner, struct pmb_measurand *measurand, const char *code,
                        const char *message)
 {
-    planner->failed |=
-        !pmb_record_copy(&pmb_reason_record, &column->reason, &(struct pmb_reason){code, message});
+    planner->failed |= !pmb_record_copy(&pmb_reason_record, &measurand->reason,
+                                        &(struct pmb_reason){code, message});
 }
 
 /* Orders a batch as a group: slots where needed, then hardware, so that a hardware event leads.
- * Notes each column's place in `slots`. Returns 0 for a batch that may not be one group. */
+ * Notes each measurand's place in `slots`. Returns 0 for a batch that may not be one group. */
 static size_t arrange(struct pmb_schedule *schedule, const struct batch *batch,
                       struct pmb_counter *counters, size_t *slots)
 {
@@ -47,7 +47,7 @@ static size_t arrange(struct pmb_schedule *schedule, const struct batch *batch,
     if (batch->count > PASS_LIMIT)
         return 0;
     for (size_t i = 0; i < batch->count; i++) {
-        const struct pmb_counter *counter = &batch->columns[i]->counter;
+        const struct pmb_counter *counter = &batch->measurands[i]->counter;
         /* Top-down metrics take their privilege filter from the one slots counter. */
         if ((counter->event->needs_slots && metric && metric->mode != counter->mode) ||
             (counter->event->alone && alone && alone != counter->event))
@@ -61,7 +61,7 @@ static size_t arrange(struct pmb_schedule *schedule, const struct batch *batch,
         counters[count++] = (struct pmb_counter){&schedule->slots, metric->mode};
     for (int hardware = 1; hardware >= 0; hardware--) {
         for (size_t i = 0; i < batch->count; i++) {
-            const struct pmb_counter *counter = &batch->columns[i]->counter;
+            const struct pmb_counter *counter = &batch->measurands[i]->counter;
             const struct pmb_event_info *info = &counter->event->info;
             if ((counter->event->kind == PMB_EVENT_HARDWARE) != hardware)
                 continue;
@@ -99,12 +99,12 @@ static bool place_whole(struct planner *planner, const struct batch *batch)
     for (size_t pass = *count > OPEN_PASSES ? *count - OPEN_PASSES : 0; pass <= *count; pass++) {
         struct batch joined = planner->passes[pass];
         for (size_t i = 0; i < batch->count; i++)
-            batch_add(&joined, batch->columns[i]);
+            batch_add(&joined, batch->measurands[i]);
         if (fits(planner, &joined)) {
             planner->passes[pass] = joined;
             *count += pass == *count;
             for (size_t i = 0; i < batch->count; i++)
-                batch->columns[i]->pass = pass;
+                batch->measurands[i]->pass = pass;
             return true;
         }
     }
@@ -113,31 +113,32 @@ static bool place_whole(struct planner *planner, const struct batch *batch)
 
 #define UNPLACED SIZE_MAX
 
-static bool waits(const struct pmb_column *column)
+static bool waits(const struct pmb_measurand *measurand)
 {
-    return column->source == PMB_SOURCE_COUNTED && column->pass == UNPLACED;
+    return measurand->instrument == PMB_BY_COUNTER && measurand->pass == UNPLACED;
 }
 
-static void give_up(struct planner *planner, struct pmb_column *column, const char *message)
+static void give_up(struct planner *planner, struct pmb_measurand *measurand, const char *message)
 {
-    column->source = PMB_SOURCE_NONE;
-    set_reason(planner, column, "does-not-fit", message);
+    measurand->instrument = PMB_BY_NOTHING;
+    set_reason(planner, measurand, "does-not-fit", message);
 }
 
-/* The bundle that starts at column `first`. One with top-down metrics takes a pass for each mode.
+/* The bundle that starts at measurand `first`. One with top-down metrics takes a pass for each
+ * mode.
  */
 static void place_bundle(struct planner *planner, size_t first)
 {
     struct pmb_schedule *schedule = planner->schedule;
-    int64_t bundle = schedule->columns[first].counter.event->bundle;
+    int64_t bundle = schedule->measurands[first].counter.event->bundle;
     struct batch all = {0}, by_mode[3] = {0};
     bool metrics = false;
-    for (size_t i = first; i < schedule->column_count; i++) {
-        struct pmb_column *column = &schedule->columns[i];
-        if (waits(column) && column->counter.event->bundle == bundle) {
-            batch_add(&all, column);
-            batch_add(&by_mode[column->counter.mode], column);
-            metrics |= column->counter.event->needs_slots;
+    for (size_t i = first; i < schedule->measurand_count; i++) {
+        struct pmb_measurand *measurand = &schedule->measurands[i];
+        if (waits(measurand) && measurand->counter.event->bundle == bundle) {
+            batch_add(&all, measurand);
+            batch_add(&by_mode[measurand->counter.mode], measurand);
+            metrics |= measurand->counter.event->needs_slots;
         }
     }
     if (!metrics)
@@ -145,44 +146,44 @@ static void place_bundle(struct planner *planner, size_t first)
     for (size_t mode = 0; metrics && mode < 3; mode++)
         place_whole(planner, &by_mode[mode]);
 
-    for (size_t i = first; i < schedule->column_count; i++) {
-        struct pmb_column *column = &schedule->columns[i];
-        if (waits(column) && column->counter.event->bundle == bundle &&
-            column->counter.event->must_bundle)
-            give_up(planner, column,
+    for (size_t i = first; i < schedule->measurand_count; i++) {
+        struct pmb_measurand *measurand = &schedule->measurands[i];
+        if (waits(measurand) && measurand->counter.event->bundle == bundle &&
+            measurand->counter.event->must_bundle)
+            give_up(planner, measurand,
                     "the events in braces do not fit the counters together, as each mode takes "
                     "one; add :u or :k, or split the braces");
     }
 }
 
-/* The event that starts at column `first`. Its halves part only where one counter alone can take
+/* The event that starts at measurand `first`. Its halves part only where one counter alone can take
  * it, as with ref-cycles. */
 static void place_event(struct planner *planner, size_t first)
 {
     struct pmb_schedule *schedule = planner->schedule;
-    struct pmb_column *columns = schedule->columns;
+    struct pmb_measurand *measurands = schedule->measurands;
     struct batch halves = {0};
-    for (size_t i = first;
-         i < schedule->column_count && columns[i].counter.event == columns[first].counter.event;
+    for (size_t i = first; i < schedule->measurand_count &&
+                           measurands[i].counter.event == measurands[first].counter.event;
          i++)
-        if (waits(&columns[i]))
-            batch_add(&halves, &columns[i]);
+        if (waits(&measurands[i]))
+            batch_add(&halves, &measurands[i]);
     if (place_whole(planner, &halves))
         return;
     for (size_t i = 0; i < halves.count; i++)
-        if (!place_whole(planner, &(struct batch){{halves.columns[i]}, 1}))
-            give_up(planner, halves.columns[i],
+        if (!place_whole(planner, &(struct batch){{halves.measurands[i]}, 1}))
+            give_up(planner, halves.measurands[i],
                     "the event lost its counter during planning; stop other profilers");
 }
 
 static void place_all(struct planner *planner)
 {
     struct pmb_schedule *schedule = planner->schedule;
-    int64_t *tried = calloc(schedule->column_count + 1, sizeof *tried);
+    int64_t *tried = calloc(schedule->measurand_count + 1, sizeof *tried);
     planner->failed |= !tried;
-    for (size_t i = 0; tried && i < schedule->column_count; i++) {
-        int64_t bundle = schedule->columns[i].counter.event->bundle, *seen = tried;
-        if (!waits(&schedule->columns[i]))
+    for (size_t i = 0; tried && i < schedule->measurand_count; i++) {
+        int64_t bundle = schedule->measurands[i].counter.event->bundle, *seen = tried;
+        if (!waits(&schedule->measurands[i]))
             continue;
         while (*seen && *seen != bundle)
             seen++;
@@ -205,35 +206,35 @@ static void finish_pass(struct planner *planner, const struct batch *batch, stru
     pass->count = arrange(planner->schedule, batch, pass->counters, slots);
     pass->path = pmb_group_choose_path(pass->counters, pass->count, planner->backend);
     for (size_t i = 0; i < batch->count; i++)
-        batch->columns[i]->slot = slots[i];
+        batch->measurands[i]->position = slots[i];
 }
 
-/* A column for each wanted mode that can be counted alone, or that has a reason why not. */
-static void add_columns(struct planner *planner, const struct pmb_event *event)
+/* A measurand for each wanted mode that can be counted alone, or that has a reason why not. */
+static void add_measurands(struct planner *planner, const struct pmb_event *event)
 {
     struct pmb_schedule *schedule = planner->schedule;
-    struct pmb_column *first = &schedule->columns[schedule->column_count];
+    struct pmb_measurand *first = &schedule->measurands[schedule->measurand_count];
     if (event->needs_slots)
         schedule->slots = pmb_event_slots(event);
     for (enum pmb_mode mode = PMB_MODE_USER; mode <= PMB_MODE_ALL; mode++) {
         if (!event->modes[mode])
             continue;
-        struct pmb_column *column = &schedule->columns[schedule->column_count++];
-        *column = (struct pmb_column){{event, mode}, PMB_SOURCE_CPU_TIME, .pass = UNPLACED};
+        struct pmb_measurand *measurand = &schedule->measurands[schedule->measurand_count++];
+        *measurand = (struct pmb_measurand){{event, mode}, PMB_BY_CPU_CLOCK, .pass = UNPLACED};
         if (event->kind == PMB_EVENT_SIMULATED)
-            column->source = PMB_SOURCE_SIMULATED;
+            measurand->instrument = PMB_BY_SIMULATOR;
         if (event->kind == PMB_EVENT_CPU_TIME || event->kind == PMB_EVENT_SIMULATED)
             continue;
-        struct pmb_cause cause = pmb_counter_try(&column->counter, planner->backend);
-        column->source = cause.code ? PMB_SOURCE_NONE : PMB_SOURCE_COUNTED;
-        set_reason(planner, column, cause.code, cause.code ? cause.message : NULL);
+        struct pmb_cause cause = pmb_counter_try(&measurand->counter, planner->backend);
+        measurand->instrument = cause.code ? PMB_BY_NOTHING : PMB_BY_COUNTER;
+        set_reason(planner, measurand, cause.code, cause.code ? cause.message : NULL);
 
         /* getrusage has no split, so it stands in only where the whole count is wanted. */
         bool whole =
             mode == PMB_MODE_ALL || (mode == PMB_MODE_USER && event->modes[PMB_MODE_KERNEL]);
-        if (cause.code && whole && column == first && pmb_event_in_rusage(event)) {
-            column->source = PMB_SOURCE_RUSAGE;
-            column->counter.mode = PMB_MODE_ALL;
+        if (cause.code && whole && measurand == first && pmb_event_in_rusage(event)) {
+            measurand->instrument = PMB_BY_RUSAGE;
+            measurand->counter.mode = PMB_MODE_ALL;
             return;
         }
     }
@@ -243,9 +244,9 @@ static size_t find_live_counters(const struct planner *planner)
 {
     const struct pmb_schedule *schedule = planner->schedule;
     size_t hardware = 0;
-    for (size_t i = 0; i < schedule->column_count; i++)
-        hardware += waits(&schedule->columns[i]) &&
-                    schedule->columns[i].counter.event->kind == PMB_EVENT_HARDWARE;
+    for (size_t i = 0; i < schedule->measurand_count; i++)
+        hardware += waits(&schedule->measurands[i]) &&
+                    schedule->measurands[i].counter.event->kind == PMB_EVENT_HARDWARE;
     return hardware > 1 ? pmb_group_live_counters(planner->backend) : SIZE_MAX;
 }
 
@@ -255,13 +256,13 @@ struct pmb_schedule *pmb_schedule_new(const pmb_events *events, const struct pmb
     struct pmb_schedule *schedule = calloc(1, sizeof *schedule);
     if (!schedule)
         return NULL;
-    schedule->columns = calloc(most, sizeof *schedule->columns);
+    schedule->measurands = calloc(most, sizeof *schedule->measurands);
     schedule->passes = calloc(most, sizeof *schedule->passes);
     struct planner planner = {schedule, backend, calloc(most, sizeof(struct batch)), false};
-    planner.failed = !schedule->columns || !schedule->passes || !planner.passes;
+    planner.failed = !schedule->measurands || !schedule->passes || !planner.passes;
 
     for (size_t i = 0; !planner.failed && i < events->count; i++)
-        add_columns(&planner, &events->items[i]);
+        add_measurands(&planner, &events->items[i]);
     schedule->live_counters = find_live_counters(&planner);
     if (!planner.failed)
         place_all(&planner);
@@ -278,11 +279,11 @@ void pmb_schedule_free(struct pmb_schedule *schedule)
 {
     if (!schedule)
         return;
-    for (size_t i = 0; i < schedule->column_count; i++)
-        pmb_record_clear(&pmb_reason_record, &schedule->columns[i].reason);
+    for (size_t i = 0; i < schedule->measurand_count; i++)
+        pmb_record_clear(&pmb_reason_record, &schedule->measurands[i].reason);
     for (size_t i = 0; i < schedule->pass_count; i++)
         free(schedule->passes[i].counters);
-    free(schedule->columns);
+    free(schedule->measurands);
     free(schedule->passes);
     free(schedule);
 }

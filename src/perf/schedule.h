@@ -3,19 +3,19 @@
 
 #include "perf/group.h"
 
-enum pmb_source {
-    PMB_SOURCE_NONE, /* unavailable, for the column's reason */
-    PMB_SOURCE_COUNTED,
-    PMB_SOURCE_RUSAGE,   /* faults or context switches, where perf_event is forbidden */
-    PMB_SOURCE_CPU_TIME, /* left to the measuring code; it has no pass here */
-    PMB_SOURCE_SIMULATED,
+enum pmb_instrument {
+    PMB_BY_NOTHING, /* unavailable, for the measurand's reason */
+    PMB_BY_COUNTER,
+    PMB_BY_RUSAGE,    /* faults or context switches, where perf_event is forbidden */
+    PMB_BY_CPU_CLOCK, /* left to the measuring code; it has no pass here */
+    PMB_BY_SIMULATOR,
 };
 
 /* One row to be: a mode of an event, and where its figure comes from. */
-struct pmb_column {
+struct pmb_measurand {
     struct pmb_counter counter;
-    enum pmb_source source;
-    size_t pass, slot; /* of a counted column: which pass, and which of its counters */
+    enum pmb_instrument instrument;
+    size_t pass, position; /* of a counted measurand: which pass, and which of its counters */
     struct pmb_reason reason;
 };
 
@@ -26,8 +26,8 @@ struct pmb_pass {
 };
 
 struct pmb_schedule {
-    struct pmb_column *columns; /* in the order of the events; user before kernel */
-    size_t column_count;
+    struct pmb_measurand *measurands; /* in the order of the events; user before kernel */
+    size_t measurand_count;
     struct pmb_pass *passes; /* none when nothing can be counted */
     size_t pass_count;
     size_t live_counters;   /* the most in a pass, where further ones would stand still */
@@ -39,15 +39,16 @@ struct pmb_schedule {
 struct pmb_schedule *pmb_schedule_new(const pmb_events *events, const struct pmb_backend *backend);
 void pmb_schedule_free(struct pmb_schedule *schedule);
 
-/* Adds to `result` its passes and events; a note for each cause of missing columns; and a failure
- * for each named event that has no column to be measured. */
+/* Adds to `result` its passes and events; a note for each cause of missing measurands; and a
+ * failure for each named event that has no measurand to be measured. */
 bool pmb_schedule_describe(const struct pmb_schedule *schedule, struct pmb_result *result);
 
-/* A blank row with the column's event, mode, source, pass, unit, direction and reason, borrowed. */
-struct pmb_row pmb_column_row(const struct pmb_column *column);
+/* A blank row with the measurand's event, mode, source, pass, unit, direction and reason, borrowed.
+ */
+struct pmb_row pmb_measurand_row(const struct pmb_measurand *measurand);
 
 /* Whether getrusage keeps a total of the event. */
 bool pmb_event_in_rusage(const struct pmb_event *event);
 struct rusage;
-/* The running total that stands in for a column of PMB_SOURCE_RUSAGE. */
-double pmb_column_rusage(const struct pmb_column *column, const struct rusage *usage);
+/* The running total that stands in for a measurand of PMB_BY_RUSAGE. */
+double pmb_measurand_rusage(const struct pmb_measurand *measurand, const struct rusage *usage);

@@ -21,7 +21,7 @@ struct outcome {
 static struct outcome run_empty_regions(const struct pmb_counter *counters, size_t count,
                                         const struct pmb_group_options *options, int regions)
 {
-    struct pmb_snapshot *begin = pmb_snapshot_new(count), *end = pmb_snapshot_new(count);
+    struct pmb_reading *begin = pmb_reading_new(count), *end = pmb_reading_new(count);
     struct pmb_group *group = begin && end ? pmb_group_open(counters, count, options) : NULL;
     struct outcome outcome = {.status = group ? -1 : errno, .fastest = INT64_MAX};
     for (int i = 0; group && i < regions; i++) {
@@ -29,7 +29,7 @@ static struct outcome run_empty_regions(const struct pmb_counter *counters, size
         pmb_group_begin(group, begin);
         pmb_group_end(group, end);
         int64_t took = pmb_now_ns() - started;
-        if (!pmb_snapshots_whole(begin, end))
+        if (!pmb_readings_whole(begin, end))
             continue;
         outcome = (struct outcome){0, pmb_group_path(group),
                                    took < outcome.fastest ? took : outcome.fastest, 0};

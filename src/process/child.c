@@ -133,7 +133,7 @@ G_NORETURN static void become_command(const struct pmb_child *child, const char 
 
     char byte = 0;
     close(child->gate);
-    pmb_shed_memory();
+    pmb_reset_maxrss();
     if (syscall(SYS_write, gate, &byte, 1) != 1 || syscall(SYS_read, gate, &byte, 1) != 1)
         _exit(127);
     syscall(SYS_getrusage, RUSAGE_SELF, &handover->usage);
@@ -237,7 +237,7 @@ gboolean pmb_child_covered(const struct pmb_child *child, uint64_t running)
 {
     if (!child->clock)
         return TRUE;
-    g_autofree struct pmb_snapshot *snapshot = g_malloc0(sizeof *snapshot + sizeof(uint64_t));
+    g_autofree struct pmb_reading *snapshot = g_malloc0(sizeof *snapshot + sizeof(uint64_t));
     pmb_group_end(child->clock, snapshot);
     return (double)running >= (double)snapshot->values[0] * LEAST_COVER - COVER_SLACK_NS;
 }
@@ -397,7 +397,7 @@ static double own_cpu_time(pid_t pid)
 /* Linux splits a process's CPU time by the modes that its timer ticks fell in, and books one that
  * met no tick as all user time. So each child may put a tick's worth on the wrong side; there are
  * no more children than voluntary switches, since an exit is one. */
-static void split_cpu_time(struct pmb_outcome *outcome, double own)
+static void split_cpu_time(struct pmb_child_exit *outcome, double own)
 {
     struct timespec resolution;
     clock_getres(CLOCK_MONOTONIC_COARSE, &resolution);
@@ -407,11 +407,11 @@ static void split_cpu_time(struct pmb_outcome *outcome, double own)
     outcome->kernel_time = all >= LEAST_TICKS * tick && bias <= LARGEST_BIAS * all ? kernel : NAN;
 }
 
-gboolean pmb_child_wait(struct pmb_child *child, struct pmb_outcome *outcome, GError **error)
+gboolean pmb_child_wait(struct pmb_child *child, struct pmb_child_exit *outcome, GError **error)
 {
     if (!await_end(child, error))
         return FALSE;
-    struct pmb_outcome end = {.elapsed = nanoseconds_since(&child->handover->start)};
+    struct pmb_child_exit end = {.elapsed = nanoseconds_since(&child->handover->start)};
     double own = own_cpu_time(child->pid);
     int status;
     if (TEMP_FAILURE_RETRY(wait4(child->pid, &status, 0, &end.usage)) < 0)
@@ -450,7 +450,8 @@ void pmb_child_free(struct pmb_child *child)
     g_free(child);
 }
 
-gboolean pmb_child_run(const struct pmb_launch *launch, struct pmb_outcome *outcome, GError **error)
+gboolean pmb_child_run(const struct pmb_launch *launch, struct pmb_child_exit *outcome,
+                       GError **error)
 {
     g_autoptr(PmbChild) child = pmb_child_hold(launch, error);
     return child && pmb_child_release(child, error) && pmb_child_wait(child, outcome, error);

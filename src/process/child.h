@@ -25,7 +25,7 @@ struct pmb_launch {
     gboolean stop_at_exec; /* pmb_child_release leaves it in a ptrace stop, for pmb_child_resume */
 };
 
-struct pmb_outcome {
+struct pmb_child_exit {
     int exit_status;
     double elapsed;      /* nanoseconds from exec to exit */
     double cpu_time;     /* nanoseconds, in both modes */
@@ -65,12 +65,12 @@ int pmb_child_fd(const struct pmb_child *child);
 
 /* Waits for its end. An exit status other than 0, a signal, a timeout and an interrupt are errors
  * that name the command. `outcome` may be NULL. */
-gboolean pmb_child_wait(struct pmb_child *child, struct pmb_outcome *outcome, GError **error);
+gboolean pmb_child_wait(struct pmb_child *child, struct pmb_child_exit *outcome, GError **error);
 
 /* Kills it, and all that it started, if it has not been waited for. */
 void pmb_child_free(struct pmb_child *child);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PmbChild, pmb_child_free)
 
 /* Hold, release, wait and free in one. */
-gboolean pmb_child_run(const struct pmb_launch *launch, struct pmb_outcome *outcome,
+gboolean pmb_child_run(const struct pmb_launch *launch, struct pmb_child_exit *outcome,
                        GError **error);

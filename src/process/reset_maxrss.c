@@ -55,7 +55,7 @@ static int add_object(struct dl_phdr_info *object, size_t size, void *ranges)
     return 0;
 }
 
-void pmb_shed_memory(void)
+void pmb_reset_maxrss(void)
 {
     struct ranges ranges = {0};
     int references = open("/proc/self/clear_refs", O_WRONLY | O_CLOEXEC);

@@ -4,5 +4,5 @@
 #include "region/shm.h"
 
 /* Tells the tool, if there is one, that this program has regions, and sets `hosted`. Returns its
- * ledger if this run is to measure them. */
-struct pmb_ledger *pmb_host_attach(bool *hosted);
+ * shm if this run is to measure them. */
+struct pmb_shm *pmb_host_attach(bool *hosted);

@@ -22,21 +22,21 @@ enum {
 
 /* A region as one thread knows it. */
 struct entry {
-    struct pmb_tally *tally;
-    struct pmb_snapshot *counters;       /* at the beginning of the open call, */
-    uint64_t clocks[PMB_TALLY_COUNTERS]; /* like these */
+    struct pmb_slot *slot;
+    struct pmb_reading *counters;       /* at the beginning of the open call, */
+    uint64_t clocks[PMB_SLOT_COUNTERS]; /* like these */
     uint64_t marks;
 };
 
 struct thread {
     struct pmb_group *group; /* NULL without counters */
-    struct pmb_snapshot *counters;
-    struct pmb_ledger *ledger; /* NULL until the thread's first region */
+    struct pmb_reading *counters;
+    struct pmb_shm *shm; /* NULL until the thread's first region */
     uint32_t request, counter_count;
     uint64_t marks;
     struct entry *slots; /* open addressing; at most half are taken */
     size_t slot_count, taken;
-    struct pmb_tally *blank; /* what each of its tallies starts as */
+    struct pmb_slot *blank; /* what each of its slots starts as */
     bool numbered;
     int number;
     struct thread *next, **link;
@@ -45,8 +45,8 @@ struct thread {
 /* This model needs no call to find the variable. */
 static __thread struct thread self __attribute__((tls_model("initial-exec")));
 
-static _Atomic bool idle; /* known to have no ledger */
-static struct pmb_ledger *_Atomic current;
+static _Atomic bool idle; /* known to have no shm */
+static struct pmb_shm *_Atomic current;
 static bool hosted;
 static pthread_once_t once = PTHREAD_ONCE_INIT;
 static pthread_key_t farewell;
@@ -123,7 +123,7 @@ static struct entry *slot_of(struct entry *slots, size_t count, const char *name
 {
     for (size_t i = hash(name);; i++) {
         struct entry *slot = &slots[i & (count - 1)];
-        if (!slot->tally || strcmp(slot->tally->name, name) == 0)
+        if (!slot->slot || strcmp(slot->slot->name, name) == 0)
             return slot;
     }
 }
@@ -136,23 +136,23 @@ static bool grow_table(void)
         return false;
     explicit_bzero(slots, count * sizeof *slots); /* takes its page faults now */
     for (size_t i = 0; i < self.slot_count; i++)
-        if (self.slots[i].tally)
-            *slot_of(slots, count, self.slots[i].tally->name) = self.slots[i];
+        if (self.slots[i].slot)
+            *slot_of(slots, count, self.slots[i].slot->name) = self.slots[i];
     free(self.slots);
     self.slots = slots;
     self.slot_count = count;
     return true;
 }
 
-static struct entry *insert(struct pmb_tally *tally)
+static struct entry *insert(struct pmb_slot *slot)
 {
     if (2 * (self.taken + 1) > self.slot_count && !grow_table())
         return NULL;
-    struct pmb_snapshot *counters = pmb_snapshot_new(self.counter_count);
+    struct pmb_reading *counters = pmb_reading_new(self.counter_count);
     if (!counters)
         return NULL;
-    struct entry *entry = slot_of(self.slots, self.slot_count, tally->name);
-    *entry = (struct entry){.tally = tally, .counters = counters};
+    struct entry *entry = slot_of(self.slots, self.slot_count, slot->name);
+    *entry = (struct entry){.slot = slot, .counters = counters};
     self.taken++;
     return entry;
 }
@@ -161,21 +161,21 @@ static __attribute__((noinline)) struct entry *add_entry(const char *name)
 {
     size_t length = name ? strlen(name) : 0;
     if (length == 0 || length >= PMB_REGION_NAME_SIZE) {
-        self.ledger->trouble |= PMB_LEDGER_BAD_NAME;
+        self.shm->trouble |= PMB_SHM_BAD_NAME;
         return NULL;
     }
     int saved = errno;
     struct entry *entry = NULL;
-    struct pmb_tally *tally = pmb_ledger_claim(self.ledger);
-    if (tally) {
-        memcpy(tally, self.blank, pmb_tally_size(self.counter_count));
-        memcpy(tally->name, name, length + 1);
-        tally->thread = self.numbered ? self.number : -1;
-        tally->ready = 1;
-        entry = insert(tally);
+    struct pmb_slot *slot = pmb_shm_claim(self.shm);
+    if (slot) {
+        memcpy(slot, self.blank, pmb_slot_size(self.counter_count));
+        memcpy(slot->name, name, length + 1);
+        slot->thread = self.numbered ? self.number : -1;
+        slot->ready = 1;
+        entry = insert(slot);
     }
     if (!entry)
-        self.ledger->trouble |= PMB_LEDGER_FULL;
+        self.shm->trouble |= PMB_SHM_FULL;
     errno = saved;
     return entry;
 }
@@ -183,25 +183,25 @@ static __attribute__((noinline)) struct entry *add_entry(const char *name)
 static struct entry *entry_of(const char *name)
 {
     struct entry *entry = name ? slot_of(self.slots, self.slot_count, name) : NULL;
-    return entry && entry->tally ? entry : add_entry(name);
+    return entry && entry->slot ? entry : add_entry(name);
 }
 
 /* The clocks that take a system call. */
 static void read_slow_clocks(uint64_t *clocks)
 {
     struct rusage usage;
-    if (self.request & PMB_LEDGER_CPU_TIME)
-        clocks[PMB_TALLY_CPU_TIME] = (uint64_t)pmb_clock_ns(CLOCK_THREAD_CPUTIME_ID);
-    if (self.request & PMB_LEDGER_RUSAGE && getrusage(RUSAGE_THREAD, &usage) == 0) {
-        clocks[PMB_TALLY_MINOR_FAULTS] = (uint64_t)usage.ru_minflt;
-        clocks[PMB_TALLY_MAJOR_FAULTS] = (uint64_t)usage.ru_majflt;
-        clocks[PMB_TALLY_SWITCHES] = (uint64_t)(usage.ru_nvcsw + usage.ru_nivcsw);
+    if (self.request & PMB_SHM_CPU_TIME)
+        clocks[PMB_SLOT_CPU_TIME] = (uint64_t)pmb_clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    if (self.request & PMB_SHM_RUSAGE && getrusage(RUSAGE_THREAD, &usage) == 0) {
+        clocks[PMB_SLOT_MINOR_FAULTS] = (uint64_t)usage.ru_minflt;
+        clocks[PMB_SLOT_MAJOR_FAULTS] = (uint64_t)usage.ru_majflt;
+        clocks[PMB_SLOT_SWITCHES] = (uint64_t)(usage.ru_nvcsw + usage.ru_nivcsw);
     }
 }
 
 static void calibrate(void);
 
-static bool enlist(struct pmb_ledger *ledger)
+static bool enlist(struct pmb_shm *shm)
 {
     take_lock();
     self.next = threads;
@@ -212,20 +212,20 @@ static bool enlist(struct pmb_ledger *ledger)
     drop_lock();
     pthread_setspecific(farewell, &self);
 
-    self.request = ledger->request;
-    self.counter_count = ledger->counter_count;
-    self.counters = pmb_snapshot_new(self.counter_count);
-    self.blank = calloc(1, pmb_tally_size(self.counter_count));
+    self.request = shm->request;
+    self.counter_count = shm->counter_count;
+    self.counters = pmb_reading_new(self.counter_count);
+    self.blank = calloc(1, pmb_slot_size(self.counter_count));
     if (!self.counters || !self.blank || !grow_table()) {
-        ledger->trouble |= PMB_LEDGER_FULL;
+        shm->trouble |= PMB_SHM_FULL;
         retire_self(NULL);
         return false;
     }
-    if (self.counter_count && !(self.group = pmb_ledger_open_group(ledger))) {
-        ledger->open_errno = errno;
-        self.blank->flags = PMB_TALLY_PARTIAL;
+    if (self.counter_count && !(self.group = pmb_shm_open_group(shm))) {
+        shm->open_errno = errno;
+        self.blank->flags = PMB_SLOT_PARTIAL;
     }
-    self.ledger = ledger;
+    self.shm = shm;
     calibrate();
     return true;
 }
@@ -235,32 +235,32 @@ static __attribute__((noinline)) bool join(void)
 {
     int saved = errno;
     pthread_once(&once, set_up);
-    struct pmb_ledger *ledger = current;
-    bool joined = ledger && enlist(ledger);
+    struct pmb_shm *shm = current;
+    bool joined = shm && enlist(shm);
     errno = saved;
     return joined;
 }
 
 static inline bool active(void)
 {
-    return self.ledger || (!atomic_load_explicit(&idle, memory_order_relaxed) && join());
+    return self.shm || (!atomic_load_explicit(&idle, memory_order_relaxed) && join());
 }
 
 /* Returns where the opening read of the counters is to go; NULL if none is due. */
-static __attribute__((noinline)) struct pmb_snapshot *open_call(const char *name)
+static __attribute__((noinline)) struct pmb_reading *open_call(const char *name)
 {
     struct entry *entry = active() ? entry_of(name) : NULL;
     if (!entry)
         return NULL;
     /* Entering it again reads the same clocks, so that every marker costs a region around it alike.
      */
-    bool outermost = entry->tally->depth++ == 0;
-    uint64_t unused[PMB_TALLY_COUNTERS], *clocks = outermost ? entry->clocks : unused;
+    bool outermost = entry->slot->depth++ == 0;
+    uint64_t unused[PMB_SLOT_COUNTERS], *clocks = outermost ? entry->clocks : unused;
     self.marks++;
     if (outermost)
         entry->marks = self.marks;
     read_slow_clocks(clocks);
-    clocks[PMB_TALLY_TIME] = (uint64_t)pmb_now_ns();
+    clocks[PMB_SLOT_TIME] = (uint64_t)pmb_now_ns();
     if (!self.group)
         return NULL;
     return outermost ? entry->counters : self.counters;
@@ -270,26 +270,26 @@ static __attribute__((noinline)) void close_call(const char *name)
 {
     if (!active())
         return;
-    uint64_t clocks[PMB_TALLY_COUNTERS] = {[PMB_TALLY_TIME] = (uint64_t)pmb_now_ns()};
+    uint64_t clocks[PMB_SLOT_COUNTERS] = {[PMB_SLOT_TIME] = (uint64_t)pmb_now_ns()};
     read_slow_clocks(clocks);
     uint64_t marks = self.marks++;
     struct entry *entry = entry_of(name);
     if (!entry)
         return;
-    struct pmb_tally *tally = entry->tally;
-    if (tally->depth == 0)
-        tally->flags |= PMB_TALLY_STRAY_END;
-    if (tally->depth == 0 || --tally->depth > 0)
+    struct pmb_slot *slot = entry->slot;
+    if (slot->depth == 0)
+        slot->flags |= PMB_SLOT_STRAY_END;
+    if (slot->depth == 0 || --slot->depth > 0)
         return;
 
-    tally->calls++;
-    tally->inner_marks += marks - entry->marks;
-    for (size_t i = 0; i < PMB_TALLY_COUNTERS; i++)
-        tally->figures[i].total += clocks[i] - entry->clocks[i];
-    if (!pmb_snapshots_whole(entry->counters, self.counters))
-        tally->flags |= PMB_TALLY_PARTIAL;
+    slot->calls++;
+    slot->inner_marks += marks - entry->marks;
+    for (size_t i = 0; i < PMB_SLOT_COUNTERS; i++)
+        slot->figures[i].total += clocks[i] - entry->clocks[i];
+    if (!pmb_readings_whole(entry->counters, self.counters))
+        slot->flags |= PMB_SLOT_PARTIAL;
     for (size_t i = 0; i < self.counter_count; i++)
-        tally->figures[PMB_TALLY_COUNTERS + i].total +=
+        slot->figures[PMB_SLOT_COUNTERS + i].total +=
             self.counters->values[i] - entry->counters->values[i];
 }
 
@@ -303,17 +303,17 @@ void pmb_region_mark(const char *name, enum pmb_edge edge)
     } else if (edge == PMB_EDGE_END) {
         close_call(name);
     } else {
-        struct pmb_snapshot *snapshot = open_call(name);
+        struct pmb_reading *snapshot = open_call(name);
         if (snapshot)
             pmb_group_begin(self.group, snapshot);
     }
 }
 
-/* Runs an empty region, or one around an empty region, as a program would. Its tally gets the
+/* Runs an empty region, or one around an empty region, as a program would. Its slot gets the
  * median of each figure. */
-static void measure_markers(struct pmb_tally *outer, const char *inner)
+static void measure_markers(struct pmb_slot *outer, const char *inner)
 {
-    size_t figures = PMB_TALLY_COUNTERS + self.counter_count;
+    size_t figures = PMB_SLOT_COUNTERS + self.counter_count;
     double samples[figures][CALIBRATIONS];
     const char *name = outer->name;
     for (size_t i = 0; i < CALIBRATIONS; i++) {
@@ -335,31 +335,31 @@ static void measure_markers(struct pmb_tally *outer, const char *inner)
         outer->figures[j].total = (uint64_t)pmb_median(samples[j], CALIBRATIONS);
 }
 
-static struct pmb_tally *scratch_region(const char *name)
+static struct pmb_slot *scratch_region(const char *name)
 {
-    struct pmb_tally *tally = calloc(1, pmb_tally_size(self.counter_count));
-    if (tally)
-        snprintf(tally->name, sizeof tally->name, "%s", name);
-    if (tally && insert(tally))
-        return tally;
-    free(tally);
+    struct pmb_slot *slot = calloc(1, pmb_slot_size(self.counter_count));
+    if (slot)
+        snprintf(slot->name, sizeof slot->name, "%s", name);
+    if (slot && insert(slot))
+        return slot;
+    free(slot);
     return NULL;
 }
 
 static void calibrate(void)
 {
-    struct pmb_tally *around = scratch_region("around"), *empty = scratch_region("inside");
+    struct pmb_slot *around = scratch_region("around"), *empty = scratch_region("inside");
     if (around && empty) {
         measure_markers(around, empty->name);
         measure_markers(empty, NULL);
-        for (size_t i = 0; i < PMB_TALLY_COUNTERS + self.counter_count; i++) {
+        for (size_t i = 0; i < PMB_SLOT_COUNTERS + self.counter_count; i++) {
             uint64_t alone = empty->figures[i].total, both = around->figures[i].total;
             self.blank->figures[i].empty = alone;
             self.blank->figures[i].pair = both > alone ? both - alone : 0;
         }
-        self.blank->flags |= (around->flags | empty->flags) & PMB_TALLY_PARTIAL;
+        self.blank->flags |= (around->flags | empty->flags) & PMB_SLOT_PARTIAL;
     } else {
-        self.ledger->trouble |= PMB_LEDGER_FULL;
+        self.shm->trouble |= PMB_SHM_FULL;
     }
     forget_regions(&self);
     free(around);
@@ -371,11 +371,11 @@ void pmb_region_work(const char *name, enum pmb_work unit, uint64_t amount)
     struct entry *entry = active() ? entry_of(name) : NULL;
     if (!entry)
         return;
-    struct pmb_tally *tally = entry->tally;
-    if (!unit || (tally->unit && tally->unit != unit))
-        tally->flags |= PMB_TALLY_BAD_UNIT;
-    tally->unit = unit;
-    tally->work += amount;
+    struct pmb_slot *slot = entry->slot;
+    if (!unit || (slot->unit && slot->unit != unit))
+        slot->flags |= PMB_SLOT_BAD_UNIT;
+    slot->unit = unit;
+    slot->work += amount;
 }
 
 void pmb_thread_number(int number)
@@ -383,8 +383,8 @@ void pmb_thread_number(int number)
     self.numbered = number >= 0;
     self.number = number;
     for (size_t i = 0; i < self.slot_count; i++)
-        if (self.slots[i].tally)
-            self.slots[i].tally->thread = self.numbered ? number : -1;
+        if (self.slots[i].slot)
+            self.slots[i].slot->thread = self.numbered ? number : -1;
 }
 
 bool pmb_markers_hosted(void)
@@ -393,14 +393,14 @@ bool pmb_markers_hosted(void)
     return hosted;
 }
 
-const struct pmb_ledger *pmb_markers_ledger(void)
+const struct pmb_shm *pmb_markers_shm(void)
 {
     return current;
 }
 
-void pmb_markers_start(struct pmb_ledger *ledger)
+void pmb_markers_start(struct pmb_shm *shm)
 {
-    current = ledger;
+    current = shm;
     idle = false;
     join();
 }
@@ -410,10 +410,10 @@ void pmb_markers_stop(void)
     idle = true;
     take_lock();
     retire_all_and_unlock();
-    pmb_ledger_unmap(atomic_exchange(&current, NULL));
+    pmb_shm_unmap(atomic_exchange(&current, NULL));
 }
 
-const struct pmb_tally *pmb_markers_tally(const char *name)
+const struct pmb_slot *pmb_markers_slot(const char *name)
 {
-    return self.ledger ? slot_of(self.slots, self.slot_count, name)->tally : NULL;
+    return self.shm ? slot_of(self.slots, self.slot_count, name)->slot : NULL;
 }

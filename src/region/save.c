@@ -38,17 +38,17 @@ static bool sign(struct pmb_tool_info *tool)
     return pmb_record_copy(&pmb_tool_info_record, tool, &signature);
 }
 
-static struct pmb_result *make_result(const struct pmb_ledger *ledger,
+static struct pmb_result *make_result(const struct pmb_shm *shm,
                                       const struct pmb_schedule *schedule)
 {
     struct pmb_result *result = pmb_result_new();
-    struct pmb_book *book = pmb_book_new(schedule);
-    bool made = result && book && sign(&result->tool) && describe_machine(&result->machine) &&
-                pmb_schedule_describe(schedule, result) && pmb_book_add(book, ledger, 0, 0) &&
-                pmb_book_describe(book, result);
-    for (size_t i = 0; made && i < pmb_book_cells(book); i++)
-        made = pmb_book_add_rows(book, i, 1, result);
-    pmb_book_free(book);
+    struct pmb_totals *totals = pmb_totals_new(schedule);
+    bool made = result && totals && sign(&result->tool) && describe_machine(&result->machine) &&
+                pmb_schedule_describe(schedule, result) && pmb_totals_add(totals, shm, 0, 0) &&
+                pmb_totals_describe(totals, result);
+    for (size_t i = 0; made && i < pmb_totals_cells(totals); i++)
+        made = pmb_totals_add_rows(totals, i, 1, result);
+    pmb_totals_free(totals);
     if (made)
         return result;
     pmb_result_free(result);
@@ -83,12 +83,12 @@ static bool replace_file(const struct pmb_result *result, const char *path)
     return false;
 }
 
-bool pmb_regions_save(const struct pmb_ledger *ledger, const struct pmb_schedule *schedule,
+bool pmb_regions_save(const struct pmb_shm *shm, const struct pmb_schedule *schedule,
                       const char *path, struct pmb_error *error)
 {
     if (!path || !*path)
         return pmb_error_set(error, PMB_ERROR_INPUT, "a file must be named");
-    struct pmb_result *result = make_result(ledger, schedule);
+    struct pmb_result *result = make_result(shm, schedule);
     if (!result)
         return pmb_error_no_memory(error);
     bool saved =

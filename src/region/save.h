@@ -4,5 +4,5 @@
 #include "region/shm.h"
 
 /* Replaces a regular file whole or not at all, and writes into anything else. */
-bool pmb_regions_save(const struct pmb_ledger *ledger, const struct pmb_schedule *schedule,
+bool pmb_regions_save(const struct pmb_shm *shm, const struct pmb_schedule *schedule,
                       const char *path, struct pmb_error *error);

@@ -81,32 +81,32 @@ static bool open_session(const char *list, struct pmb_error *error)
                              "these events need %zu passes over the counters, as each mode takes "
                              "one; ask for fewer, add :u, or run the program under pmubench stat",
                              schedule->pass_count);
-    struct pmb_ledger *ledger = pmb_ledger_map(-1);
-    if (!ledger)
+    struct pmb_shm *shm = pmb_shm_map(-1);
+    if (!shm)
         return pmb_error_no_memory(error);
-    pmb_ledger_init(ledger, schedule, 0);
-    pmb_markers_start(ledger);
+    pmb_shm_init(shm, schedule, 0);
+    pmb_markers_start(shm);
     return true;
 }
 
-static bool fail_for_column(const struct pmb_column *column, struct pmb_error *error)
+static bool fail_for_column(const struct pmb_measurand *measurand, struct pmb_error *error)
 {
     return pmb_error_set(error, PMB_ERROR_MEASURE, "cannot count %s: %s",
-                         column->counter.event->info.name, column->reason.message);
+                         measurand->counter.event->info.name, measurand->reason.message);
 }
 
 /* Whether each event is counted in at least one mode. */
 static bool all_counted(struct pmb_error *error)
 {
     for (size_t i = 0; i < opened.count; i++) {
-        const struct pmb_column *best = NULL;
-        for (size_t j = 0; j < schedule->column_count; j++) {
-            const struct pmb_column *column = &schedule->columns[j];
-            if (column->counter.event == &opened.items[i] &&
-                (!best || column->source != PMB_SOURCE_NONE))
-                best = column;
+        const struct pmb_measurand *best = NULL;
+        for (size_t j = 0; j < schedule->measurand_count; j++) {
+            const struct pmb_measurand *measurand = &schedule->measurands[j];
+            if (measurand->counter.event == &opened.items[i] &&
+                (!best || measurand->instrument != PMB_BY_NOTHING))
+                best = measurand;
         }
-        if (best && best->source == PMB_SOURCE_NONE)
+        if (best && best->instrument == PMB_BY_NOTHING)
             return fail_for_column(best, error);
     }
     return true;
@@ -142,28 +142,27 @@ void pmb_close(void)
 static bool sum_region(const char *name, enum pmb_scope scope, struct pmb_sum *sum,
                        struct pmb_error *error)
 {
-    const struct pmb_ledger *ledger = pmb_markers_ledger();
-    size_t counters = ledger->counter_count;
-    size_t count = scope == PMB_ALL_THREADS ? pmb_ledger_count(ledger, counters) : 1;
+    const struct pmb_shm *shm = pmb_markers_shm();
+    size_t counters = shm->counter_count;
+    size_t count = scope == PMB_ALL_THREADS ? pmb_shm_count(shm, counters) : 1;
     bool found = false;
     for (size_t i = 0; i < count; i++) {
-        const struct pmb_tally *tally = scope == PMB_ALL_THREADS
-                                            ? pmb_ledger_tally(ledger, counters, i)
-                                            : pmb_markers_tally(name);
-        if (tally && strcmp(tally->name, name) == 0) {
-            pmb_sum_add(sum, tally, counters);
+        const struct pmb_slot *slot =
+            scope == PMB_ALL_THREADS ? pmb_shm_slot(shm, counters, i) : pmb_markers_slot(name);
+        if (slot && strcmp(slot->name, name) == 0) {
+            pmb_sum_add(sum, slot, counters);
             found = true;
         }
     }
-    if (ledger->trouble & PMB_LEDGER_FULL)
+    if (shm->trouble & PMB_SHM_FULL)
         return pmb_error_set(error, PMB_ERROR_MEASURE, "there was no room to record every region");
     return found || pmb_error_set(error, PMB_ERROR_INPUT, "no region '%s' has begun%s", name,
                                   scope == PMB_ALL_THREADS ? "" : " in this thread");
 }
 
-static double net_figure(const struct pmb_sum *sum, const struct pmb_column *column)
+static double net_figure(const struct pmb_sum *sum, const struct pmb_measurand *measurand)
 {
-    double overhead, total = pmb_sum_figure(sum, column, &overhead);
+    double overhead, total = pmb_sum_value(sum, measurand, &overhead);
     return total - overhead;
 }
 
@@ -193,19 +192,19 @@ static bool read_event(const struct pmb_sum *sum, const char *typed, double *val
     size_t length, found = 0;
     enum pmb_mode mode = typed_mode(typed, &length);
     *value = 0;
-    for (size_t i = 0; schedule && i < schedule->column_count; i++) {
-        const struct pmb_column *column = &schedule->columns[i];
-        const struct pmb_event *event = column->counter.event;
+    for (size_t i = 0; schedule && i < schedule->measurand_count; i++) {
+        const struct pmb_measurand *measurand = &schedule->measurands[i];
+        const struct pmb_event *event = measurand->counter.event;
         if (!is_called(event, typed, length) ||
-            (mode != PMB_MODE_ALL && mode != column->counter.mode))
+            (mode != PMB_MODE_ALL && mode != measurand->counter.mode))
             continue;
-        if (column->source == PMB_SOURCE_NONE)
-            return fail_for_column(column, error);
-        if (column->source != PMB_SOURCE_CPU_TIME)
-            *value += net_figure(sum, column);
+        if (measurand->instrument == PMB_BY_NOTHING)
+            return fail_for_column(measurand, error);
+        if (measurand->instrument != PMB_BY_CPU_CLOCK)
+            *value += net_figure(sum, measurand);
         else if (mode == PMB_MODE_ALL &&
                  event->modes[PMB_MODE_USER] == event->modes[PMB_MODE_KERNEL])
-            *value = net_figure(sum, column);
+            *value = net_figure(sum, measurand);
         else
             return pmb_error_set(error, PMB_ERROR_INPUT, "a region's CPU time has no modes");
         found++;
@@ -220,7 +219,7 @@ static bool read_event(const struct pmb_sum *sum, const char *typed, double *val
 
 static bool check_open(const struct call *call, struct pmb_error *error)
 {
-    return pmb_markers_ledger() ||
+    return pmb_markers_shm() ||
            pmb_error_set(error, PMB_ERROR_INPUT,
                          call->hosted ? "pmubench stat is not measuring regions in this run"
                                       : "no events are open; call pmb_open first");
@@ -250,9 +249,8 @@ int pmb_write(const char *path)
 {
     struct call call;
     enter(&call);
-    bool done =
-        call.hosted || (check_open(&call, &call.error) &&
-                        pmb_regions_save(pmb_markers_ledger(), schedule, path, &call.error));
+    bool done = call.hosted || (check_open(&call, &call.error) &&
+                                pmb_regions_save(pmb_markers_shm(), schedule, path, &call.error));
     leave(&call);
     return done ? 0 : -1;
 }

@@ -1,4 +1,4 @@
-/* Lays out the ledger, and carries a pass's counters through it. */
+/* Lays out the shm, and carries a pass's counters through it. */
 #include "region/shm.h"
 
 #include <sys/mman.h>
@@ -7,26 +7,26 @@
  * neighbours. */
 #define SEPARATE(size) (((size) + 127) / 128 * 128)
 
-struct pmb_ledger *pmb_ledger_map(int fd)
+struct pmb_shm *pmb_shm_map(int fd)
 {
-    void *memory = mmap(NULL, PMB_LEDGER_SIZE, PROT_READ | PROT_WRITE,
+    void *memory = mmap(NULL, PMB_SHM_SIZE, PROT_READ | PROT_WRITE,
                         MAP_SHARED | MAP_NORESERVE | (fd < 0 ? MAP_ANONYMOUS : 0), fd, 0);
     if (memory == MAP_FAILED)
         return NULL;
-    madvise(memory, PMB_LEDGER_SIZE, MADV_DONTDUMP);
+    madvise(memory, PMB_SHM_SIZE, MADV_DONTDUMP);
     return memory;
 }
 
-void pmb_ledger_unmap(struct pmb_ledger *ledger)
+void pmb_shm_unmap(struct pmb_shm *shm)
 {
-    if (ledger)
-        munmap(ledger, PMB_LEDGER_SIZE);
+    if (shm)
+        munmap(shm, PMB_SHM_SIZE);
 }
 
-static struct pmb_ledger_counter pack_counter(const struct pmb_counter *counter)
+static struct pmb_shm_counter pack_counter(const struct pmb_counter *counter)
 {
     const struct pmb_event *event = counter->event;
-    return (struct pmb_ledger_counter){
+    return (struct pmb_shm_counter){
         .type = event->info.type,
         .bp_type = event->bp_type,
         .config = event->info.config,
@@ -40,7 +40,7 @@ static struct pmb_ledger_counter pack_counter(const struct pmb_counter *counter)
     };
 }
 
-static struct pmb_event unpack_event(const struct pmb_ledger_counter *packed)
+static struct pmb_event unpack_event(const struct pmb_shm_counter *packed)
 {
     return (struct pmb_event){
         .info = {.type = packed->type,
@@ -55,77 +55,74 @@ static struct pmb_event unpack_event(const struct pmb_ledger_counter *packed)
     };
 }
 
-void pmb_ledger_init(struct pmb_ledger *ledger, const struct pmb_schedule *schedule, size_t pass)
+void pmb_shm_init(struct pmb_shm *shm, const struct pmb_schedule *schedule, size_t pass)
 {
-    ledger->magic = PMB_LEDGER_MAGIC;
-    ledger->version = PMB_LEDGER_VERSION;
+    shm->magic = PMB_SHM_MAGIC;
+    shm->version = PMB_SHM_VERSION;
     if (!schedule)
         return;
-    ledger->request = PMB_LEDGER_MEASURE;
-    for (size_t i = 0; pass == 0 && i < schedule->column_count; i++) {
-        if (schedule->columns[i].source == PMB_SOURCE_CPU_TIME)
-            ledger->request |= PMB_LEDGER_CPU_TIME;
-        if (schedule->columns[i].source == PMB_SOURCE_RUSAGE)
-            ledger->request |= PMB_LEDGER_RUSAGE;
+    shm->request = PMB_SHM_MEASURE;
+    for (size_t i = 0; pass == 0 && i < schedule->measurand_count; i++) {
+        if (schedule->measurands[i].instrument == PMB_BY_CPU_CLOCK)
+            shm->request |= PMB_SHM_CPU_TIME;
+        if (schedule->measurands[i].instrument == PMB_BY_RUSAGE)
+            shm->request |= PMB_SHM_RUSAGE;
     }
     if (pass >= schedule->pass_count)
         return;
     const struct pmb_pass *counted = &schedule->passes[pass];
     if (counted->path == PMB_READ_USER)
-        ledger->request |= PMB_LEDGER_USER_READS;
-    ledger->counter_count = (uint32_t)counted->count;
+        shm->request |= PMB_SHM_USER_READS;
+    shm->counter_count = (uint32_t)counted->count;
     for (size_t i = 0; i < counted->count; i++)
-        ledger->counters[i] = pack_counter(&counted->counters[i]);
+        shm->counters[i] = pack_counter(&counted->counters[i]);
 }
 
-struct pmb_group *pmb_ledger_open_group(const struct pmb_ledger *ledger)
+struct pmb_group *pmb_shm_open_group(const struct pmb_shm *shm)
 {
-    struct pmb_event events[ledger->counter_count];
-    struct pmb_counter counters[ledger->counter_count];
-    for (size_t i = 0; i < ledger->counter_count; i++) {
-        events[i] = unpack_event(&ledger->counters[i]);
-        counters[i] = (struct pmb_counter){&events[i], ledger->counters[i].mode};
+    struct pmb_event events[shm->counter_count];
+    struct pmb_counter counters[shm->counter_count];
+    for (size_t i = 0; i < shm->counter_count; i++) {
+        events[i] = unpack_event(&shm->counters[i]);
+        counters[i] = (struct pmb_counter){&events[i], shm->counters[i].mode};
     }
     const struct pmb_group_options options = {
-        .path = ledger->request & PMB_LEDGER_USER_READS ? PMB_READ_USER : PMB_READ_SYSCALL};
-    return pmb_group_open(counters, ledger->counter_count, &options);
+        .path = shm->request & PMB_SHM_USER_READS ? PMB_READ_USER : PMB_READ_SYSCALL};
+    return pmb_group_open(counters, shm->counter_count, &options);
 }
 
-size_t pmb_tally_size(size_t counter_count)
+size_t pmb_slot_size(size_t counter_count)
 {
-    const struct pmb_tally *tally = NULL;
-    return SEPARATE(sizeof *tally + (PMB_TALLY_COUNTERS + counter_count) * sizeof *tally->figures);
+    const struct pmb_slot *slot = NULL;
+    return SEPARATE(sizeof *slot + (PMB_SLOT_COUNTERS + counter_count) * sizeof *slot->figures);
 }
 
 static size_t capacity(size_t counter_count)
 {
-    return (PMB_LEDGER_SIZE - SEPARATE(sizeof(struct pmb_ledger))) / pmb_tally_size(counter_count);
+    return (PMB_SHM_SIZE - SEPARATE(sizeof(struct pmb_shm))) / pmb_slot_size(counter_count);
 }
 
-static struct pmb_tally *tally_at(const struct pmb_ledger *ledger, size_t counter_count,
-                                  size_t index)
+static struct pmb_slot *tally_at(const struct pmb_shm *shm, size_t counter_count, size_t index)
 {
-    return (void *)((char *)ledger + SEPARATE(sizeof *ledger) +
-                    index * pmb_tally_size(counter_count));
+    return (void *)((char *)shm + SEPARATE(sizeof *shm) + index * pmb_slot_size(counter_count));
 }
 
-struct pmb_tally *pmb_ledger_claim(struct pmb_ledger *ledger)
+struct pmb_slot *pmb_shm_claim(struct pmb_shm *shm)
 {
-    uint64_t index = atomic_fetch_add(&ledger->tally_count, 1);
-    if (index >= capacity(ledger->counter_count))
+    uint64_t index = atomic_fetch_add(&shm->slot_count, 1);
+    if (index >= capacity(shm->counter_count))
         return NULL;
-    return tally_at(ledger, ledger->counter_count, index);
+    return tally_at(shm, shm->counter_count, index);
 }
 
-size_t pmb_ledger_count(const struct pmb_ledger *ledger, size_t counter_count)
+size_t pmb_shm_count(const struct pmb_shm *shm, size_t counter_count)
 {
-    uint64_t claimed = ledger->tally_count;
+    uint64_t claimed = shm->slot_count;
     return claimed < capacity(counter_count) ? claimed : capacity(counter_count);
 }
 
-const struct pmb_tally *pmb_ledger_tally(const struct pmb_ledger *ledger, size_t counter_count,
-                                         size_t index)
+const struct pmb_slot *pmb_shm_slot(const struct pmb_shm *shm, size_t counter_count, size_t index)
 {
-    const struct pmb_tally *tally = tally_at(ledger, counter_count, index);
-    return tally->ready && tally->name[0] && !tally->name[PMB_REGION_NAME_SIZE - 1] ? tally : NULL;
+    const struct pmb_slot *slot = tally_at(shm, counter_count, index);
+    return slot->ready && slot->name[0] && !slot->name[PMB_REGION_NAME_SIZE - 1] ? slot : NULL;
 }

@@ -1,4 +1,4 @@
-/* Gathers the ledgers of a program's runs, and turns each region into rows. */
+/* Gathers the shms of a program's runs, and turns each region into rows. */
 #include "region/totals.h"
 
 #include "base/macros.h"
@@ -21,7 +21,7 @@ static const struct pmb_reason bad_unit = {
     "mixed-units", "its work was given in more than one unit, or in an unknown one"};
 static const struct pmb_reason no_split = {
     "no-split", "a region's CPU time cannot be split by mode; ask for cpu-time without :u or :k"};
-static const struct pmb_reason ledger_full = {
+static const struct pmb_reason shm_full = {
     "too-many-regions",
     "there was no room to record every region of every thread; use fewer names"};
 
@@ -37,7 +37,7 @@ struct cell {
     size_t run_count;
 };
 
-struct pmb_book {
+struct pmb_totals {
     const struct pmb_schedule *schedule;
     json_t *places; /* from a thread and a name to the cell's index */
     struct cell *cells;
@@ -46,73 +46,73 @@ struct pmb_book {
     int open_errno;
 };
 
-void pmb_sum_add(struct pmb_sum *sum, const struct pmb_tally *tally, size_t counter_count)
+void pmb_sum_add(struct pmb_sum *sum, const struct pmb_slot *slot, size_t counter_count)
 {
-    sum->flags |= tally->flags;
-    sum->left_open |= tally->depth > 0;
-    if (tally->unit >= PMB_COUNT(unit_names) ||
-        (tally->unit && sum->unit && tally->unit != sum->unit))
-        sum->flags |= PMB_TALLY_BAD_UNIT;
-    else if (tally->unit)
-        sum->unit = tally->unit;
-    sum->calls += (double)tally->calls;
-    sum->work += (double)tally->work;
-    for (size_t i = 0; i < PMB_TALLY_COUNTERS + counter_count; i++) {
-        sum->totals[i] += (double)tally->figures[i].total;
-        sum->overheads[i] += (double)tally->calls * (double)tally->figures[i].empty +
-                             (double)tally->inner_marks * (double)tally->figures[i].pair / 2;
+    sum->flags |= slot->flags;
+    sum->left_open |= slot->depth > 0;
+    if (slot->unit >= PMB_COUNT(unit_names) || (slot->unit && sum->unit && slot->unit != sum->unit))
+        sum->flags |= PMB_SLOT_BAD_UNIT;
+    else if (slot->unit)
+        sum->unit = slot->unit;
+    sum->calls += (double)slot->calls;
+    sum->work += (double)slot->work;
+    for (size_t i = 0; i < PMB_SLOT_COUNTERS + counter_count; i++) {
+        sum->totals[i] += (double)slot->figures[i].total;
+        sum->overheads[i] += (double)slot->calls * (double)slot->figures[i].empty +
+                             (double)slot->inner_marks * (double)slot->figures[i].pair / 2;
     }
 }
 
-static double pick(const double *figures, const struct pmb_column *column)
+static double pick(const double *figures, const struct pmb_measurand *measurand)
 {
-    if (!column)
-        return figures[PMB_TALLY_TIME];
-    switch (column->source) {
-    case PMB_SOURCE_COUNTED:
-        return figures[PMB_TALLY_COUNTERS + column->slot];
-    case PMB_SOURCE_CPU_TIME:
-        return figures[PMB_TALLY_CPU_TIME];
-    case PMB_SOURCE_RUSAGE:
-        return pmb_column_rusage(
-            column, &(struct rusage){.ru_minflt = (long)figures[PMB_TALLY_MINOR_FAULTS],
-                                     .ru_majflt = (long)figures[PMB_TALLY_MAJOR_FAULTS],
-                                     .ru_nvcsw = (long)figures[PMB_TALLY_SWITCHES]});
+    if (!measurand)
+        return figures[PMB_SLOT_TIME];
+    switch (measurand->instrument) {
+    case PMB_BY_COUNTER:
+        return figures[PMB_SLOT_COUNTERS + measurand->position];
+    case PMB_BY_CPU_CLOCK:
+        return figures[PMB_SLOT_CPU_TIME];
+    case PMB_BY_RUSAGE:
+        return pmb_measurand_rusage(
+            measurand, &(struct rusage){.ru_minflt = (long)figures[PMB_SLOT_MINOR_FAULTS],
+                                        .ru_majflt = (long)figures[PMB_SLOT_MAJOR_FAULTS],
+                                        .ru_nvcsw = (long)figures[PMB_SLOT_SWITCHES]});
     default:
         return NAN;
     }
 }
 
-double pmb_sum_figure(const struct pmb_sum *sum, const struct pmb_column *column, double *overhead)
+double pmb_sum_value(const struct pmb_sum *sum, const struct pmb_measurand *measurand,
+                     double *overhead)
 {
-    *overhead = pick(sum->overheads, column);
-    if (column && column->source == PMB_SOURCE_COUNTED && sum->flags & PMB_TALLY_PARTIAL)
+    *overhead = pick(sum->overheads, measurand);
+    if (measurand && measurand->instrument == PMB_BY_COUNTER && sum->flags & PMB_SLOT_PARTIAL)
         return NAN;
-    return pick(sum->totals, column);
+    return pick(sum->totals, measurand);
 }
 
-struct pmb_book *pmb_book_new(const struct pmb_schedule *schedule)
+struct pmb_totals *pmb_totals_new(const struct pmb_schedule *schedule)
 {
-    struct pmb_book *book = calloc(1, sizeof *book);
-    if (book && (book->places = json_object())) {
-        book->schedule = schedule;
-        return book;
+    struct pmb_totals *totals = calloc(1, sizeof *totals);
+    if (totals && (totals->places = json_object())) {
+        totals->schedule = schedule;
+        return totals;
     }
-    free(book);
+    free(totals);
     return NULL;
 }
 
-void pmb_book_free(struct pmb_book *book)
+void pmb_totals_free(struct pmb_totals *totals)
 {
-    if (!book)
+    if (!totals)
         return;
-    for (size_t i = 0; i < book->cell_count; i++) {
-        free((void *)book->cells[i].name);
-        free(book->cells[i].runs);
+    for (size_t i = 0; i < totals->cell_count; i++) {
+        free((void *)totals->cells[i].name);
+        free(totals->cells[i].runs);
     }
-    free(book->cells);
-    json_decref(book->places);
-    free(book);
+    free(totals->cells);
+    json_decref(totals->places);
+    free(totals);
 }
 
 /* An array that has room for one more than its `count` items; it doubles at each power of two. */
@@ -121,24 +121,24 @@ static void *with_room(void *items, size_t count, size_t size)
     return count & (count - 1) ? items : reallocarray(items, count ? 2 * count : 1, size);
 }
 
-static struct cell *find_cell(struct pmb_book *book, const char *name, int32_t thread)
+static struct cell *find_cell(struct pmb_totals *totals, const char *name, int32_t thread)
 {
     struct cell cell = {.thread = thread < 0 ? PMB_NONE : thread};
     if (!pmb_record_set_text(&cell.name, name))
         return NULL;
     char key[PMB_REGION_NAME_SIZE + 16];
     snprintf(key, sizeof key, "%d %s", thread, cell.name);
-    const json_t *place = json_object_get(book->places, key);
-    struct cell *cells = place ? NULL : with_room(book->cells, book->cell_count, sizeof cell);
+    const json_t *place = json_object_get(totals->places, key);
+    struct cell *cells = place ? NULL : with_room(totals->cells, totals->cell_count, sizeof cell);
     if (cells)
-        book->cells = cells;
-    if (cells && json_object_set_new_nocheck(book->places, key,
-                                             json_integer((json_int_t)book->cell_count)) == 0) {
-        cells[book->cell_count] = cell;
-        return &cells[book->cell_count++];
+        totals->cells = cells;
+    if (cells && json_object_set_new_nocheck(totals->places, key,
+                                             json_integer((json_int_t)totals->cell_count)) == 0) {
+        cells[totals->cell_count] = cell;
+        return &cells[totals->cell_count++];
     }
     free((void *)cell.name);
-    return place ? &book->cells[json_integer_value(place)] : NULL;
+    return place ? &totals->cells[json_integer_value(place)] : NULL;
 }
 
 static struct pmb_sum *find_sum(struct cell *cell, size_t round, size_t pass)
@@ -154,40 +154,41 @@ static struct pmb_sum *find_sum(struct cell *cell, size_t round, size_t pass)
     return &runs[cell->run_count++].sum;
 }
 
-bool pmb_book_add(struct pmb_book *book, const struct pmb_ledger *ledger, size_t round, size_t pass)
+bool pmb_totals_add(struct pmb_totals *totals, const struct pmb_shm *shm, size_t round, size_t pass)
 {
-    size_t counters = pass < book->schedule->pass_count ? book->schedule->passes[pass].count : 0;
-    book->trouble |= ledger->trouble;
-    if (ledger->open_errno)
-        book->open_errno = ledger->open_errno;
-    for (size_t i = 0, count = pmb_ledger_count(ledger, counters); i < count; i++) {
-        const struct pmb_tally *tally = pmb_ledger_tally(ledger, counters, i);
-        if (!tally)
+    size_t counters =
+        pass < totals->schedule->pass_count ? totals->schedule->passes[pass].count : 0;
+    totals->trouble |= shm->trouble;
+    if (shm->open_errno)
+        totals->open_errno = shm->open_errno;
+    for (size_t i = 0, count = pmb_shm_count(shm, counters); i < count; i++) {
+        const struct pmb_slot *slot = pmb_shm_slot(shm, counters, i);
+        if (!slot)
             continue;
-        const int32_t threads[] = {-1, tally->thread};
+        const int32_t threads[] = {-1, slot->thread};
         for (size_t j = 0; j < (threads[1] < 0 ? 1U : 2U); j++) {
-            struct cell *cell = find_cell(book, tally->name, threads[j]);
+            struct cell *cell = find_cell(totals, slot->name, threads[j]);
             struct pmb_sum *sum = cell ? find_sum(cell, round, pass) : NULL;
             if (!sum)
                 return false;
-            pmb_sum_add(sum, tally, counters);
+            pmb_sum_add(sum, slot, counters);
         }
     }
     return true;
 }
 
-size_t pmb_book_cells(const struct pmb_book *book)
+size_t pmb_totals_cells(const struct pmb_totals *totals)
 {
-    return book->cell_count;
+    return totals->cell_count;
 }
 
-const char *pmb_book_name(const struct pmb_book *book, size_t cell)
+const char *pmb_totals_name(const struct pmb_totals *totals, size_t cell)
 {
-    return book->cells[cell].name;
+    return totals->cells[cell].name;
 }
 
 /* What the rows of one cell share. */
-struct sheet {
+struct cell_rows {
     const struct cell *cell;
     size_t rounds;
     uint32_t unit;
@@ -197,93 +198,94 @@ struct sheet {
     double *samples, *overheads; /* one of each per round */
 };
 
-static double work_of(const struct sheet *sheet, const struct pmb_sum *sum)
+static double work_of(const struct cell_rows *cell_rows, const struct pmb_sum *sum)
 {
-    return sheet->unit ? sum->work : sum->calls;
+    return cell_rows->unit ? sum->work : sum->calls;
 }
 
-static void survey(struct sheet *sheet)
+static void survey(struct cell_rows *cell_rows)
 {
-    const struct cell *cell = sheet->cell;
+    const struct cell *cell = cell_rows->cell;
     bool called = false;
     for (const struct run *run = cell->runs; run < cell->runs + cell->run_count; run++) {
         const struct pmb_sum *sum = &run->sum;
         called |= sum->calls > 0;
-        sheet->stray_ends |= (sum->flags & PMB_TALLY_STRAY_END) != 0;
+        cell_rows->stray_ends |= (sum->flags & PMB_SLOT_STRAY_END) != 0;
         if (sum->left_open)
-            sheet->spoiled = &left_open;
-        else if (sum->flags & PMB_TALLY_BAD_UNIT ||
-                 (sum->unit && sheet->unit && sum->unit != sheet->unit))
-            sheet->spoiled = &bad_unit;
-        if (sum->work > 0 && !sheet->unit) {
-            sheet->unit = sum->unit;
-            sheet->divisor = 0;
+            cell_rows->spoiled = &left_open;
+        else if (sum->flags & PMB_SLOT_BAD_UNIT ||
+                 (sum->unit && cell_rows->unit && sum->unit != cell_rows->unit))
+            cell_rows->spoiled = &bad_unit;
+        if (sum->work > 0 && !cell_rows->unit) {
+            cell_rows->unit = sum->unit;
+            cell_rows->divisor = 0;
         }
-        if (sheet->divisor == 0)
-            sheet->divisor = work_of(sheet, sum);
+        if (cell_rows->divisor == 0)
+            cell_rows->divisor = work_of(cell_rows, sum);
     }
-    if (!called && !sheet->spoiled)
-        sheet->spoiled = sheet->stray_ends ? &never_began : &never_ran;
-    if (sheet->divisor == 0)
-        sheet->divisor = 1;
+    if (!called && !cell_rows->spoiled)
+        cell_rows->spoiled = cell_rows->stray_ends ? &never_began : &never_ran;
+    if (cell_rows->divisor == 0)
+        cell_rows->divisor = 1;
 }
 
-static void blank_samples(const struct sheet *sheet)
+static void blank_samples(const struct cell_rows *cell_rows)
 {
-    for (size_t i = 0; i < sheet->rounds; i++)
-        sheet->samples[i] = sheet->overheads[i] = NAN;
+    for (size_t i = 0; i < cell_rows->rounds; i++)
+        cell_rows->samples[i] = cell_rows->overheads[i] = NAN;
 }
 
-static bool add_row(const struct sheet *sheet, struct pmb_row row, struct pmb_result *result)
+static bool add_row(const struct cell_rows *cell_rows, struct pmb_row row,
+                    struct pmb_result *result)
 {
-    row.key.benchmark = sheet->cell->name;
-    row.key.thread = sheet->cell->thread;
-    row.samples = (pmb_numbers){sheet->samples, sheet->rounds};
-    if (sheet->spoiled && !row.reason.code)
-        row.reason = *sheet->spoiled;
+    row.key.benchmark = cell_rows->cell->name;
+    row.key.thread = cell_rows->cell->thread;
+    row.samples = (pmb_numbers){cell_rows->samples, cell_rows->rounds};
+    if (cell_rows->spoiled && !row.reason.code)
+        row.reason = *cell_rows->spoiled;
     if (row.reason.code)
-        blank_samples(sheet);
-    double overhead = pmb_median(sheet->overheads, sheet->rounds);
+        blank_samples(cell_rows);
+    double overhead = pmb_median(cell_rows->overheads, cell_rows->rounds);
     row.overhead = isnan(overhead) ? 0 : overhead;
     return pmb_result_add_row(result, &row);
 }
 
 /* A row has one divisor, so a run that did another amount of work is brought to that amount. */
-static bool add_figure(const struct sheet *sheet, struct pmb_row row,
-                       const struct pmb_column *column, struct pmb_result *result)
+static bool add_figure(const struct cell_rows *cell_rows, struct pmb_row row,
+                       const struct pmb_measurand *measurand, struct pmb_result *result)
 {
-    size_t pass = column && column->source == PMB_SOURCE_COUNTED ? column->pass : 0;
-    blank_samples(sheet);
-    for (size_t i = 0; i < sheet->cell->run_count; i++) {
-        const struct run *run = &sheet->cell->runs[i];
-        double work = work_of(sheet, &run->sum), overhead;
-        if (run->pass != pass || run->round >= sheet->rounds || work == 0)
+    size_t pass = measurand && measurand->instrument == PMB_BY_COUNTER ? measurand->pass : 0;
+    blank_samples(cell_rows);
+    for (size_t i = 0; i < cell_rows->cell->run_count; i++) {
+        const struct run *run = &cell_rows->cell->runs[i];
+        double work = work_of(cell_rows, &run->sum), overhead;
+        if (run->pass != pass || run->round >= cell_rows->rounds || work == 0)
             continue;
-        double scale = sheet->divisor / work;
-        sheet->samples[run->round] = pmb_sum_figure(&run->sum, column, &overhead) * scale;
-        sheet->overheads[run->round] = overhead * scale;
+        double scale = cell_rows->divisor / work;
+        cell_rows->samples[run->round] = pmb_sum_value(&run->sum, measurand, &overhead) * scale;
+        cell_rows->overheads[run->round] = overhead * scale;
     }
-    row.per = unit_names[sheet->unit];
-    row.divisor = sheet->divisor;
-    return add_row(sheet, row, result);
+    row.per = unit_names[cell_rows->unit];
+    row.divisor = cell_rows->divisor;
+    return add_row(cell_rows, row, result);
 }
 
-static bool add_time(const struct sheet *sheet, struct pmb_result *result)
+static bool add_time(const struct cell_rows *cell_rows, struct pmb_result *result)
 {
     struct pmb_row row = pmb_row_blank();
     row.key.event = "time";
     row.source = "clock";
     row.unit = "ns";
     row.pass = 0;
-    return add_figure(sheet, row, NULL, result);
+    return add_figure(cell_rows, row, NULL, result);
 }
 
-static bool add_column(const struct sheet *sheet, const struct pmb_column *column,
-                       struct pmb_result *result)
+static bool add_measurand(const struct cell_rows *cell_rows, const struct pmb_measurand *measurand,
+                          struct pmb_result *result)
 {
-    struct pmb_row row = pmb_column_row(column);
-    if (column->source == PMB_SOURCE_CPU_TIME) {
-        const bool *modes = column->counter.event->modes;
+    struct pmb_row row = pmb_measurand_row(measurand);
+    if (measurand->instrument == PMB_BY_CPU_CLOCK) {
+        const bool *modes = measurand->counter.event->modes;
         row.source = "clock";
         row.pass = 0;
         if (modes[PMB_MODE_USER] != modes[PMB_MODE_KERNEL])
@@ -293,16 +295,16 @@ static bool add_column(const struct sheet *sheet, const struct pmb_column *colum
         else
             row.key.mode = PMB_MODE_ALL;
     }
-    return add_figure(sheet, row, column, result);
+    return add_figure(cell_rows, row, measurand, result);
 }
 
-static bool add_calls(const struct sheet *sheet, struct pmb_result *result)
+static bool add_calls(const struct cell_rows *cell_rows, struct pmb_result *result)
 {
-    blank_samples(sheet);
-    for (size_t i = 0; i < sheet->cell->run_count; i++) {
-        const struct run *run = &sheet->cell->runs[i];
-        if (run->pass == 0 && run->round < sheet->rounds)
-            sheet->samples[run->round] = run->sum.calls;
+    blank_samples(cell_rows);
+    for (size_t i = 0; i < cell_rows->cell->run_count; i++) {
+        const struct run *run = &cell_rows->cell->runs[i];
+        if (run->pass == 0 && run->round < cell_rows->rounds)
+            cell_rows->samples[run->round] = run->sum.calls;
     }
     struct pmb_row row = pmb_row_blank();
     row.key.event = "calls";
@@ -311,58 +313,58 @@ static bool add_calls(const struct sheet *sheet, struct pmb_result *result)
     row.per = "run";
     row.pass = 0;
     row.better = PMB_BETTER_NONE;
-    return add_row(sheet, row, result);
+    return add_row(cell_rows, row, result);
 }
 
-static bool add_notes(const struct sheet *sheet, struct pmb_result *result)
+static bool add_notes(const struct cell_rows *cell_rows, struct pmb_result *result)
 {
-    const char *name = sheet->cell->name;
-    if (sheet->cell->thread != PMB_NONE || sheet->spoiled == &ledger_full)
+    const char *name = cell_rows->cell->name;
+    if (cell_rows->cell->thread != PMB_NONE || cell_rows->spoiled == &shm_full)
         return true;
-    if (sheet->spoiled)
-        return pmb_messages_add(&result->failures, sheet->spoiled->code, name,
-                                "region '%s' has no figures: %s", name, sheet->spoiled->message);
-    return !sheet->stray_ends ||
+    if (cell_rows->spoiled)
+        return pmb_messages_add(&result->failures, cell_rows->spoiled->code, name,
+                                "region '%s' has no figures: %s", name,
+                                cell_rows->spoiled->message);
+    return !cell_rows->stray_ends ||
            pmb_messages_add(&result->notes, never_began.code, name,
                             "region '%s' was also ended where it had not begun, as in a forked "
                             "child; those ends were ignored",
                             name);
 }
 
-bool pmb_book_add_rows(const struct pmb_book *book, size_t cell, size_t rounds,
-                       struct pmb_result *result)
+bool pmb_totals_add_rows(const struct pmb_totals *totals, size_t cell, size_t rounds,
+                         struct pmb_result *result)
 {
-    struct sheet sheet = {.cell = &book->cells[cell], .rounds = rounds};
-    sheet.samples = calloc(2 * rounds + 1, sizeof(double));
-    if (!sheet.samples)
+    struct cell_rows cell_rows = {.cell = &totals->cells[cell], .rounds = rounds};
+    cell_rows.samples = calloc(2 * rounds + 1, sizeof(double));
+    if (!cell_rows.samples)
         return false;
-    sheet.overheads = sheet.samples + rounds;
-    survey(&sheet);
-    if (book->trouble & PMB_LEDGER_FULL)
-        sheet.spoiled = &ledger_full;
+    cell_rows.overheads = cell_rows.samples + rounds;
+    survey(&cell_rows);
+    if (totals->trouble & PMB_SHM_FULL)
+        cell_rows.spoiled = &shm_full;
 
-    bool added = add_time(&sheet, result);
-    for (size_t i = 0; added && i < book->schedule->column_count; i++)
-        added = add_column(&sheet, &book->schedule->columns[i], result);
-    added = added && add_calls(&sheet, result) && add_notes(&sheet, result);
-    free(sheet.samples);
+    bool added = add_time(&cell_rows, result);
+    for (size_t i = 0; added && i < totals->schedule->measurand_count; i++)
+        added = add_measurand(&cell_rows, &totals->schedule->measurands[i], result);
+    added = added && add_calls(&cell_rows, result) && add_notes(&cell_rows, result);
+    free(cell_rows.samples);
     return added;
 }
 
-bool pmb_book_describe(const struct pmb_book *book, struct pmb_result *result)
+bool pmb_totals_describe(const struct pmb_totals *totals, struct pmb_result *result)
 {
     bool added = true;
-    if (book->trouble & PMB_LEDGER_FULL)
-        added &=
-            pmb_messages_add(&result->failures, ledger_full.code, NULL, "%s", ledger_full.message);
-    if (book->trouble & PMB_LEDGER_BAD_NAME)
+    if (totals->trouble & PMB_SHM_FULL)
+        added &= pmb_messages_add(&result->failures, shm_full.code, NULL, "%s", shm_full.message);
+    if (totals->trouble & PMB_SHM_BAD_NAME)
         added &= pmb_messages_add(&result->failures, "bad-region-name", NULL,
                                   "a region was left out: its name must be 1 to %d bytes long",
                                   PMB_REGION_NAME_SIZE - 1);
-    if (book->open_errno)
+    if (totals->open_errno)
         added &= pmb_messages_add(&result->notes, "not-counted", NULL,
                                   "a thread could not open its counters (%s), so the regions that "
                                   "it ran have no counts; each counter takes a file descriptor",
-                                  strerror(book->open_errno));
+                                  strerror(totals->open_errno));
     return added;
 }

@@ -4,7 +4,7 @@
 #include "result/jsonfile.h"
 #include "select/cpu_model.h"
 
-/* The columns of mapfile.csv. */
+/* The measurands of mapfile.csv. */
 enum {
     ID,
     RELEASE,
@@ -101,16 +101,17 @@ static gboolean names_cpu(const char *id, const struct pmb_target *target)
     return g_str_equal(cpu_id, target->cpu_id);
 }
 
-static gboolean lists_core(char **columns, const struct pmb_target *target)
+static gboolean lists_core(char **measurands, const struct pmb_target *target)
 {
-    guint count = g_strv_length(columns);
-    if (count <= TYPE || !names_cpu(columns[ID], target))
+    guint count = g_strv_length(measurands);
+    if (count <= TYPE || !names_cpu(measurands[ID], target))
         return FALSE;
     const char *role = g_str_equal(target->pmu, "cpu_atom")       ? "Atom"
                        : g_str_equal(target->pmu, "cpu_lowpower") ? "LowPower_Atom"
                                                                   : "Core";
-    return g_str_equal(columns[TYPE], "core") || (g_str_equal(columns[TYPE], "hybridcore") &&
-                                                  count > ROLE && g_str_equal(columns[ROLE], role));
+    return g_str_equal(measurands[TYPE], "core") ||
+           (g_str_equal(measurands[TYPE], "hybridcore") && count > ROLE &&
+            g_str_equal(measurands[ROLE], role));
 }
 
 /* The first line that fits decides, as it does for perf. */
@@ -119,9 +120,9 @@ static gboolean load_mapped(struct loader *loader, const char *folder, const cha
 {
     g_auto(GStrv) lines = g_strsplit_set(map, "\r\n", -1);
     for (char **line = lines; *line; line++) {
-        g_auto(GStrv) columns = g_strsplit(*line, ",", -1);
-        if (lists_core(columns, loader->target)) {
-            g_autofree char *path = g_build_filename(folder, columns[FILE_NAME], NULL);
+        g_auto(GStrv) measurands = g_strsplit(*line, ",", -1);
+        if (lists_core(measurands, loader->target)) {
+            g_autofree char *path = g_build_filename(folder, measurands[FILE_NAME], NULL);
             return load_path(loader, path, error);
         }
     }

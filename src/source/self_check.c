@@ -26,7 +26,7 @@ static double count_loop(struct pmb_group *group, pmb_kernel_fn *loop, double ex
 {
     const size_t size = (size_t)STORES * STRIDE;
     g_autofree char *buffer = g_malloc0(size);
-    g_autofree struct pmb_snapshot *begin = pmb_snapshot_new(1), *end = pmb_snapshot_new(1);
+    g_autofree struct pmb_reading *begin = pmb_reading_new(1), *end = pmb_reading_new(1);
     const struct pmb_args more = {.size = sizeof more, .threads = 1};
     double nearest = NAN;
     for (int i = 0; begin && end && i < TRIES; i++) {
@@ -34,7 +34,7 @@ static double count_loop(struct pmb_group *group, pmb_kernel_fn *loop, double ex
         pmb_kernel_call(buffer, buffer + size, STRIDE, &more, loop);
         pmb_group_end(group, end);
         double count = (double)(end->values[0] - begin->values[0]);
-        if (pmb_snapshots_whole(begin, end) && !(fabs(nearest - expected) < fabs(count - expected)))
+        if (pmb_readings_whole(begin, end) && !(fabs(nearest - expected) < fabs(count - expected)))
             nearest = count;
     }
     return nearest;
@@ -43,9 +43,9 @@ static double count_loop(struct pmb_group *group, pmb_kernel_fn *loop, double ex
 void pmb_self_check(struct pmb_selection *selection, const struct pmb_machine *machine,
                     const struct pmb_backend *backend)
 {
-    g_autoptr(PmbVisit) visit =
-        uses_pmu(&selection->events) ? pmb_visit_new(machine->cpu, NULL) : NULL;
-    if (!visit)
+    g_autoptr(PmbAffinityGuard) guard =
+        uses_pmu(&selection->events) ? pmb_affinity_guard_new(machine->cpu, NULL) : NULL;
+    if (!guard)
         return;
     pmb_events events = {0};
     struct pmb_resolver resolver = {.target = &machine->target};

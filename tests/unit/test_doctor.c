@@ -78,7 +78,7 @@ static void finds(const char *cpu_id, const char *name, enum pmb_health health, 
     struct pmb_machine machine = {.info = {.governor = "powersave", .thp = "never"},
                                   .target = target_of(cpu_id, 0)};
     g_autoptr(PmbNames) names = pmb_names_new(&machine.target, NULL, NULL);
-    g_autoptr(GArray) conditions = pmb_checkup(&machine, names, &fake_pmu_backend);
+    g_autoptr(GArray) conditions = pmb_settings_check(&machine, names, &fake_pmu_backend);
     for (guint i = 0; i < conditions->len; i++) {
         const struct pmb_condition *found = &g_array_index(conditions, struct pmb_condition, i);
         if (!g_str_equal(found->name, name))

@@ -19,10 +19,10 @@ static char *explain(enum pmb_axis axis, const double *times, size_t count, doub
 {
     struct pmb_kernel kernel = {.name = "k"};
     struct pmb_point points[MOST];
-    const struct pmb_evidence evidence = {.huge_share = 0};
+    const struct pmb_point_stats stats = {.huge_share = 0};
     g_autoptr(PmbRequest) request = pmb_request_new();
     g_autoptr(PmbResult) result = pmb_result_new();
-    g_autoptr(GArray) outcomes = g_array_new(FALSE, FALSE, sizeof(struct pmb_outcome));
+    g_autoptr(GArray) measured_points = g_array_new(FALSE, FALSE, sizeof(struct pmb_point_rows));
     const struct pmb_cache_info caches[] = {
         {1, "data", 32L * K}, {1, "instruction", 32L * K}, {2, "unified", 1024L * K}};
     for (size_t i = 0; i < G_N_ELEMENTS(caches); i++)
@@ -45,9 +45,10 @@ static char *explain(enum pmb_axis axis, const double *times, size_t count, doub
         row.key.event = "time";
         row.samples = (pmb_numbers){(double[]){times[i], fmin(times[i], quickest), times[i]}, 3};
         assert_true(pmb_result_add_row(result, &row));
-        g_array_append_vals(outcomes, &(struct pmb_outcome){&points[i], &evidence, i, i + 1}, 1);
+        g_array_append_vals(measured_points, &(struct pmb_point_rows){&points[i], &stats, i, i + 1},
+                            1);
     }
-    pmb_findings_add(&(struct pmb_plan){.request = request}, outcomes, result);
+    pmb_findings_add(&(struct pmb_plan){.request = request}, measured_points, result);
     GString *text = g_string_new(NULL);
     for (size_t i = 0; i < result->findings.count; i++)
         g_string_append(text, result->findings.items[i].message);

@@ -1,4 +1,4 @@
-/* libpmubench through its public header, and the rows that ledgers turn into. */
+/* libpmubench through its public header, and the rows that shms turn into. */
 #include "region/totals.h"
 
 #include <errno.h>
@@ -141,35 +141,36 @@ static void misuse_is_reported_in_the_result(void **state)
 }
 
 /* A run of one region whose calls each read `each`, of which 5 is the markers'. */
-static void add_run(struct pmb_book *book, const struct pmb_schedule *schedule, size_t round,
+static void add_run(struct pmb_totals *totals, const struct pmb_schedule *schedule, size_t round,
                     uint64_t call_count, uint64_t each, uint32_t flags)
 {
-    struct pmb_ledger *ledger = pmb_ledger_map(-1);
-    pmb_ledger_init(ledger, schedule, 0);
-    struct pmb_tally *tally = pmb_ledger_claim(ledger);
-    *tally = (struct pmb_tally){"r", .ready = 1, .thread = -1, .calls = call_count, .flags = flags};
-    tally->figures[PMB_TALLY_COUNTERS].total = call_count * each;
-    tally->figures[PMB_TALLY_COUNTERS].empty = 5;
-    ledger->counter_count = UINT32_MAX; /* as a stray pointer in the program might leave it */
-    assert_true(pmb_book_add(book, ledger, round, 0));
-    pmb_ledger_unmap(ledger);
+    struct pmb_shm *shm = pmb_shm_map(-1);
+    pmb_shm_init(shm, schedule, 0);
+    struct pmb_slot *slot = pmb_shm_claim(shm);
+    *slot = (struct pmb_slot){"r", .ready = 1, .thread = -1, .calls = call_count, .flags = flags};
+    slot->figures[PMB_SLOT_COUNTERS].total = call_count * each;
+    slot->figures[PMB_SLOT_COUNTERS].empty = 5;
+    shm->counter_count = UINT32_MAX; /* as a stray pointer in the program might leave it */
+    assert_true(pmb_totals_add(totals, shm, round, 0));
+    pmb_shm_unmap(shm);
 }
 
 static void partial_runs_are_dropped_and_unequal_ones_compare(void **state)
 {
     (void)state;
     const struct pmb_event event = {.info = {.name = "e"}, .kind = PMB_EVENT_HARDWARE};
-    struct pmb_column column = {.counter = {&event, PMB_MODE_USER}, .source = PMB_SOURCE_COUNTED};
-    struct pmb_pass pass = {.counters = &column.counter, .count = 1};
+    struct pmb_measurand measurand = {.counter = {&event, PMB_MODE_USER},
+                                      .instrument = PMB_BY_COUNTER};
+    struct pmb_pass pass = {.counters = &measurand.counter, .count = 1};
     const struct pmb_schedule schedule = {
-        .columns = &column, .column_count = 1, .passes = &pass, .pass_count = 1};
-    struct pmb_book *book = pmb_book_new(&schedule);
-    add_run(book, &schedule, 0, 10, 105, 0);
-    add_run(book, &schedule, 1, 10, 50, PMB_TALLY_PARTIAL);
-    add_run(book, &schedule, 3, 40, 105, 0);
-    add_run(book, &schedule, 4, 10, 1, 0);
+        .measurands = &measurand, .measurand_count = 1, .passes = &pass, .pass_count = 1};
+    struct pmb_totals *totals = pmb_totals_new(&schedule);
+    add_run(totals, &schedule, 0, 10, 105, 0);
+    add_run(totals, &schedule, 1, 10, 50, PMB_SLOT_PARTIAL);
+    add_run(totals, &schedule, 3, 40, 105, 0);
+    add_run(totals, &schedule, 4, 10, 1, 0);
     struct pmb_result *result = pmb_result_new();
-    assert_true(pmb_book_add_rows(book, 0, 4, result));
+    assert_true(pmb_totals_add_rows(totals, 0, 4, result));
 
     const struct pmb_row *row = &result->rows.items[1];
     assert_string_equal(row->key.event, "e");
@@ -178,7 +179,7 @@ static void partial_runs_are_dropped_and_unequal_ones_compare(void **state)
                 pmb_row_sample(row, 3) == 100);
     assert_true(isnan(row->samples.items[1]) && isnan(row->samples.items[2]));
     pmb_result_free(result);
-    pmb_book_free(book);
+    pmb_totals_free(totals);
 }
 
 int main(void)

@@ -57,7 +57,7 @@ static void plan(void)
 
 struct region {
     struct pmb_group *group;
-    struct pmb_snapshot *begin, *end;
+    struct pmb_reading *begin, *end;
 };
 
 static struct region open_pass(size_t index)
@@ -65,7 +65,7 @@ static struct region open_pass(size_t index)
     const struct pmb_pass *pass = &schedule->passes[index];
     struct pmb_group_options options = {.backend = &fake_pmu_backend, .path = pass->path};
     struct region region = {pmb_group_open(pass->counters, pass->count, &options),
-                            pmb_snapshot_new(pass->count), pmb_snapshot_new(pass->count)};
+                            pmb_reading_new(pass->count), pmb_reading_new(pass->count)};
     assert_non_null(region.group);
     pmb_group_begin(region.group, region.begin);
     return region;
@@ -74,7 +74,7 @@ static struct region open_pass(size_t index)
 static bool end(struct region region)
 {
     pmb_group_end(region.group, region.end);
-    return pmb_snapshots_whole(region.begin, region.end);
+    return pmb_readings_whole(region.begin, region.end);
 }
 
 static void close_pass(struct region region)
@@ -86,15 +86,16 @@ static void close_pass(struct region region)
 
 static void assert_every_column_counts(void)
 {
-    for (size_t i = 0; i < schedule->column_count; i++) {
-        const struct pmb_column *column = &schedule->columns[i];
-        assert_int_equal(column->source, PMB_SOURCE_COUNTED);
-        struct region region = open_pass(column->pass);
+    for (size_t i = 0; i < schedule->measurand_count; i++) {
+        const struct pmb_measurand *measurand = &schedule->measurands[i];
+        assert_int_equal(measurand->instrument, PMB_BY_COUNTER);
+        struct region region = open_pass(measurand->pass);
         fake_pmu_work(10);
         assert_true(end(region));
-        assert_int_equal(region.end->values[column->slot] - region.begin->values[column->slot],
-                         10 * (column->counter.event->info.config & 0xff) *
-                             (column->counter.mode == PMB_MODE_USER ? 1 : 1000));
+        assert_int_equal(region.end->values[measurand->position] -
+                             region.begin->values[measurand->position],
+                         10 * (measurand->counter.event->info.config & 0xff) *
+                             (measurand->counter.mode == PMB_MODE_USER ? 1 : 1000));
         close_pass(region);
     }
 }
@@ -108,8 +109,8 @@ static void more_events_than_counters_take_more_passes(void **state)
     plan();
     assert_int_equal(schedule->pass_count, 5);
     assert_every_column_counts();
-    for (size_t i = 0; i < schedule->column_count; i += 2)
-        assert_int_equal(schedule->columns[i].pass, schedule->columns[i + 1].pass);
+    for (size_t i = 0; i < schedule->measurand_count; i += 2)
+        assert_int_equal(schedule->measurands[i].pass, schedule->measurands[i + 1].pass);
     assert_int_equal(result->notes.count, 0);
 }
 
@@ -163,7 +164,7 @@ static void an_occupied_pmu_gives_a_reason_and_not_a_zero(void **state)
     add(0)->named = true;
     plan();
     assert_int_equal(schedule->pass_count, 0);
-    assert_string_equal(pmb_column_row(&schedule->columns[0]).reason.code, "not-counted");
+    assert_string_equal(pmb_measurand_row(&schedule->measurands[0]).reason.code, "not-counted");
     assert_int_equal(result->failures.count, 1);
 }
 
@@ -252,8 +253,8 @@ static void a_bundle_shares_a_pass(void **state)
     add(0)->bundle = 1;
     add(0)->bundle = 1;
     plan();
-    assert_int_equal(schedule->columns[2].pass, schedule->columns[4].pass);
-    assert_int_not_equal(schedule->columns[0].pass, schedule->columns[2].pass);
+    assert_int_equal(schedule->measurands[2].pass, schedule->measurands[4].pass);
+    assert_int_not_equal(schedule->measurands[0].pass, schedule->measurands[2].pass);
 }
 
 static void braces_that_do_not_fit_are_refused(void **state)
@@ -313,8 +314,8 @@ static void a_forbidden_kernel_mode_leaves_the_user_counts(void **state)
     fake_pmu.refuse_kernel = EACCES;
     add(0)->named = true;
     plan();
-    assert_int_equal(schedule->columns[0].source, PMB_SOURCE_COUNTED);
-    assert_string_equal(schedule->columns[1].reason.code, "kernel-forbidden");
+    assert_int_equal(schedule->measurands[0].instrument, PMB_BY_COUNTER);
+    assert_string_equal(schedule->measurands[1].reason.code, "kernel-forbidden");
     assert_non_null(strstr(result->notes.items[0].message, "e1:k"));
     assert_int_equal(result->failures.count, 0);
 }
@@ -325,8 +326,8 @@ static void seccomp_is_told_from_paranoia_and_faults_come_from_rusage(void **sta
     fake_pmu.refuse_all = EPERM;
     add_page_faults()->named = true;
     plan();
-    assert_int_equal(schedule->column_count, 1);
-    struct pmb_row row = pmb_column_row(schedule->columns);
+    assert_int_equal(schedule->measurand_count, 1);
+    struct pmb_row row = pmb_measurand_row(schedule->measurands);
     assert_string_equal(row.source, "rusage");
     assert_int_equal(row.key.mode, PMB_MODE_ALL);
     assert_string_equal(result->notes.items[0].code, "seccomp");
@@ -357,8 +358,8 @@ static void a_generic_event_that_x86_calls_invalid_is_unsupported(void **state)
     fake_pmu.refuse_hardware = EINVAL;
     fake_pmu.refuse_kernel = EACCES;
     plan();
-    assert_string_equal(schedule->columns[0].reason.code, "unsupported");
-    assert_string_equal(schedule->columns[1].reason.code, "unsupported");
+    assert_string_equal(schedule->measurands[0].reason.code, "unsupported");
+    assert_string_equal(schedule->measurands[1].reason.code, "unsupported");
 }
 
 int main(void)

@@ -23,7 +23,8 @@ struct reference {
     int now;
 };
 
-static gboolean reference_hits(struct reference *reference, enum pmb_model_part part, unsigned tag)
+static gboolean reference_hits(struct reference *reference, enum pmb_cache_model_part part,
+                               unsigned tag)
 {
     struct pmb_shape shape = reference->shapes[part];
     int *used = reference->used[part];
@@ -41,7 +42,7 @@ static gboolean reference_hits(struct reference *reference, enum pmb_model_part 
     return hit;
 }
 
-static unsigned reference_misses(struct reference *reference, enum pmb_model_part part,
+static unsigned reference_misses(struct reference *reference, enum pmb_cache_model_part part,
                                  unsigned tag)
 {
     if (reference_hits(reference, part, tag))
@@ -54,25 +55,25 @@ static unsigned reference_misses(struct reference *reference, enum pmb_model_par
 }
 
 /* Returns how many levels missed, or -1 for a step that was no access. */
-static int take_step(struct pmb_model *model, struct reference *reference,
+static int take_step(struct pmb_cache_model *model, struct reference *reference,
                      struct pmb_random *random, unsigned tag)
 {
-    static const enum pmb_model_part innermost[] = {PMB_L1D, PMB_L1I, PMB_DTLB, PMB_ITLB};
+    static const enum pmb_cache_model_part innermost[] = {PMB_L1D, PMB_L1I, PMB_DTLB, PMB_ITLB};
     uint64_t kind = pmb_random_below(random, 1000);
     if (kind < 2) {
-        pmb_model_empty_tlbs(model);
+        pmb_cache_model_empty_tlbs(model);
         for (int part = PMB_DTLB; part <= PMB_STLB; part++)
             memset(reference->used[part], 0, sizeof reference->used[part]);
         return -1;
     }
     if (kind < 100) {
-        pmb_model_evict(model, tag);
+        pmb_cache_model_evict(model, tag);
         reference->used[PMB_L1D][tag] = reference->used[PMB_L2][tag] = 0;
         reference->used[PMB_L3][tag] = 0;
         return -1;
     }
-    enum pmb_model_part part = innermost[kind % G_N_ELEMENTS(innermost)];
-    unsigned misses = pmb_model_access(model, part, tag);
+    enum pmb_cache_model_part part = innermost[kind % G_N_ELEMENTS(innermost)];
+    unsigned misses = pmb_cache_model_access(model, part, tag);
     assert_int_equal(misses, reference_misses(reference, part, tag));
     return (int)misses;
 }
@@ -81,7 +82,7 @@ static void the_model_agrees_with_a_naive_one(void **state)
 {
     (void)state;
     struct pmb_random random = {14};
-    unsigned outcomes[4] = {0};
+    unsigned measured_points[4] = {0};
     for (int i = 0; i < MODELS; i++) {
         struct reference reference = {0};
         for (int part = 0; part < PMB_MODEL_PARTS; part++) {
@@ -89,18 +90,18 @@ static void the_model_agrees_with_a_naive_one(void **state)
             uint32_t sets = 1 + (uint32_t)pmb_random_below(&random, 12);
             reference.shapes[part] = (struct pmb_shape){sets * ways, ways};
         }
-        struct pmb_model *model = pmb_model_new(reference.shapes);
+        struct pmb_cache_model *model = pmb_cache_model_new(reference.shapes);
         uint64_t tags = 1 + pmb_random_below(&random, TAGS);
         for (int step = 0; step < STEPS; step++) {
             int misses =
                 take_step(model, &reference, &random, (unsigned)pmb_random_below(&random, tags));
             if (misses >= 0)
-                outcomes[misses]++;
+                measured_points[misses]++;
         }
-        pmb_model_free(model);
+        pmb_cache_model_free(model);
     }
-    for (size_t i = 0; i < G_N_ELEMENTS(outcomes); i++)
-        assert_true(outcomes[i] > MODELS * STEPS / 100);
+    for (size_t i = 0; i < G_N_ELEMENTS(measured_points); i++)
+        assert_true(measured_points[i] > MODELS * STEPS / 100);
 }
 
 /* The bytes are GNU as's. */

@@ -72,7 +72,8 @@ struct pmb_axis pmb_axis_of_values(const struct pmb_chart *chart)
     for (guint i = 0; i < chart->series->len; i++) {
         const struct pmb_series *series = &g_array_index(chart->series, struct pmb_series, i);
         for (guint k = 0; k < series->points->len; k++) {
-            const struct pmb_point *point = &g_array_index(series->points, struct pmb_point, k);
+            const struct pmb_chart_point *point =
+                &g_array_index(series->points, struct pmb_chart_point, k);
             include(&axis, point->value);
             /* One wild interval must not squeeze all else into a corner. */
             double reach = chart->kind == PMB_CHART_FOREST
@@ -106,12 +107,12 @@ struct pmb_axis pmb_axis_of_sweep(const struct pmb_chart *chart)
         const GArray *points = g_array_index(chart->series, struct pmb_series, i).points;
         longest = points->len > longest->len ? points : longest;
         for (guint k = 0; k < points->len; k++) {
-            double at = g_array_index(points, struct pmb_point, k).at;
+            double at = g_array_index(points, struct pmb_chart_point, k).at;
             include(&axis, at);
             whole &= at == floor(at);
         }
     }
-    double middle = g_array_index(longest, struct pmb_point, (longest->len - 1) / 2).at;
+    double middle = g_array_index(longest, struct pmb_chart_point, (longest->len - 1) / 2).at;
     axis.logarithmic = axis.least > 1 / FARTHEST && axis.most >= 4 * axis.least &&
                        middle - axis.least <= 0.35 * (axis.most - axis.least);
     if (axis.logarithmic)

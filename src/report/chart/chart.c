@@ -20,7 +20,7 @@ struct picker {
 
 static void clear_point(gpointer point)
 {
-    g_free(((struct pmb_point *)point)->text);
+    g_free(((struct pmb_chart_point *)point)->text);
 }
 
 static void clear_series(gpointer data)
@@ -100,7 +100,8 @@ static struct pmb_chart *add_chart(const struct picker *picker, enum pmb_chart_k
 }
 
 /* Adds a point to the series with that look, which is made, in order of look, if it is new. */
-static void add_point(struct pmb_chart *chart, const char *name, guint look, struct pmb_point point)
+static void add_point(struct pmb_chart *chart, const char *name, guint look,
+                      struct pmb_chart_point point)
 {
     guint index = 0;
     while (index < chart->series->len &&
@@ -159,8 +160,8 @@ static void add_bars(const struct picker *picker, const GPtrArray *figures)
                 g_ptr_array_add(chart->labels,
                                 cleaned(pmb_cube_describe(picker->cube, figure, by)));
             add_point(chart, pmb_mode_names[row->key.mode], row->key.mode,
-                      (struct pmb_point){i % LABEL_LIMIT, row->value, row->low, row->high,
-                                         pmb_figure_format(figure, row->value)});
+                      (struct pmb_chart_point){i % LABEL_LIMIT, row->value, row->low, row->high,
+                                               pmb_figure_format(figure, row->value)});
         }
     }
 }
@@ -227,8 +228,8 @@ static void add_curves(const struct picker *picker, const GPtrArray *figures, gu
             const struct pmb_figure *figure = pmb_group_first(points, k);
             const struct pmb_row *row = figure->row;
             add_point(chart, name, i % PMB_SERIES_LIMIT,
-                      (struct pmb_point){pmb_figure_level(figure, swept)->number, row->value,
-                                         row->low, row->high, NULL});
+                      (struct pmb_chart_point){pmb_figure_level(figure, swept)->number, row->value,
+                                               row->low, row->high, NULL});
         }
     }
 }
@@ -308,9 +309,9 @@ static void add_tree(struct pmb_chart *chart, const struct pmb_cube *cube, const
     g_autofree char *place = pmb_cube_describe(cube, figure, by);
     g_autofree char *percent = pmb_change_format(change);
     add_point(chart, verdict, change->verdict,
-              (struct pmb_point){chart->labels->len, 100 * (change->ratio - 1),
-                                 100 * (change->low - 1), 100 * (change->high - 1),
-                                 g_strjoin(" ", percent, verdict, NULL)});
+              (struct pmb_chart_point){chart->labels->len, 100 * (change->ratio - 1),
+                                       100 * (change->low - 1), 100 * (change->high - 1),
+                                       g_strjoin(" ", percent, verdict, NULL)});
     g_ptr_array_add(chart->labels, cleaned(g_strjoin(", ", event, *place ? place : NULL, NULL)));
 }
 

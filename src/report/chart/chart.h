@@ -12,7 +12,7 @@ enum pmb_chart_kind {
     PMB_CHART_FOREST, /* a percent change and its interval per label; a series per verdict */
 };
 
-struct pmb_point {
+struct pmb_chart_point {
     double at;               /* the swept value, or the index of a label */
     double value, low, high; /* any may be NaN */
     char *text;              /* stands beside a bar or a change */
@@ -21,7 +21,7 @@ struct pmb_point {
 struct pmb_series {
     char *name;
     guint look;     /* which colour and symbol: a mode, a verdict, or the curve's number */
-    GArray *points; /* struct pmb_point */
+    GArray *points; /* struct pmb_chart_point */
 };
 
 struct pmb_landmark {

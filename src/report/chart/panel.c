@@ -22,9 +22,9 @@ static const struct pmb_series *series_at(const struct pmb_chart *chart, guint i
     return &g_array_index(chart->series, struct pmb_series, index);
 }
 
-static const struct pmb_point *point_at(const struct pmb_series *series, guint index)
+static const struct pmb_chart_point *point_at(const struct pmb_series *series, guint index)
 {
-    return &g_array_index(series->points, struct pmb_point, index);
+    return &g_array_index(series->points, struct pmb_chart_point, index);
 }
 
 static gboolean has_legend(const struct pmb_chart *chart)
@@ -193,7 +193,7 @@ static void put_curve(struct pmb_canvas *canvas, const struct pmb_series *series
 {
     pmb_canvas_begin_data(canvas);
     for (guint i = 0; i < series->points->len; i++) {
-        const struct pmb_point *point = point_at(series, i);
+        const struct pmb_chart_point *point = point_at(series, i);
         PMB_SAY(canvas, "%.17g %.17g %.17g %.17g\n", point->at, point->value,
                 fmax(or_else(point->low, point->value), values->least),
                 fmin(or_else(point->high, point->value), values->most));
@@ -266,7 +266,8 @@ static void put_labelled_frame(const struct pmb_canvas *canvas, struct pmb_axis 
 }
 
 /* The middle of the point's line, for the series that is `index` lines down within its label. */
-static double line_of(const struct pmb_canvas *canvas, const struct pmb_point *point, guint index)
+static double line_of(const struct pmb_canvas *canvas, const struct pmb_chart_point *point,
+                      guint index)
 {
     const struct pmb_metrics *metrics = canvas->metrics;
     return point->at * pitch(canvas->chart, metrics) + metrics->gap / 2.0 +
@@ -288,7 +289,7 @@ static void put_bars(struct pmb_canvas *canvas, const struct pmb_axis *axis, gui
     const struct pmb_series *series = series_at(canvas->chart, index);
     pmb_canvas_begin_data(canvas);
     for (guint i = 0; i < series->points->len; i++) {
-        const struct pmb_point *point = point_at(series, i);
+        const struct pmb_chart_point *point = point_at(series, i);
         double y = line_of(canvas, point, index);
         if (canvas->text)
             put_letters(canvas, axis, 0, point->value, y);
@@ -299,7 +300,7 @@ static void put_bars(struct pmb_canvas *canvas, const struct pmb_axis *axis, gui
     }
     PMB_SAY(canvas, "END\n");
     for (guint i = 0; i < series->points->len; i++) {
-        const struct pmb_point *point = point_at(series, i);
+        const struct pmb_chart_point *point = point_at(series, i);
         double end = canvas->text ? point->value : fmax(point->value, point->high);
         pmb_canvas_label(canvas, point->text, canvas->palette->ink, "%.17g, %g left offset %g,0",
                          CLAMP(end, 0, axis->most), line_of(canvas, point, index),
@@ -322,7 +323,7 @@ static void put_trees(struct pmb_canvas *canvas, const struct pmb_axis *axis, gu
     const struct pmb_series *series = series_at(canvas->chart, index);
     const char *colour = colour_of(canvas, series);
     for (guint i = 0; i < series->points->len; i++) {
-        const struct pmb_point *point = point_at(series, i);
+        const struct pmb_chart_point *point = point_at(series, i);
         double y = line_of(canvas, point, 0);
         double low = fmax(point->low, axis->least);
         double high = fmin(point->high, axis->most);

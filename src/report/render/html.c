@@ -85,7 +85,7 @@ static void put_details(FILE *stream, const char *details)
 /* A phone leaves out the columns before the gist, which the details repeat. */
 static char *column_classes(const struct pmb_block *block, guint index)
 {
-    const struct pmb_column *column = pmb_block_column(block, index);
+    const struct pmb_table_column *column = pmb_block_column(block, index);
     return g_strconcat(column->words ? " words" : "", column->group ? " opens" : "",
                        index >= block->labels && index < block->gist ? " minor" : "", NULL);
 }
@@ -141,7 +141,7 @@ static void put_heading(FILE *stream, const struct pmb_block *block)
     }
     fputs("<tr>", stream);
     for (guint i = 0; i < block->columns->len; i++) {
-        const struct pmb_column *column = pmb_block_column(block, i);
+        const struct pmb_table_column *column = pmb_block_column(block, i);
         g_autofree char *classes = column_classes(block, i);
         put(stream, "<th scope=col class=\"%s\">%s", g_strchug(classes), column->name);
     }

@@ -49,7 +49,7 @@ static void put_heading(FILE *stream, const struct pmb_block *block)
 {
     const char *group = NULL;
     for (guint i = 0; i < block->columns->len; i++) {
-        const struct pmb_column *column = pmb_block_column(block, i);
+        const struct pmb_table_column *column = pmb_block_column(block, i);
         group = column->group ? column->group : group;
         fputs("| ", stream);
         put_text(stream, group);

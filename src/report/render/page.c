@@ -10,7 +10,7 @@ static char *clean_or_null(const char *text)
 
 static void clear_column(gpointer data)
 {
-    struct pmb_column *column = data;
+    struct pmb_table_column *column = data;
     g_free(column->group);
     g_free(column->name);
 }
@@ -65,7 +65,7 @@ struct pmb_block *pmb_page_add(struct pmb_page *page, const char *title, const c
     struct pmb_block *block = g_new0(struct pmb_block, 1);
     block->title = clean_or_null(title);
     block->text = text && *text ? pmb_text_clean(text) : NULL;
-    block->columns = g_array_new(FALSE, FALSE, sizeof(struct pmb_column));
+    block->columns = g_array_new(FALSE, FALSE, sizeof(struct pmb_table_column));
     g_array_set_clear_func(block->columns, clear_column);
     block->lines = g_ptr_array_new_with_free_func(g_free);
     block->items = g_ptr_array_new_with_free_func(g_free);
@@ -79,7 +79,7 @@ struct pmb_block *pmb_page_add(struct pmb_page *page, const char *title, const c
 void pmb_block_add_column(struct pmb_block *block, const char *group, const char *name,
                           gboolean words)
 {
-    struct pmb_column column = {clean_or_null(group), pmb_text_clean(name), words};
+    struct pmb_table_column column = {clean_or_null(group), pmb_text_clean(name), words};
     g_array_append_val(block->columns, column);
 }
 
@@ -126,9 +126,9 @@ void pmb_texts_add(GPtrArray *texts, const char *format, ...)
     va_end(arguments);
 }
 
-const struct pmb_column *pmb_block_column(const struct pmb_block *block, guint index)
+const struct pmb_table_column *pmb_block_column(const struct pmb_block *block, guint index)
 {
-    return &g_array_index(block->columns, struct pmb_column, index);
+    return &g_array_index(block->columns, struct pmb_table_column, index);
 }
 
 guint pmb_block_group_end(const struct pmb_block *block, guint first)

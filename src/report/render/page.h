@@ -23,7 +23,7 @@ struct pmb_cell {
     enum pmb_tone tone;
 };
 
-struct pmb_column {
+struct pmb_table_column {
     char *group; /* stands above this column and those after it that have none; may be NULL */
     char *name;
     gboolean words; /* holds words, which align to the left and may wrap, rather than numbers */
@@ -45,7 +45,7 @@ struct pmb_block {
     char *text; /* goes with the title, if there is one */
     enum pmb_tone tone;
     gboolean folded;  /* shown on demand, where the format can do that */
-    GArray *columns;  /* struct pmb_column */
+    GArray *columns;  /* struct pmb_table_column */
     gboolean alike;   /* each column holds one quantity, so its decimal points can line up */
     guint labels;     /* how many of the first columns say what a line is of */
     guint gist;       /* if the table has to be cut, the columns from this one on come first */
@@ -81,7 +81,7 @@ void pmb_cell_add_detail(struct pmb_cell *cell, const char *name, const char *fo
 /* Appends to a block's `items` or `footnotes`. */
 G_GNUC_PRINTF(2, 3) void pmb_texts_add(GPtrArray *texts, const char *format, ...);
 
-const struct pmb_column *pmb_block_column(const struct pmb_block *block, guint index);
+const struct pmb_table_column *pmb_block_column(const struct pmb_block *block, guint index);
 /* The index after the last column of the group that starts at `first`. */
 guint pmb_block_group_end(const struct pmb_block *block, guint first);
 gboolean pmb_block_has_groups(const struct pmb_block *block);

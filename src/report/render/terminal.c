@@ -123,7 +123,7 @@ static int put_groups(struct screen *screen, const struct part *part, int height
 }
 
 /* A name ends where its column's numbers do, if it is short enough. */
-static int name_indent(const struct pmb_column *column, const struct pmb_column_width *width)
+static int name_indent(const struct pmb_table_column *column, const struct pmb_column_width *width)
 {
     if (column->words)
         return 0;
@@ -138,7 +138,7 @@ static void put_heading(struct screen *screen, const struct part *part)
     }
     gboolean named = FALSE;
     for (guint i = next_column(part, 0); i < part->end; i = next_column(part, i + 1)) {
-        const struct pmb_column *column = pmb_block_column(part->block, i);
+        const struct pmb_table_column *column = pmb_block_column(part->block, i);
         const struct pmb_column_width *width = &part->widths->columns[i];
         put_padded(screen, BOLD, column->name, width->before + name_indent(column, width),
                    pmb_widths_sum(part->widths, i, i + 1));

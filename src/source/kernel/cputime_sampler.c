@@ -25,30 +25,30 @@ static int open_clock(bool kernel)
     return pmb_linux_backend.open(&attr, 0, -1, -1);
 }
 
-struct pmb_cause pmb_splitter_open(struct pmb_splitter *splitter)
+struct pmb_cause pmb_cputime_sampler_open(struct pmb_cputime_sampler *sampler)
 {
-    *splitter = (struct pmb_splitter){.fd = open_clock(true), .period = PERIOD_NS};
-    splitter->sees_kernel = splitter->fd >= 0;
-    if (splitter->fd < 0 && (splitter->fd = open_clock(false)) < 0)
+    *sampler = (struct pmb_cputime_sampler){.fd = open_clock(true), .period = PERIOD_NS};
+    sampler->sees_kernel = sampler->fd >= 0;
+    if (sampler->fd < 0 && (sampler->fd = open_clock(false)) < 0)
         return pmb_cause_explain(&(struct pmb_counter){&cpu_clock, PMB_MODE_USER}, errno, NULL);
-    if (pmb_ring_map(&splitter->ring, splitter->fd, RING_PAGES))
+    if (pmb_ring_map(&sampler->ring, sampler->fd, RING_PAGES))
         return (struct pmb_cause){0};
-    close(splitter->fd);
+    close(sampler->fd);
     return (struct pmb_cause){"locked-memory", "a sample buffer cannot be mapped; raise ulimit -l "
                                                "or kernel.perf_event_mlock_kb"};
 }
 
-void pmb_splitter_close(struct pmb_splitter *splitter)
+void pmb_cputime_sampler_close(struct pmb_cputime_sampler *sampler)
 {
-    if (splitter->ring.page) {
-        pmb_ring_unmap(&splitter->ring);
-        close(splitter->fd);
+    if (sampler->ring.page) {
+        pmb_ring_unmap(&sampler->ring);
+        close(sampler->fd);
     }
 }
 
-void pmb_splitter_begin(struct pmb_splitter *splitter)
+void pmb_cputime_sampler_begin(struct pmb_cputime_sampler *sampler)
 {
-    pmb_ring_drain(&splitter->ring, NULL, NULL);
+    pmb_ring_drain(&sampler->ring, NULL, NULL);
 }
 
 struct tally {
@@ -68,20 +68,20 @@ static void add_record(const struct perf_event_header *record, void *data)
     }
 }
 
-bool pmb_splitter_end(struct pmb_splitter *splitter, double cpu_ns, double *user_share)
+bool pmb_cputime_sampler_end(struct pmb_cputime_sampler *sampler, double cpu_ns, double *user_share)
 {
     struct tally tally = {0};
-    pmb_ring_drain(&splitter->ring, add_record, &tally);
+    pmb_ring_drain(&sampler->ring, add_record, &tally);
     /* Without the privilege, a tick that left no sample fell in the kernel. */
-    if (!splitter->sees_kernel)
-        tally.all = fmax(tally.user, floor(cpu_ns / (double)splitter->period));
+    if (!sampler->sees_kernel)
+        tally.all = fmax(tally.user, floor(cpu_ns / (double)sampler->period));
     *user_share = tally.all >= FEWEST_SAMPLES ? tally.user / tally.all : NAN;
 
     /* The kernel reports a loss only once there is room again, so look for a full ring instead. */
-    if (!tally.throttled && tally.bytes + 64 < splitter->ring.size)
+    if (!tally.throttled && tally.bytes + 64 < sampler->ring.size)
         return true;
-    uint64_t longer = splitter->period * SLOWDOWN;
-    if (ioctl(splitter->fd, PERF_EVENT_IOC_PERIOD, &longer) == 0)
-        splitter->period = longer;
+    uint64_t longer = sampler->period * SLOWDOWN;
+    if (ioctl(sampler->fd, PERF_EVENT_IOC_PERIOD, &longer) == 0)
+        sampler->period = longer;
     return false;
 }

@@ -5,7 +5,7 @@
 #include "perf/cause.h"
 #include "perf/ring.h"
 
-struct pmb_splitter {
+struct pmb_cputime_sampler {
     int fd;
     struct pmb_ring ring;
     uint64_t period; /* ns */
@@ -13,10 +13,11 @@ struct pmb_splitter {
 };
 
 /* For the calling thread. The cause has a code if it could not be opened. */
-struct pmb_cause pmb_splitter_open(struct pmb_splitter *splitter);
-void pmb_splitter_close(struct pmb_splitter *splitter);
+struct pmb_cause pmb_cputime_sampler_open(struct pmb_cputime_sampler *sampler);
+void pmb_cputime_sampler_close(struct pmb_cputime_sampler *sampler);
 
-void pmb_splitter_begin(struct pmb_splitter *splitter);
+void pmb_cputime_sampler_begin(struct pmb_cputime_sampler *sampler);
 /* The share of the `cpu_ns` since the beginning that was in user mode; NaN if that was too short to
  * say. False if samples were dropped: it then samples more slowly, so a second try may succeed. */
-bool pmb_splitter_end(struct pmb_splitter *splitter, double cpu_ns, double *user_share);
+bool pmb_cputime_sampler_end(struct pmb_cputime_sampler *sampler, double cpu_ns,
+                             double *user_share);

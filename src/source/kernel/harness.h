@@ -4,10 +4,10 @@
 #include "source/kernel/plan.h"
 #include "source/kernel/thread_pool.h"
 
-struct pmb_stage {
+struct pmb_harness {
     struct pmb_worker *worker;
     const struct pmb_plan *plan;
-    struct pmb_team *team;
+    struct pmb_thread_pool *pool;
     pmb_kernel_fn *load_line, *store_line, *flush;
     struct pmb_buffer buffers[3]; /* the kernel's, then its sources */
     struct pmb_args *more;        /* for each thread */
@@ -15,33 +15,37 @@ struct pmb_stage {
 };
 
 /* It lasts as long as the worker does. */
-struct pmb_stage *pmb_stage_new(struct pmb_worker *worker, const struct pmb_plan *plan,
-                                const struct pmb_figures *figures, GError **error);
+struct pmb_harness *pmb_harness_new(struct pmb_worker *worker, const struct pmb_plan *plan,
+                                    const struct pmb_measurands *measurands, GError **error);
 
 /* Replaces the buffers with fresh ones, and writes the sources. Later steps may be given another
  * point that differs only in its kernel, if that needs no more than this one. */
-gboolean pmb_stage_map(struct pmb_stage *stage, const struct pmb_point *point, GError **error);
-void pmb_stage_unmap(struct pmb_stage *stage);
+gboolean pmb_harness_map(struct pmb_harness *harness, const struct pmb_point *point,
+                         GError **error);
+void pmb_harness_unmap(struct pmb_harness *harness);
 /* Gives the buffers the contents of fresh ones, on the pages that they have. */
-void pmb_stage_wipe(struct pmb_stage *stage, const struct pmb_point *point);
+void pmb_harness_wipe(struct pmb_harness *harness, const struct pmb_point *point);
 
 /* Loads the point's kernel, which the steps below otherwise do when they first need it. */
-gboolean pmb_stage_load(struct pmb_stage *stage, const struct pmb_point *point,
-                        struct pmb_entry *entry, GError **error);
+gboolean pmb_harness_load(struct pmb_harness *harness, const struct pmb_point *point,
+                          struct pmb_entry *entry, GError **error);
 
-/* The counted phases use the meters that pmb_team_use_pass chose. Each returns a sample for each of
- * the phase's threads, good until the next step, or NULL with an error. A variant with no `init`
- * phase must skip that step. */
-const struct pmb_sample *pmb_stage_init(struct pmb_stage *stage, const struct pmb_point *point,
-                                        GError **error);
+/* The counted phases use the meters that pmb_thread_pool_use_pass chose. Each returns a sample for
+ * each of the phase's threads, good until the next step, or NULL with an error. A variant with no
+ * `init` phase must skip that step. */
+const struct pmb_sample *pmb_harness_init(struct pmb_harness *harness,
+                                          const struct pmb_point *point, GError **error);
 /* Uncounted: kernel_setup, then the variant's flush or first warm-up. */
-gboolean pmb_stage_prepare(struct pmb_stage *stage, const struct pmb_point *point, GError **error);
-const struct pmb_sample *pmb_stage_main(struct pmb_stage *stage, const struct pmb_point *point,
-                                        int64_t repeats, GError **error);
+gboolean pmb_harness_prepare(struct pmb_harness *harness, const struct pmb_point *point,
+                             GError **error);
+const struct pmb_sample *pmb_harness_main(struct pmb_harness *harness,
+                                          const struct pmb_point *point, int64_t repeats,
+                                          GError **error);
 
 /* `main` uncounted. */
-const struct pmb_sample *pmb_stage_warm(struct pmb_stage *stage, const struct pmb_point *point,
-                                        int64_t repeats, GError **error);
+const struct pmb_sample *pmb_harness_warm(struct pmb_harness *harness,
+                                          const struct pmb_point *point, int64_t repeats,
+                                          GError **error);
 /* How many calls of a prepared Warm kernel last about `ns`; 0 with an error. */
-int64_t pmb_stage_calibrate(struct pmb_stage *stage, const struct pmb_point *point, int64_t ns,
-                            GError **error);
+int64_t pmb_harness_calibrate(struct pmb_harness *harness, const struct pmb_point *point,
+                              int64_t ns, GError **error);

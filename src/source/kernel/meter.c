@@ -11,11 +11,11 @@
 #include <sys/resource.h>
 
 struct pmb_meter {
-    const struct pmb_figures *figures;
+    const struct pmb_measurands *measurands;
     const GArray *wanted;
     struct pmb_group *group;
-    struct pmb_snapshot *begin, *end;
-    struct pmb_splitter splitter;
+    struct pmb_reading *begin, *end;
+    struct pmb_cputime_sampler sampler;
     gboolean sampling, rusage;
 };
 
@@ -54,24 +54,25 @@ static G_GNUC_NO_INLINE void run_region(struct pmb_meter *meter, const struct pm
     sample->clobbered = clobbered;
 }
 
-static double figure_value(const struct pmb_meter *meter, const struct pmb_column *column,
-                           const struct pmb_sample *sample, const struct outer *outer)
+static double measurand_value(const struct pmb_meter *meter, const struct pmb_measurand *measurand,
+                              const struct pmb_sample *sample, const struct outer *outer)
 {
-    if (!column)
+    if (!measurand)
         return (double)(sample->end - sample->start);
-    if (column->source == PMB_SOURCE_RUSAGE)
-        return pmb_column_rusage(column, &outer->after) - pmb_column_rusage(column, &outer->before);
-    if (column->counter.mode == PMB_MODE_ALL && column->source == PMB_SOURCE_CPU_TIME)
+    if (measurand->instrument == PMB_BY_RUSAGE)
+        return pmb_measurand_rusage(measurand, &outer->after) -
+               pmb_measurand_rusage(measurand, &outer->before);
+    if (measurand->counter.mode == PMB_MODE_ALL && measurand->instrument == PMB_BY_CPU_CLOCK)
         return outer->cpu_ns;
     if (!sample->whole)
         return NAN;
-    if (column->source == PMB_SOURCE_COUNTED) {
+    if (measurand->instrument == PMB_BY_COUNTER) {
         g_assert(meter->group);
-        return (double)(int64_t)(meter->end->values[column->slot] -
-                                 meter->begin->values[column->slot]);
+        return (double)(int64_t)(meter->end->values[measurand->position] -
+                                 meter->begin->values[measurand->position]);
     }
     double user = round(outer->cpu_ns * outer->user_share);
-    return column->counter.mode == PMB_MODE_USER ? user : outer->cpu_ns - user;
+    return measurand->counter.mode == PMB_MODE_USER ? user : outer->cpu_ns - user;
 }
 
 void pmb_meter_measure(struct pmb_meter *meter, const struct pmb_call *call,
@@ -82,7 +83,7 @@ void pmb_meter_measure(struct pmb_meter *meter, const struct pmb_call *call,
         getrusage(RUSAGE_THREAD, &outer.before);
     int64_t cpu_start = pmb_clock_ns(CLOCK_THREAD_CPUTIME_ID);
     if (meter->sampling)
-        pmb_splitter_begin(&meter->splitter);
+        pmb_cputime_sampler_begin(&meter->sampler);
 
     run_region(meter, call, sample);
 
@@ -94,47 +95,48 @@ void pmb_meter_measure(struct pmb_meter *meter, const struct pmb_call *call,
         getrusage(RUSAGE_THREAD, &outer.after);
     sample->disturbed = outer.cpu_ns < 0.9 * (double)elapsed;
     if (meter->sampling)
-        sample->whole = pmb_splitter_end(&meter->splitter, outer.cpu_ns, &outer.user_share);
+        sample->whole = pmb_cputime_sampler_end(&meter->sampler, outer.cpu_ns, &outer.user_share);
     else
-        sample->whole = !meter->group || pmb_snapshots_whole(meter->begin, meter->end);
+        sample->whole = !meter->group || pmb_readings_whole(meter->begin, meter->end);
 
     for (guint i = 0; i < meter->wanted->len; i++) {
-        size_t figure = g_array_index(meter->wanted, size_t, i);
-        sample->figures[figure] =
-            figure_value(meter, pmb_figure_column(meter->figures, figure), sample, &outer);
+        size_t id = g_array_index(meter->wanted, size_t, i);
+        sample->values[id] =
+            measurand_value(meter, pmb_measurand_at(meter->measurands, id), sample, &outer);
     }
 }
 
 static struct pmb_cause open_instruments(struct pmb_meter *meter, size_t index)
 {
-    const struct pmb_figures *figures = meter->figures;
+    const struct pmb_measurands *measurands = meter->measurands;
     if (meter->sampling)
-        return pmb_splitter_open(&meter->splitter);
-    if (index >= figures->schedule->pass_count)
+        return pmb_cputime_sampler_open(&meter->sampler);
+    if (index >= measurands->schedule->pass_count)
         return (struct pmb_cause){0};
 
-    const struct pmb_pass *pass = &figures->schedule->passes[index];
-    meter->begin = pmb_snapshot_new(pass->count);
-    meter->end = pmb_snapshot_new(pass->count);
+    const struct pmb_pass *pass = &measurands->schedule->passes[index];
+    meter->begin = pmb_reading_new(pass->count);
+    meter->end = pmb_reading_new(pass->count);
     pmb_need_memory(meter->begin && meter->end);
     meter->group = pmb_group_open(
         pass->counters, pass->count,
-        &(struct pmb_group_options){.backend = figures->backend, .path = pass->path});
+        &(struct pmb_group_options){.backend = measurands->backend, .path = pass->path});
     if (!meter->group)
-        return pmb_cause_explain(pass->counters, errno, figures->backend);
+        return pmb_cause_explain(pass->counters, errno, measurands->backend);
     return (struct pmb_cause){0};
 }
 
-struct pmb_meter *pmb_meter_open(const struct pmb_figures *figures, size_t pass, GError **error)
+struct pmb_meter *pmb_meter_open(const struct pmb_measurands *measurands, size_t pass,
+                                 GError **error)
 {
     struct pmb_meter *meter = g_new(struct pmb_meter, 1);
-    *meter = (struct pmb_meter){.figures = figures,
-                                .wanted = figures->in_pass[pass],
-                                .sampling = pass == figures->sampling_pass};
+    *meter = (struct pmb_meter){.measurands = measurands,
+                                .wanted = measurands->in_pass[pass],
+                                .sampling = pass == measurands->sampling_pass};
     for (guint i = 0; i < meter->wanted->len; i++) {
-        const struct pmb_column *column =
-            pmb_figure_column(figures, g_array_index(meter->wanted, size_t, i));
-        meter->rusage |= column && column->source == PMB_SOURCE_RUSAGE;
+        const struct pmb_measurand *measurand =
+            pmb_measurand_at(measurands, g_array_index(meter->wanted, size_t, i));
+        meter->rusage |= measurand && measurand->instrument == PMB_BY_RUSAGE;
     }
     struct pmb_cause cause = open_instruments(meter, pass);
     if (cause.code) {
@@ -145,9 +147,9 @@ struct pmb_meter *pmb_meter_open(const struct pmb_figures *figures, size_t pass,
     }
 
     /* Once through, so that no page of the harness is first touched inside a region. */
-    g_autofree double *unused = g_new(double, figures->count);
+    g_autofree double *unused = g_new(double, measurands->count);
     pmb_meter_measure(meter, &(struct pmb_call){.run = pmb_kernel_empty, .repeats = 1},
-                      &(struct pmb_sample){.figures = unused});
+                      &(struct pmb_sample){.values = unused});
     return meter;
 }
 
@@ -155,7 +157,7 @@ void pmb_meter_close(struct pmb_meter *meter)
 {
     if (!meter)
         return;
-    pmb_splitter_close(&meter->splitter);
+    pmb_cputime_sampler_close(&meter->sampler);
     pmb_group_close(meter->group);
     g_free(meter->begin);
     g_free(meter->end);

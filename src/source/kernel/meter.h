@@ -16,7 +16,7 @@ struct pmb_call {
 uint64_t pmb_call_make(const struct pmb_call *call);
 
 struct pmb_sample {
-    double *figures;    /* by figure; only those of the pass are set, NaN where one has no value */
+    double *values;     /* by id; only those of the pass are set, NaN where one has no value */
     int64_t start, end; /* CLOCK_MONOTONIC */
     gboolean whole;     /* the instruments ran throughout; otherwise try again */
     gboolean disturbed; /* the thread was off its CPU for over a tenth of the time */
@@ -26,7 +26,8 @@ struct pmb_sample {
 struct pmb_meter;
 
 /* For the calling thread, which alone may use it. */
-struct pmb_meter *pmb_meter_open(const struct pmb_figures *figures, size_t pass, GError **error);
+struct pmb_meter *pmb_meter_open(const struct pmb_measurands *measurands, size_t pass,
+                                 GError **error);
 void pmb_meter_close(struct pmb_meter *meter);
 
 void pmb_meter_measure(struct pmb_meter *meter, const struct pmb_call *call,

@@ -7,9 +7,9 @@
 #include <inttypes.h>
 #include <math.h>
 
-static const char *huge_page_remedy(const struct pmb_outcome *outcome, const char *setting)
+static const char *huge_page_remedy(const struct pmb_point_rows *measured, const char *setting)
 {
-    const struct pmb_point *point = outcome->point;
+    const struct pmb_point *point = measured->point;
     if (point->backing == PMB_BACKING_SHARED)
         return "for shared memory, run: echo advise | sudo tee "
                "/sys/kernel/mm/transparent_hugepage/shmem_enabled";
@@ -17,24 +17,25 @@ static const char *huge_page_remedy(const struct pmb_outcome *outcome, const cha
         return "file mappings seldom get them; use --backing anon";
     if (g_strcmp0(setting, "never") == 0)
         return "run: echo madvise | sudo tee /sys/kernel/mm/transparent_hugepage/enabled";
-    if (outcome->evidence->zero_page_share > 0)
+    if (measured->stats->zero_page_share > 0)
         return "loads came first, and on older kernels, such as 6.1, a store then splits the huge "
                "zero page into small pages; try --variant StoreInit";
     return "memory may be fragmented, or they are disabled for this process; try --pages hugetlb";
 }
 
 /* One note for each page size and backing. */
-static void doubt_pages(const struct pmb_plan *plan, const GArray *outcomes,
-                        struct pmb_result *result)
+static void note_pages(const struct pmb_plan *plan, const GArray *measured_points,
+                       struct pmb_result *result)
 {
     gboolean noted[PMB_PAGES_HUGETLB + 1][PMB_BACKING_FILE_SHARED + 1] = {{FALSE}};
-    for (guint i = 0; i < outcomes->len; i++) {
-        const struct pmb_outcome *outcome = &g_array_index(outcomes, struct pmb_outcome, i);
-        const struct pmb_point *point = outcome->point;
-        double share = outcome->evidence->huge_share;
+    for (guint i = 0; i < measured_points->len; i++) {
+        const struct pmb_point_rows *measured =
+            &g_array_index(measured_points, struct pmb_point_rows, i);
+        const struct pmb_point *point = measured->point;
+        double share = measured->stats->huge_share;
         gboolean small = point->pages == PMB_PAGES_SMALL;
         if (noted[point->pages][point->backing] ||
-            !(small ? share > 0 : pmb_outcome_lacks_huge_pages(outcome)))
+            !(small ? share > 0 : pmb_point_lacks_huge_pages(measured)))
             continue;
         noted[point->pages][point->backing] = TRUE;
         g_autofree char *where = pmb_point_describe(point, plan);
@@ -43,20 +44,20 @@ static void doubt_pages(const struct pmb_plan *plan, const GArray *outcomes,
             "%s (%s) asked for %s pages, but %.0f%% of its buffer was on huge pages; %s",
             point->kernel->name, where, small ? "small" : "huge", 100 * share,
             small ? "the system overrides MADV_NOHUGEPAGE"
-                  : huge_page_remedy(outcome, result->machine.thp)));
+                  : huge_page_remedy(measured, result->machine.thp)));
     }
 }
 
-static void doubt_samples(const struct pmb_plan *plan, const GArray *outcomes,
-                          struct pmb_result *result)
+static void note_samples(const struct pmb_plan *plan, const GArray *measured_points,
+                         struct pmb_result *result)
 {
     int64_t samples = 0, short_counts = 0, apart = 0;
-    for (guint i = 0; i < outcomes->len; i++) {
-        const struct pmb_evidence *evidence =
-            g_array_index(outcomes, struct pmb_outcome, i).evidence;
-        samples += evidence->samples;
-        short_counts += evidence->short_counts;
-        apart += evidence->apart;
+    for (guint i = 0; i < measured_points->len; i++) {
+        const struct pmb_point_stats *stats =
+            g_array_index(measured_points, struct pmb_point_rows, i).stats;
+        samples += stats->samples;
+        short_counts += stats->short_counts;
+        apart += stats->apart;
     }
     if (short_counts)
         pmb_need_memory(pmb_messages_add(
@@ -73,7 +74,7 @@ static void doubt_samples(const struct pmb_plan *plan, const GArray *outcomes,
                                          apart, samples));
 }
 
-static void doubt_default_size(const struct pmb_plan *plan, struct pmb_result *result)
+static void note_default_size(const struct pmb_plan *plan, struct pmb_result *result)
 {
     const struct pmb_machine_info *machine = &result->machine;
     if (plan->request->axes[PMB_AXIS_SIZE] || machine->caches.count == 0)
@@ -88,8 +89,8 @@ static void doubt_default_size(const struct pmb_plan *plan, struct pmb_result *r
                                      cache, last >> 18));
 }
 
-/* A sweep of one would look like evidence that it makes no difference. */
-static void doubt_params(const struct pmb_request *request, struct pmb_result *result)
+/* A sweep of one would look like stats that it makes no difference. */
+static void note_params(const struct pmb_request *request, struct pmb_result *result)
 {
     for (guint i = 0; i < request->kernels->len; i++) {
         const struct pmb_kernel *kernel = request->kernels->pdata[i];
@@ -112,7 +113,7 @@ static gboolean is_simulation_gap(const struct pmb_row *row)
 }
 
 /* One note for each kernel and cause. */
-static void doubt_simulation(struct pmb_result *result)
+static void note_simulation(struct pmb_result *result)
 {
     g_autoptr(GHashTable) noted = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (size_t i = 0; i < result->rows.count; i++) {
@@ -127,7 +128,7 @@ static void doubt_simulation(struct pmb_result *result)
     }
 }
 
-static void doubt_missing_values(const struct pmb_figures *figures, struct pmb_result *result)
+static void note_missing_values(const struct pmb_measurands *measurands, struct pmb_result *result)
 {
     g_autoptr(GHashTable) valued = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) reasons = g_hash_table_new(g_str_hash, g_str_equal);
@@ -138,7 +139,7 @@ static void doubt_missing_values(const struct pmb_figures *figures, struct pmb_r
         else if (row->pass != PMB_NONE || is_simulation_gap(row))
             g_hash_table_insert(reasons, (char *)row->key.event, &row->reason);
     }
-    const pmb_events *events = &figures->selection->events;
+    const pmb_events *events = &measurands->selection->events;
     for (size_t i = 0; i < events->count; i++) {
         const char *name = events->items[i].info.name;
         const struct pmb_reason *reason = g_hash_table_lookup(reasons, name);
@@ -152,13 +153,13 @@ static void doubt_missing_values(const struct pmb_figures *figures, struct pmb_r
                                          "nothing got a value: %s", first->message));
 }
 
-void pmb_doubts_add(const struct pmb_plan *plan, const struct pmb_figures *figures,
-                    const GArray *outcomes, struct pmb_result *result)
+void pmb_kernel_notes_add(const struct pmb_plan *plan, const struct pmb_measurands *measurands,
+                          const GArray *measured_points, struct pmb_result *result)
 {
-    doubt_default_size(plan, result);
-    doubt_params(plan->request, result);
-    doubt_pages(plan, outcomes, result);
-    doubt_samples(plan, outcomes, result);
-    doubt_simulation(result);
-    doubt_missing_values(figures, result);
+    note_default_size(plan, result);
+    note_params(plan->request, result);
+    note_pages(plan, measured_points, result);
+    note_samples(plan, measured_points, result);
+    note_simulation(result);
+    note_missing_values(measurands, result);
 }

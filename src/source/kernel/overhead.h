@@ -9,10 +9,10 @@ enum {
 };
 
 /* Measures each kind a few times with thread 0's present meter, which is that of `pass`, and sets
- * the medians in costs[figure] for the pass's figures. */
-void pmb_overhead_measure(struct pmb_team *team, const struct pmb_figures *figures, size_t pass,
-                          double (*costs)[PMB_OVERHEAD_KINDS]);
+ * the medians in costs[id] for the pass's figures. */
+void pmb_overhead_measure(struct pmb_thread_pool *pool, const struct pmb_measurands *measurands,
+                          size_t pass, double (*costs)[PMB_OVERHEAD_KINDS]);
 
 /* What to subtract from one thread's figure over `repeats` calls. */
-double pmb_overhead_of(const struct pmb_figures *figures, size_t figure,
+double pmb_overhead_of(const struct pmb_measurands *measurands, size_t id,
                        const double costs[PMB_OVERHEAD_KINDS], int64_t repeats);

@@ -47,28 +47,29 @@ gboolean pmb_pairs_align(struct pmb_request *request, const struct pmb_machine *
             refuse_unequal("threads", request, old->threads, new->threads, error));
 }
 
-static size_t room_for_rounds(const struct pmb_plan *plan, const struct pmb_figures *figures,
+static size_t room_for_rounds(const struct pmb_plan *plan, const struct pmb_measurands *measurands,
                               const struct pmb_pairs_options *options)
 {
     if (options->rounds)
         return options->rounds;
     double points = (double)plan->count;
-    double series = points * (double)figures->count * PMB_PHASES * (double)(plan->threads + 1);
+    double series = points * (double)measurands->count * PMB_PHASES * (double)(plan->threads + 1);
     double rounds = fmin(options->seconds / (QUICKEST_ROUND * points / 2), SAMPLE_LIMIT / series);
     return (size_t)fmax(rounds, FEWEST_ROUNDS);
 }
 
-struct pmb_pairs *pmb_pairs_new(const struct pmb_plan *plan, const struct pmb_figures *figures,
+struct pmb_pairs *pmb_pairs_new(const struct pmb_plan *plan,
+                                const struct pmb_measurands *measurands,
                                 const struct pmb_pairs_options *options, GError **error)
 {
-    g_autoptr(PmbSheet) sheet =
-        pmb_sheet_new(plan, figures, room_for_rounds(plan, figures, options), error);
-    struct pmb_sheet *scratch =
-        sheet ? pmb_sheet_new(plan, figures, PMB_PAIRS_PER_ROUND, error) : NULL;
+    g_autoptr(PmbSampleStore) store =
+        pmb_sample_store_new(plan, measurands, room_for_rounds(plan, measurands, options), error);
+    struct pmb_sample_store *scratch =
+        store ? pmb_sample_store_new(plan, measurands, PMB_PAIRS_PER_ROUND, error) : NULL;
     if (!scratch)
         return NULL;
     struct pmb_pairs *pairs = g_new(struct pmb_pairs, 1);
-    *pairs = (struct pmb_pairs){.round = {.sheet = g_steal_pointer(&sheet),
+    *pairs = (struct pmb_pairs){.round = {.store = g_steal_pointer(&store),
                                           .scratch = scratch,
                                           .splits_cpu_time = options->splits_cpu_time},
                                 .options = *options,
@@ -78,8 +79,8 @@ struct pmb_pairs *pmb_pairs_new(const struct pmb_plan *plan, const struct pmb_fi
 
 void pmb_pairs_free(struct pmb_pairs *pairs)
 {
-    pmb_sheet_free(pairs->round.sheet);
-    pmb_sheet_free(pairs->round.scratch);
+    pmb_sample_store_free(pairs->round.store);
+    pmb_sample_store_free(pairs->round.scratch);
     g_free(pairs);
 }
 
@@ -90,7 +91,7 @@ size_t pmb_pairs_rounds(const struct pmb_pairs *pairs)
 
 gboolean pmb_pairs_full(const struct pmb_pairs *pairs)
 {
-    return pairs->round.index == pairs->round.sheet->rounds;
+    return pairs->round.index == pairs->round.store->rounds;
 }
 
 static gboolean work(struct pmb_worker *worker, void *data, GError **error)
@@ -107,10 +108,10 @@ static void tick(void *data)
 
 gboolean pmb_pairs_measure(struct pmb_pairs *pairs, GError **error)
 {
-    const struct pmb_sheet *sheet = pairs->round.sheet;
-    const struct pmb_plan *plan = sheet->plan;
-    const struct pmb_worker_job job = {plan->machine, plan->request->timeout, work, tick, pairs,
-                                       NULL};
+    const struct pmb_sample_store *store = pairs->round.store;
+    const struct pmb_plan *plan = store->plan;
+    const struct pmb_worker_task job = {plan->machine, plan->request->timeout, work, tick, pairs,
+                                        NULL};
     g_autoptr(GError) cause = NULL;
     pairs->round.random = (struct pmb_random){pmb_random_next(&pairs->random)};
     if (pmb_worker_run(&job, &cause)) {
@@ -118,7 +119,7 @@ gboolean pmb_pairs_measure(struct pmb_pairs *pairs, GError **error)
         return TRUE;
     }
     if (cause->code != PMB_ERROR_INTERRUPTED) {
-        size_t index = sheet->progress->step;
+        size_t index = store->progress->step;
         g_autofree char *where = pmb_point_describe(&plan->points[index], plan);
         g_prefix_error(&cause, "the %s side, %s (%s): ", index < plan->count / 2 ? "old" : "new",
                        plan->points[index].kernel->name, where);
@@ -129,11 +130,12 @@ gboolean pmb_pairs_measure(struct pmb_pairs *pairs, GError **error)
 
 struct pmb_result *pmb_pairs_result(const struct pmb_pairs *pairs, size_t *first_new_row)
 {
-    const struct pmb_sheet *sheet = pairs->round.sheet;
-    const struct pmb_plan *plan = sheet->plan;
-    struct pmb_result *result = pmb_rows_begin(sheet);
-    g_autoptr(GArray) outcomes = pmb_rows_add(sheet, pairs->round.index, result);
-    pmb_doubts_add(plan, sheet->figures, outcomes, result);
-    *first_new_row = g_array_index(outcomes, struct pmb_outcome, plan->count / 2).first_row;
+    const struct pmb_sample_store *store = pairs->round.store;
+    const struct pmb_plan *plan = store->plan;
+    struct pmb_result *result = pmb_rows_begin(store);
+    g_autoptr(GArray) measured_points = pmb_rows_add(store, pairs->round.index, result);
+    pmb_kernel_notes_add(plan, store->measurands, measured_points, result);
+    *first_new_row =
+        g_array_index(measured_points, struct pmb_point_rows, plan->count / 2).first_row;
     return result;
 }

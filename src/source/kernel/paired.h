@@ -22,7 +22,8 @@ struct pmb_pairs_options {
 struct pmb_pairs;
 typedef struct pmb_pairs PmbPairs;
 
-struct pmb_pairs *pmb_pairs_new(const struct pmb_plan *plan, const struct pmb_figures *figures,
+struct pmb_pairs *pmb_pairs_new(const struct pmb_plan *plan,
+                                const struct pmb_measurands *measurands,
                                 const struct pmb_pairs_options *options, GError **error);
 void pmb_pairs_free(struct pmb_pairs *pairs);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PmbPairs, pmb_pairs_free)

@@ -8,8 +8,8 @@
 
 /* The plan's first half is the old side, and its second half the new, in the same order. */
 struct pmb_pairs_round {
-    struct pmb_sheet *sheet; /* its step is the point under way */
-    struct pmb_sheet
+    struct pmb_sample_store *store; /* its step is the point under way */
+    struct pmb_sample_store
         *scratch; /* its "rounds" are this round's pairs; its repeats, each side's own */
     size_t index;
     struct pmb_random random;

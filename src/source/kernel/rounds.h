@@ -3,10 +3,10 @@
 
 #include "source/kernel/sample_store.h"
 
-/* A job for pmb_worker_run, whose data is a sheet. It starts at the sheet's step, and leaves out
+/* A job for pmb_worker_run, whose data is a store. It starts at the store's step, and leaves out
  * the points that have failed. */
 gboolean pmb_rounds_work(struct pmb_worker *worker, void *data, GError **error);
 
 /* Measures the empty region in every pass that counts, as that round's costs. */
-gboolean pmb_rounds_measure_overhead(const struct pmb_sheet *sheet, struct pmb_team *team,
-                                     size_t round, GError **error);
+gboolean pmb_rounds_measure_overhead(const struct pmb_sample_store *store,
+                                     struct pmb_thread_pool *pool, size_t round, GError **error);

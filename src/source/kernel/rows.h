@@ -1,23 +1,24 @@
-/* Turns a sheet's samples into a result's rows and states. */
+/* Turns a store's samples into a result's rows and states. */
 #pragma once
 
 #include "source/kernel/sample_store.h"
 
 /* A point, with its part of the result. */
-struct pmb_outcome {
+struct pmb_point_rows {
     const struct pmb_point *point;
-    const struct pmb_evidence *evidence;
+    const struct pmb_point_stats *stats;
     size_t first_row, end_row;
 };
 
 /* A result that has no rows yet, but the machine, the passes and the events. */
-struct pmb_result *pmb_rows_begin(const struct pmb_sheet *sheet);
+struct pmb_result *pmb_rows_begin(const struct pmb_sample_store *store);
 
 /* Uses the first `rounds` rounds. A point that failed gets rows without values, whose reason is its
- * failure in `result`. Returns the struct pmb_outcome of each of the others. */
-GArray *pmb_rows_add(const struct pmb_sheet *sheet, size_t rounds, struct pmb_result *result);
+ * failure in `result`. Returns the struct pmb_point_rows of each of the others. */
+GArray *pmb_rows_add(const struct pmb_sample_store *store, size_t rounds,
+                     struct pmb_result *result);
 
 /* The total of a phase's event, if that has a value; else NULL. */
-const struct pmb_row *pmb_outcome_row(const struct pmb_outcome *outcome,
-                                      const struct pmb_result *result, enum pmb_phase phase,
-                                      const char *event, enum pmb_mode mode);
+const struct pmb_row *pmb_point_row(const struct pmb_point_rows *measured,
+                                    const struct pmb_result *result, enum pmb_phase phase,
+                                    const char *event, enum pmb_mode mode);

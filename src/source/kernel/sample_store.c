@@ -22,22 +22,23 @@ static size_t point_cells(const struct pmb_point *point)
     return phase_cells(point, PMB_PHASE_INIT) + phase_cells(point, PMB_PHASE_MAIN);
 }
 
-struct pmb_sheet *pmb_sheet_new(const struct pmb_plan *plan, const struct pmb_figures *figures,
-                                size_t rounds, GError **error)
+struct pmb_sample_store *pmb_sample_store_new(const struct pmb_plan *plan,
+                                              const struct pmb_measurands *measurands,
+                                              size_t rounds, GError **error)
 {
     size_t rows = 0;
     for (size_t i = 0; i < plan->count; i++)
-        rows += point_cells(&plan->points[i]) * figures->count;
-    size_t costs = rounds * figures->count * PMB_OVERHEAD_KINDS;
+        rows += point_cells(&plan->points[i]) * measurands->count;
+    size_t costs = rounds * measurands->count * PMB_OVERHEAD_KINDS;
     double needed = (double)rows * (BYTES_PER_ROW + BYTES_PER_SAMPLE * (double)rounds);
 
-    struct pmb_sheet sheet = {.plan = plan, .figures = figures, .rounds = rounds};
+    struct pmb_sample_store store = {.plan = plan, .measurands = measurands, .rounds = rounds};
     if (needed < (1 << 20) || needed <= (double)pmb_memory_available()) {
-        sheet.size = sizeof *sheet.progress + plan->count * sizeof *sheet.evidence +
+        store.size = sizeof *store.progress + plan->count * sizeof *store.stats +
                      (costs + rows * rounds) * sizeof(double);
-        sheet.progress = pmb_shared_new(sheet.size);
+        store.progress = pmb_shared_new(store.size);
     }
-    if (!sheet.progress) {
+    if (!store.progress) {
         g_autofree char *size = pmb_format_size(needed);
         pmb_fail(error, PMB_ERROR_INPUT,
                  "%zu rows of %zu rounds need about %s, past the limit of the memory available; "
@@ -46,65 +47,66 @@ struct pmb_sheet *pmb_sheet_new(const struct pmb_plan *plan, const struct pmb_fi
         return NULL;
     }
 
-    sheet.evidence = (struct pmb_evidence *)(sheet.progress + 1);
-    double *numbers = (double *)(sheet.evidence + plan->count);
-    sheet.costs = (double(*)[PMB_OVERHEAD_KINDS])numbers;
-    sheet.series = numbers + costs;
+    store.stats = (struct pmb_point_stats *)(store.progress + 1);
+    double *numbers = (double *)(store.stats + plan->count);
+    store.costs = (double(*)[PMB_OVERHEAD_KINDS])numbers;
+    store.series = numbers + costs;
     for (size_t i = 0; i < costs + rows * rounds; i++)
         numbers[i] = NAN;
     for (size_t i = 0, first = 0; i < plan->count; i++) {
-        sheet.evidence[i] = (struct pmb_evidence){.repeats = plan->points[i].variant != PMB_WARM,
+        store.stats[i] = (struct pmb_point_stats){.repeats = plan->points[i].variant != PMB_WARM,
                                                   .huge_share = NAN,
                                                   .zero_page_share = NAN,
                                                   .zero_page_share_after = NAN,
                                                   .first = first};
-        first += point_cells(&plan->points[i]) * figures->count;
+        first += point_cells(&plan->points[i]) * measurands->count;
     }
-    if (pmb_selection_simulated(figures->selection))
-        sheet.simulated =
+    if (pmb_selection_simulated(measurands->selection))
+        store.simulated =
             g_new0(struct pmb_simulated, plan->count * PMB_PHASES * 2 * PMB_SIM_EVENTS);
-    return g_memdup2(&sheet, sizeof sheet);
+    return g_memdup2(&store, sizeof store);
 }
 
-void pmb_sheet_free(struct pmb_sheet *sheet)
+void pmb_sample_store_free(struct pmb_sample_store *store)
 {
-    pmb_shared_free(sheet->progress, sheet->size);
-    g_free(sheet->simulated);
-    g_free(sheet);
+    pmb_shared_free(store->progress, store->size);
+    g_free(store->simulated);
+    g_free(store);
 }
 
-double *pmb_sheet_series(const struct pmb_sheet *sheet, size_t point, enum pmb_phase phase,
-                         int64_t thread, size_t figure)
+double *pmb_sample_store_series(const struct pmb_sample_store *store, size_t point,
+                                enum pmb_phase phase, int64_t thread, size_t id)
 {
     size_t cell = thread == PMB_NONE ? 0 : 1 + (size_t)thread;
     if (phase == PMB_PHASE_MAIN)
-        cell += phase_cells(&sheet->plan->points[point], PMB_PHASE_INIT);
-    size_t row = sheet->evidence[point].first + cell * sheet->figures->count + figure;
-    return sheet->series + row * sheet->rounds;
+        cell += phase_cells(&store->plan->points[point], PMB_PHASE_INIT);
+    size_t row = store->stats[point].first + cell * store->measurands->count + id;
+    return store->series + row * store->rounds;
 }
 
-struct pmb_simulated *pmb_sheet_simulated(const struct pmb_sheet *sheet, size_t point,
-                                          enum pmb_phase phase, enum pmb_mode mode,
-                                          enum pmb_sim_event event)
+struct pmb_simulated *pmb_sample_store_simulated(const struct pmb_sample_store *store, size_t point,
+                                                 enum pmb_phase phase, enum pmb_mode mode,
+                                                 enum pmb_sim_event event)
 {
-    return &sheet->simulated[((point * PMB_PHASES + phase) * 2 + mode) * PMB_SIM_EVENTS + event];
+    return &store->simulated[((point * PMB_PHASES + phase) * 2 + mode) * PMB_SIM_EVENTS + event];
 }
 
-void pmb_sheet_write(const struct pmb_sheet *sheet, size_t point, enum pmb_phase phase, size_t pass,
-                     size_t round, const struct pmb_sample *samples)
+void pmb_sample_store_write(const struct pmb_sample_store *store, size_t point,
+                            enum pmb_phase phase, size_t pass, size_t round,
+                            const struct pmb_sample *samples)
 {
-    const GArray *wanted = sheet->figures->in_pass[pass];
-    size_t threads = pmb_point_threads(&sheet->plan->points[point], phase);
+    const GArray *wanted = store->measurands->in_pass[pass];
+    size_t threads = pmb_point_threads(&store->plan->points[point], phase);
     for (guint i = 0; i < wanted->len; i++) {
-        size_t figure = g_array_index(wanted, size_t, i);
+        size_t id = g_array_index(wanted, size_t, i);
         double total = 0;
         for (size_t thread = 0; thread < threads; thread++) {
-            total += samples[thread].figures[figure];
+            total += samples[thread].values[id];
             if (threads > 1)
-                pmb_sheet_series(sheet, point, phase, (int64_t)thread, figure)[round] =
-                    samples[thread].figures[figure];
+                pmb_sample_store_series(store, point, phase, (int64_t)thread, id)[round] =
+                    samples[thread].values[id];
         }
-        pmb_sheet_series(sheet, point, phase, PMB_NONE, figure)[round] =
-            figure == PMB_FIGURE_TIME ? (double)pmb_samples_span(samples, threads) : total;
+        pmb_sample_store_series(store, point, phase, PMB_NONE, id)[round] =
+            id == PMB_TIME_ID ? (double)pmb_samples_span(samples, threads) : total;
     }
 }

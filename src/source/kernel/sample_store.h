@@ -9,7 +9,7 @@
 #define PMB_HUGE_ENOUGH 0.9
 
 /* What was seen of one point. */
-struct pmb_evidence {
+struct pmb_point_stats {
     int64_t repeats;        /* of `main`; 0 until known */
     double huge_share;      /* the least seen */
     double zero_page_share; /* before `main` */
@@ -34,34 +34,36 @@ struct pmb_progress {
     size_t simulated;     /* points */
 };
 
-struct pmb_sheet {
+struct pmb_sample_store {
     const struct pmb_plan *plan;
-    const struct pmb_figures *figures;
+    const struct pmb_measurands *measurands;
     size_t rounds;
     struct pmb_progress *progress;
-    struct pmb_evidence *evidence;       /* for each point */
+    struct pmb_point_stats *stats;       /* for each point */
     double (*costs)[PMB_OVERHEAD_KINDS]; /* for each round, for each figure */
     double *series;
     size_t size;
     struct pmb_simulated *simulated; /* NULL if no figure is simulated */
 };
-typedef struct pmb_sheet PmbSheet;
+typedef struct pmb_sample_store PmbSampleStore;
 
 /* Refuses a run whose result would not fit in memory. */
-struct pmb_sheet *pmb_sheet_new(const struct pmb_plan *plan, const struct pmb_figures *figures,
-                                size_t rounds, GError **error);
-void pmb_sheet_free(struct pmb_sheet *sheet);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(PmbSheet, pmb_sheet_free)
+struct pmb_sample_store *pmb_sample_store_new(const struct pmb_plan *plan,
+                                              const struct pmb_measurands *measurands,
+                                              size_t rounds, GError **error);
+void pmb_sample_store_free(struct pmb_sample_store *store);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(PmbSampleStore, pmb_sample_store_free)
 
 /* A sample for each round, NaN until written. `thread` is PMB_NONE for the total, which is also the
  * only series of a phase with one thread. */
-double *pmb_sheet_series(const struct pmb_sheet *sheet, size_t point, enum pmb_phase phase,
-                         int64_t thread, size_t figure);
+double *pmb_sample_store_series(const struct pmb_sample_store *store, size_t point,
+                                enum pmb_phase phase, int64_t thread, size_t id);
 
-struct pmb_simulated *pmb_sheet_simulated(const struct pmb_sheet *sheet, size_t point,
-                                          enum pmb_phase phase, enum pmb_mode mode,
-                                          enum pmb_sim_event event);
+struct pmb_simulated *pmb_sample_store_simulated(const struct pmb_sample_store *store, size_t point,
+                                                 enum pmb_phase phase, enum pmb_mode mode,
+                                                 enum pmb_sim_event event);
 
 /* Writes the pass's figures of each thread, and their total. */
-void pmb_sheet_write(const struct pmb_sheet *sheet, size_t point, enum pmb_phase phase, size_t pass,
-                     size_t round, const struct pmb_sample *samples);
+void pmb_sample_store_write(const struct pmb_sample_store *store, size_t point,
+                            enum pmb_phase phase, size_t pass, size_t round,
+                            const struct pmb_sample *samples);

@@ -6,7 +6,7 @@
 #include "source/kernel/rounds.h"
 
 struct run {
-    struct pmb_sheet *sheet;
+    struct pmb_sample_store *store;
     const struct pmb_run_options *options;
     struct pmb_result *result;
     size_t alive; /* points that have not failed */
@@ -14,17 +14,17 @@ struct run {
 
 static gboolean work(struct pmb_worker *worker, void *data, GError **error)
 {
-    return pmb_rounds_work(worker, ((const struct run *)data)->sheet, error);
+    return pmb_rounds_work(worker, ((const struct run *)data)->store, error);
 }
 
 static void tick(void *data)
 {
     const struct run *run = data;
-    const struct pmb_sheet *sheet = run->sheet;
-    double points = (double)sheet->plan->count;
-    double done = (double)sheet->progress->step / (double)sheet->rounds / points;
-    if (sheet->simulated) /* which takes most of the time */
-        done = 0.2 * done + 0.8 * (double)sheet->progress->simulated / points;
+    const struct pmb_sample_store *store = run->store;
+    double points = (double)store->plan->count;
+    double done = (double)store->progress->step / (double)store->rounds / points;
+    if (store->simulated) /* which takes most of the time */
+        done = 0.2 * done + 0.8 * (double)store->progress->simulated / points;
     if (run->options->progress)
         run->options->progress(done);
 }
@@ -33,11 +33,11 @@ static void tick(void *data)
  * those that need at least as large a buffer of its kind. */
 static void drop_points(struct run *run, const GError *cause)
 {
-    const struct pmb_sheet *sheet = run->sheet;
-    const struct pmb_plan *plan = sheet->plan;
-    size_t index = sheet->progress->step % plan->count;
+    const struct pmb_sample_store *store = run->store;
+    const struct pmb_plan *plan = store->plan;
+    size_t index = store->progress->step % plan->count;
     const struct pmb_point *failed = &plan->points[index];
-    gboolean mapping = sheet->progress->mapping;
+    gboolean mapping = store->progress->mapping;
     g_autofree char *where = pmb_point_describe(failed, plan);
     pmb_need_memory(pmb_messages_add(&run->result->failures,
                                      mapping ? "no-buffer" : "kernel-failed", failed->kernel->name,
@@ -50,19 +50,19 @@ static void drop_points(struct run *run, const GError *cause)
                                    point->size >= failed->size &&
                                    point->kernel->sources >= failed->kernel->sources
                              : point->kernel == failed->kernel;
-        if (alike && !sheet->evidence[i].failure) {
-            sheet->evidence[i].failure = (int)run->result->failures.count;
+        if (alike && !store->stats[i].failure) {
+            store->stats[i].failure = (int)run->result->failures.count;
             run->alive--;
         }
     }
-    sheet->progress->mapping = FALSE;
+    store->progress->mapping = FALSE;
 }
 
 static void run_workers(struct run *run)
 {
-    const struct pmb_plan *plan = run->sheet->plan;
-    const struct pmb_worker_job job = {plan->machine, plan->request->timeout, work, tick, run,
-                                       NULL};
+    const struct pmb_plan *plan = run->store->plan;
+    const struct pmb_worker_task job = {plan->machine, plan->request->timeout, work, tick, run,
+                                        NULL};
     for (size_t before = SIZE_MAX; run->alive && run->alive < before;) {
         g_autoptr(GError) cause = NULL;
         before = run->alive;
@@ -74,17 +74,18 @@ static void run_workers(struct run *run)
     }
 }
 
-struct pmb_result *pmb_run(const struct pmb_plan *plan, const struct pmb_figures *figures,
+struct pmb_result *pmb_run(const struct pmb_plan *plan, const struct pmb_measurands *measurands,
                            const struct pmb_run_options *options, GError **error)
 {
-    g_autoptr(PmbSheet) sheet = pmb_sheet_new(plan, figures, options->rounds, error);
-    if (!sheet)
+    g_autoptr(PmbSampleStore) store =
+        pmb_sample_store_new(plan, measurands, options->rounds, error);
+    if (!store)
         return NULL;
-    struct pmb_result *result = pmb_rows_begin(sheet);
+    struct pmb_result *result = pmb_rows_begin(store);
 
-    struct run run = {sheet, options, result, plan->count};
+    struct run run = {store, options, result, plan->count};
     run_workers(&run);
-    size_t rounds = sheet->progress->step / plan->count;
+    size_t rounds = store->progress->step / plan->count;
     if (rounds == 0 || run.alive == 0)
         return result;
     if (rounds < options->rounds)
@@ -92,12 +93,12 @@ struct pmb_result *pmb_run(const struct pmb_plan *plan, const struct pmb_figures
                                          "stopped after %zu of %zu rounds", rounds,
                                          options->rounds));
     /* Only now, so that QEMU does not disturb the real rounds. */
-    if (sheet->simulated)
-        options->simulate(options->simulator, sheet, result, tick, &run);
+    if (store->simulated)
+        options->simulate(options->simulator, store, result, tick, &run);
 
-    g_autoptr(GArray) outcomes = pmb_rows_add(sheet, rounds, result);
-    pmb_doubts_add(plan, figures, outcomes, result);
+    g_autoptr(GArray) measured_points = pmb_rows_add(store, rounds, result);
+    pmb_kernel_notes_add(plan, measurands, measured_points, result);
     if (options->explain)
-        pmb_findings_add(plan, outcomes, result);
+        pmb_findings_add(plan, measured_points, result);
     return result;
 }

@@ -14,16 +14,16 @@ enum {
 };
 
 struct member {
-    struct pmb_team *team;
+    struct pmb_thread_pool *pool;
     size_t index, pass;
     struct pmb_meter *meter;
     sem_t go;
     GError *error;
 };
 
-struct pmb_team {
+struct pmb_thread_pool {
     const struct pmb_machine *machine;
-    const struct pmb_figures *figures;
+    const struct pmb_measurands *measurands;
     struct member *members;
     struct pmb_sample *samples;
     pmb_count_fn *count;
@@ -48,24 +48,24 @@ static void *serve(void *data)
     pmb_worker_adopt_thread();
     for (;;) {
         wait_for(&member->go);
-        member->team->job(member);
-        sem_post(&member->team->done);
+        member->pool->job(member);
+        sem_post(&member->pool->done);
     }
     return NULL;
 }
 
-static gboolean do_job(struct pmb_team *team, size_t threads, void (*job)(struct member *member),
-                       GError **error)
+static gboolean do_job(struct pmb_thread_pool *pool, size_t threads,
+                       void (*job)(struct member *member), GError **error)
 {
-    team->job = job;
+    pool->job = job;
     for (size_t i = 1; i < threads; i++)
-        sem_post(&team->members[i].go);
-    job(&team->members[0]);
+        sem_post(&pool->members[i].go);
+    job(&pool->members[0]);
     for (size_t i = 1; i < threads; i++)
-        wait_for(&team->done);
+        wait_for(&pool->done);
     for (size_t i = 0; i < threads; i++) {
-        if (team->members[i].error) {
-            g_propagate_error(error, g_steal_pointer(&team->members[i].error));
+        if (pool->members[i].error) {
+            g_propagate_error(error, g_steal_pointer(&pool->members[i].error));
             return FALSE;
         }
     }
@@ -74,65 +74,67 @@ static gboolean do_job(struct pmb_team *team, size_t threads, void (*job)(struct
 
 static void pin_job(struct member *member)
 {
-    pmb_pin(g_array_index(member->team->machine->cpus, int, member->index), &member->error);
+    pmb_pin(g_array_index(member->pool->machine->cpus, int, member->index), &member->error);
 }
 
-struct pmb_team *pmb_team_new(const struct pmb_machine *machine, const struct pmb_figures *figures,
-                              size_t threads, GError **error)
+struct pmb_thread_pool *pmb_thread_pool_new(const struct pmb_machine *machine,
+                                            const struct pmb_measurands *measurands, size_t threads,
+                                            GError **error)
 {
-    struct pmb_team *team = g_new0(struct pmb_team, 1);
-    team->machine = machine;
-    team->figures = figures;
-    team->members = g_new(struct member, threads);
-    team->samples = g_new0(struct pmb_sample, threads);
-    sem_init(&team->done, 0, 0);
+    struct pmb_thread_pool *pool = g_new0(struct pmb_thread_pool, 1);
+    pool->machine = machine;
+    pool->measurands = measurands;
+    pool->members = g_new(struct member, threads);
+    pool->samples = g_new0(struct pmb_sample, threads);
+    sem_init(&pool->done, 0, 0);
     for (size_t i = 0; i < threads; i++) {
-        team->members[i] = (struct member){.team = team, .index = i, .pass = PMB_NO_PASS};
-        team->samples[i].figures = g_new0(double, figures->count);
-        sem_init(&team->members[i].go, 0, 0);
+        pool->members[i] = (struct member){.pool = pool, .index = i, .pass = PMB_NO_PASS};
+        pool->samples[i].values = g_new0(double, measurands->count);
+        sem_init(&pool->members[i].go, 0, 0);
         pthread_t thread;
-        int number = i ? pthread_create(&thread, NULL, serve, &team->members[i]) : 0;
+        int number = i ? pthread_create(&thread, NULL, serve, &pool->members[i]) : 0;
         if (number) {
             pmb_fail(error, PMB_ERROR_MEASURE, "cannot start thread %zu: %s", i,
                      g_strerror(number));
             return NULL;
         }
     }
-    return do_job(team, threads, pin_job, error) ? team : NULL;
+    return do_job(pool, threads, pin_job, error) ? pool : NULL;
 }
 
 static void pass_job(struct member *member)
 {
-    if (member->pass == member->team->pass)
+    if (member->pass == member->pool->pass)
         return;
     pmb_meter_close(member->meter);
-    member->meter = pmb_meter_open(member->team->figures, member->team->pass, &member->error);
-    member->pass = member->meter ? member->team->pass : PMB_NO_PASS;
+    member->meter = pmb_meter_open(member->pool->measurands, member->pool->pass, &member->error);
+    member->pass = member->meter ? member->pool->pass : PMB_NO_PASS;
 }
 
-gboolean pmb_team_use_pass(struct pmb_team *team, size_t threads, size_t pass, GError **error)
+gboolean pmb_thread_pool_use_pass(struct pmb_thread_pool *pool, size_t threads, size_t pass,
+                                  GError **error)
 {
-    team->pass = pass;
-    return do_job(team, threads, pass_job, error);
+    pool->pass = pass;
+    return do_job(pool, threads, pass_job, error);
 }
 
-void pmb_team_count_with(struct pmb_team *team, pmb_count_fn *count)
+void pmb_thread_pool_count_with(struct pmb_thread_pool *pool, pmb_count_fn *count)
 {
-    team->count = count;
+    pool->count = count;
 }
 
 static void call_job(struct member *member)
 {
-    struct pmb_team *team = member->team;
-    const struct pmb_call *call = &team->calls[member->index];
-    struct pmb_sample *sample = &team->samples[member->index];
+    struct pmb_thread_pool *pool = member->pool;
+    const struct pmb_call *call = &pool->calls[member->index];
+    struct pmb_sample *sample = &pool->samples[member->index];
     /* Waking from sleep takes longer than many a kernel, so the start is by spinning. */
-    team->absent--;
-    while (team->absent)
+    pool->absent--;
+    while (pool->absent)
         pmb_cpu_relax();
-    if (team->counted && team->count) {
-        team->count(call, sample);
-    } else if (team->counted) {
+    if (pool->counted && pool->count) {
+        pool->count(call, sample);
+    } else if (pool->counted) {
         pmb_meter_measure(member->meter, call, sample);
     } else {
         sample->start = pmb_now_ns();
@@ -141,14 +143,15 @@ static void call_job(struct member *member)
     }
 }
 
-const struct pmb_sample *pmb_team_run(struct pmb_team *team, const struct pmb_call *calls,
-                                      size_t threads, gboolean counted)
+const struct pmb_sample *pmb_thread_pool_run(struct pmb_thread_pool *pool,
+                                             const struct pmb_call *calls, size_t threads,
+                                             gboolean counted)
 {
-    team->calls = calls;
-    team->counted = counted;
-    team->absent = threads;
-    do_job(team, threads, call_job, NULL);
-    return team->samples;
+    pool->calls = calls;
+    pool->counted = counted;
+    pool->absent = threads;
+    do_job(pool, threads, call_job, NULL);
+    return pool->samples;
 }
 
 int64_t pmb_samples_span(const struct pmb_sample *samples, size_t threads)

@@ -91,7 +91,7 @@ static void avoid_numa_balancing(void)
         syscall(SYS_set_mempolicy, (long)MPOL_LOCAL, NULL, 0L);
 }
 
-static G_NORETURN void be_worker(struct pmb_worker *worker, const struct pmb_worker_job *job,
+static G_NORETURN void be_worker(struct pmb_worker *worker, const struct pmb_worker_task *job,
                                  pid_t parent)
 {
     static const int faults[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP};
@@ -127,7 +127,7 @@ static void step_aside(const struct pmb_machine *machine)
 
 /* Until the pipe closes with the worker's end, or the worker must be killed. Returns whether it
  * outlasted the timeout. Time during which both processes were suspended does not count. */
-static gboolean watch(const struct pmb_worker *worker, const struct pmb_worker_job *job, int pipe)
+static gboolean watch(const struct pmb_worker *worker, const struct pmb_worker_task *job, int pipe)
 {
     double spent = 0;
     uint64_t entries = 0;
@@ -202,7 +202,7 @@ static gboolean explain_death(const struct pmb_worker *worker, int status, GErro
                     WEXITSTATUS(status));
 }
 
-static gboolean run_forked(struct pmb_worker *worker, const struct pmb_worker_job *job,
+static gboolean run_forked(struct pmb_worker *worker, const struct pmb_worker_task *job,
                            GError **error)
 {
     int ends[2], status = 0;
@@ -238,7 +238,7 @@ static gboolean run_forked(struct pmb_worker *worker, const struct pmb_worker_jo
     return explain_death(worker, status, error);
 }
 
-gboolean pmb_worker_run(const struct pmb_worker_job *job, GError **error)
+gboolean pmb_worker_run(const struct pmb_worker_task *job, GError **error)
 {
     struct pmb_worker *worker = pmb_shared_new(sizeof *worker);
     pmb_need_memory(worker);

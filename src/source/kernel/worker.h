@@ -5,7 +5,7 @@
 
 struct pmb_worker;
 
-struct pmb_worker_job {
+struct pmb_worker_task {
     const struct pmb_machine *machine; /* the worker is pinned to its CPU */
     double timeout;                    /* seconds between pmb_worker_enter and pmb_worker_leave */
     gboolean (*work)(struct pmb_worker *worker, void *data, GError **error);
@@ -17,7 +17,7 @@ struct pmb_worker_job {
 /* Forks, and waits. The work hands its figures back through shared memory. The error is the work's
  * own, or says how it died, as in "the kernel overran its buffer...", or is PMB_ERROR_INTERRUPTED.
  */
-gboolean pmb_worker_run(const struct pmb_worker_job *job, GError **error);
+gboolean pmb_worker_run(const struct pmb_worker_task *job, GError **error);
 
 /* In the worker, around code that is not ours. `what` is a literal: "the kernel". */
 void pmb_worker_enter(struct pmb_worker *worker, const char *what);

@@ -22,17 +22,17 @@ struct run {
     struct pmb_program *program;
     enum purpose purpose;
     size_t pass;
-    int ledger_fd;
-    struct pmb_ledger *ledger;
+    int shm_fd;
+    struct pmb_shm *shm;
     struct pmb_child *child;
     struct pmb_group *group;
-    struct pmb_snapshot *begin, *end;
+    struct pmb_reading *begin, *end;
 };
 
 struct pmb_schedule *pmb_program_schedule(const struct pmb_selection *selection,
                                           const struct pmb_machine *machine, GError **error)
 {
-    g_autoptr(PmbVisit) visit = pmb_visit_new(machine->cpu, error);
+    g_autoptr(PmbAffinityGuard) visit = pmb_affinity_guard_new(machine->cpu, error);
     if (!visit)
         return NULL;
     struct pmb_schedule *schedule = pmb_schedule_new(&selection->events, NULL);
@@ -50,9 +50,9 @@ struct pmb_program *pmb_program_new(const struct pmb_program_plan *plan, const c
                                     .argv = g_strdupv(argv),
                                     .huge_text = huge_text,
                                     .figures = g_array_new(FALSE, FALSE, sizeof(double)),
-                                    .book = pmb_book_new(plan->schedule),
+                                    .totals = pmb_totals_new(plan->schedule),
                                     .huge_share = NAN};
-    pmb_need_memory(program->book);
+    pmb_need_memory(program->totals);
     return program;
 }
 
@@ -62,7 +62,7 @@ void pmb_program_free(struct pmb_program *program)
     g_free(program->label);
     g_strfreev(program->argv);
     g_array_unref(program->figures);
-    pmb_book_free(program->book);
+    pmb_totals_free(program->totals);
     g_free(program);
 }
 
@@ -96,29 +96,29 @@ static void run_clear(struct run *run)
     pmb_group_close(run->group);
     free(run->begin);
     free(run->end);
-    pmb_ledger_unmap(run->ledger);
-    if (run->ledger_fd >= 0)
-        close(run->ledger_fd);
+    pmb_shm_unmap(run->shm);
+    if (run->shm_fd >= 0)
+        close(run->shm_fd);
 }
 
-static gboolean open_ledger(struct run *run, GError **error)
+static gboolean open_shm(struct run *run, GError **error)
 {
-    run->ledger_fd = memfd_create("ledger", MFD_CLOEXEC);
-    if (run->ledger_fd < 0 || ftruncate(run->ledger_fd, PMB_LEDGER_SIZE) < 0 ||
-        !(run->ledger = pmb_ledger_map(run->ledger_fd)))
+    run->shm_fd = memfd_create("ledger", MFD_CLOEXEC);
+    if (run->shm_fd < 0 || ftruncate(run->shm_fd, PMB_SHM_SIZE) < 0 ||
+        !(run->shm = pmb_shm_map(run->shm_fd)))
         return pmb_fail(error, PMB_ERROR_MEASURE, "cannot make room for the program's regions: %s",
                         g_strerror(errno));
     const struct pmb_schedule *schedule = run->program->plan->schedule;
-    pmb_ledger_init(run->ledger, run->purpose == COUNT_REGIONS ? schedule : NULL, run->pass);
+    pmb_shm_init(run->shm, run->purpose == COUNT_REGIONS ? schedule : NULL, run->pass);
     return TRUE;
 }
 
-/* The ledger goes by path, since a wrapper script may close what it inherits. */
+/* The shm goes by path, since a wrapper script may close what it inherits. */
 static GStrv make_environment(const struct run *run, size_t padding)
 {
-    g_autofree char *path = g_strdup_printf("/proc/%d/fd/%d", getpid(), run->ledger_fd);
+    g_autofree char *path = g_strdup_printf("/proc/%d/fd/%d", getpid(), run->shm_fd);
     g_autofree char *filler = g_strnfill(padding, 'x');
-    GStrv envp = g_environ_setenv(g_get_environ(), PMB_LEDGER_VARIABLE, path, TRUE);
+    GStrv envp = g_environ_setenv(g_get_environ(), PMB_SHM_VARIABLE, path, TRUE);
     return padding ? g_environ_setenv(envp, "PMUBENCH_PADDING", filler, TRUE) : envp;
 }
 
@@ -137,8 +137,8 @@ static gboolean attach_counters(struct run *run, GError **error)
     if (!pmb_child_expect_events(run->child, hardware, error))
         return FALSE;
     counters[pass->count] = pmb_task_clock;
-    run->begin = pmb_snapshot_new(pass->count + 1);
-    run->end = pmb_snapshot_new(pass->count + 1);
+    run->begin = pmb_reading_new(pass->count + 1);
+    run->end = pmb_reading_new(pass->count + 1);
     pmb_need_memory(run->begin && run->end);
     run->group = pmb_group_open(counters, hardware ? pass->count + 1 : pass->count,
                                 &(struct pmb_group_options){.pid = pmb_child_pid(run->child)});
@@ -167,7 +167,7 @@ static gboolean pass_exec(struct run *run, GError **error)
 /* Does all that can be done before the program runs. */
 static gboolean run_arm(struct run *run, size_t padding, GError **error)
 {
-    if (!open_ledger(run, error))
+    if (!open_shm(run, error))
         return FALSE;
     g_auto(GStrv) envp = make_environment(run, padding);
     struct pmb_launch launch = run->program->plan->launch;
@@ -190,11 +190,11 @@ static gboolean read_counters(const struct run *run)
 {
     size_t clock = run->program->plan->schedule->passes[run->pass].count;
     pmb_group_end(run->group, run->end);
-    return pmb_snapshots_whole(run->begin, run->end) &&
+    return pmb_readings_whole(run->begin, run->end) &&
            pmb_child_covered(run->child, run->end->values[clock]);
 }
 
-static void record_whole(const struct run *run, const struct pmb_outcome *outcome)
+static void record_whole(const struct run *run, const struct pmb_child_exit *outcome)
 {
     const struct pmb_schedule *schedule = run->program->plan->schedule;
     double *figures = pmb_program_figures(run->program, run->program->rounds);
@@ -207,31 +207,31 @@ static void record_whole(const struct run *run, const struct pmb_outcome *outcom
             figures[PMB_PROGRAM_PEAK_MEMORY] = (double)outcome->usage.ru_maxrss * 1024;
     }
     gboolean counted = run->group && read_counters(run);
-    for (size_t i = 0; i < schedule->column_count; i++) {
-        const struct pmb_column *column = &schedule->columns[i];
-        if (column->source == PMB_SOURCE_RUSAGE && run->pass == 0)
-            figures[PMB_PROGRAM_COLUMNS + i] = pmb_column_rusage(column, &outcome->usage);
-        else if (column->source == PMB_SOURCE_COUNTED && column->pass == run->pass && counted)
-            figures[PMB_PROGRAM_COLUMNS + i] =
-                (double)(run->end->values[column->slot] - run->begin->values[column->slot]);
+    for (size_t i = 0; i < schedule->measurand_count; i++) {
+        const struct pmb_measurand *measurand = &schedule->measurands[i];
+        if (measurand->instrument == PMB_BY_RUSAGE && run->pass == 0)
+            figures[PMB_PROGRAM_COLUMNS + i] = pmb_measurand_rusage(measurand, &outcome->usage);
+        else if (measurand->instrument == PMB_BY_COUNTER && measurand->pass == run->pass && counted)
+            figures[PMB_PROGRAM_COLUMNS + i] = (double)(run->end->values[measurand->position] -
+                                                        run->begin->values[measurand->position]);
     }
 }
 
 static gboolean run_finish(struct run *run, GError **error)
 {
     struct pmb_program *program = run->program;
-    struct pmb_outcome outcome;
+    struct pmb_child_exit outcome;
     if (!pmb_child_wait(run->child, &outcome, error))
         return FALSE;
     program->lingered |= outcome.lingered;
     if (outcome.exit_status)
         program->exit_status = outcome.exit_status;
-    if (run->ledger->library_version)
-        program->library_version = run->ledger->library_version;
+    if (run->shm->library_version)
+        program->library_version = run->shm->library_version;
     if (run->purpose == COUNT_WHOLE)
         record_whole(run, &outcome);
     if (run->purpose == COUNT_REGIONS)
-        pmb_need_memory(pmb_book_add(program->book, run->ledger, program->rounds, run->pass));
+        pmb_need_memory(pmb_totals_add(program->totals, run->shm, program->rounds, run->pass));
     return TRUE;
 }
 
@@ -240,7 +240,7 @@ static gboolean run_together(struct pmb_program *const *programs, size_t count,
 {
     g_autofree struct run *runs = g_new(struct run, count);
     for (size_t i = 0; i < count; i++)
-        runs[i] = (struct run){programs[i], purpose, pass, .ledger_fd = -1};
+        runs[i] = (struct run){programs[i], purpose, pass, .shm_fd = -1};
     gboolean ran = prepare(programs[0]->plan, error);
     for (size_t i = 0; ran && i < count; i++)
         ran = run_arm(&runs[i], padding, error);
@@ -265,7 +265,7 @@ static gboolean run_passes(struct pmb_program *const *programs, size_t count, en
     size_t at_once = plan->duet ? count : 1;
     for (size_t pass = 0; pass < MAX(plan->schedule->pass_count, 1); pass++)
         for (size_t i = 0; i < count; i += at_once)
-            if ((purpose == COUNT_WHOLE || programs[i]->library_version == PMB_LEDGER_VERSION) &&
+            if ((purpose == COUNT_WHOLE || programs[i]->library_version == PMB_SHM_VERSION) &&
                 !run_together(&programs[i], at_once, purpose, pass, padding, error))
                 return FALSE;
     return TRUE;

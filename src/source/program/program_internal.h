@@ -4,7 +4,7 @@
 #include "region/totals.h"
 #include "source/program/program.h"
 
-/* A round's figures: these, and then one for each column of the schedule. */
+/* A round's figures: these, and then one for each measurand of the schedule. */
 enum pmb_program_figure {
     PMB_PROGRAM_TIME,
     PMB_PROGRAM_CPU_TIME,
@@ -22,8 +22,8 @@ struct pmb_program {
 
     size_t rounds;   /* finished */
     GArray *figures; /* of double, round after round */
-    struct pmb_book *book;
-    uint32_t library_version; /* of the ledger that its libpmubench knows; 0 if it has no regions */
+    struct pmb_totals *totals;
+    uint32_t library_version; /* of the shm that its libpmubench knows; 0 if it has no regions */
     double huge_share;        /* of its text; the least of all runs */
     gboolean lingered;
     int exit_status; /* the last that was not 0 */
@@ -31,7 +31,7 @@ struct pmb_program {
 
 static inline size_t pmb_program_width(const struct pmb_program *program)
 {
-    return PMB_PROGRAM_COLUMNS + program->plan->schedule->column_count;
+    return PMB_PROGRAM_COLUMNS + program->plan->schedule->measurand_count;
 }
 
 static inline double *pmb_program_figures(const struct pmb_program *program, size_t round)

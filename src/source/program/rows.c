@@ -60,20 +60,21 @@ static gboolean always_split(const struct pmb_program *program)
     return TRUE;
 }
 
-static void add_column(const struct pmb_program *program, size_t index, struct pmb_result *result)
+static void add_measurand(const struct pmb_program *program, size_t index,
+                          struct pmb_result *result)
 {
     const struct pmb_program_plan *plan = program->plan;
-    const struct pmb_column *column = &plan->schedule->columns[index];
-    const bool *modes = column->counter.event->modes;
-    if (column->source != PMB_SOURCE_CPU_TIME) {
-        struct pmb_row row = pmb_column_row(column);
+    const struct pmb_measurand *measurand = &plan->schedule->measurands[index];
+    const bool *modes = measurand->counter.event->modes;
+    if (measurand->instrument != PMB_BY_CPU_CLOCK) {
+        struct pmb_row row = pmb_measurand_row(measurand);
         if (!row.reason.code && plan->machine->target.hybrid && !plan->launch.pinned)
             row.reason = other_cores;
         add_row(program, row, PMB_PROGRAM_COLUMNS + index, result);
     } else if (modes[PMB_MODE_USER] != modes[PMB_MODE_KERNEL] ||
                (!plan->whole_cpu_time && always_split(program))) {
-        add_cpu_time(program, column->counter.mode, result);
-    } else if (!plan->duet && column->counter.mode != PMB_MODE_KERNEL) {
+        add_cpu_time(program, measurand->counter.mode, result);
+    } else if (!plan->duet && measurand->counter.mode != PMB_MODE_KERNEL) {
         add_cpu_time(program, PMB_MODE_ALL, result);
     }
 }
@@ -84,8 +85,8 @@ static void add_whole(const struct pmb_program *program, struct pmb_result *resu
         add_cpu_time(program, PMB_MODE_ALL, result);
     else
         add_row(program, own_row("time", "clock", "ns"), PMB_PROGRAM_TIME, result);
-    for (size_t i = 0; i < program->plan->schedule->column_count; i++)
-        add_column(program, i, result);
+    for (size_t i = 0; i < program->plan->schedule->measurand_count; i++)
+        add_measurand(program, i, result);
     struct pmb_row memory = own_row("peak-memory", "rusage", "bytes");
     memory.per = "run";
     memory.reason = below_floor;
@@ -95,17 +96,17 @@ static void add_whole(const struct pmb_program *program, struct pmb_result *resu
 
 static void add_regions(const struct pmb_program *program, struct pmb_result *result)
 {
-    pmb_need_memory(pmb_book_describe(program->book, result));
-    for (size_t cell = 0; cell < pmb_book_cells(program->book); cell++) {
+    pmb_need_memory(pmb_totals_describe(program->totals, result));
+    for (size_t cell = 0; cell < pmb_totals_cells(program->totals); cell++) {
         size_t first = result->rows.count;
-        if (strcmp(pmb_book_name(program->book, cell), program->name) == 0) {
+        if (strcmp(pmb_totals_name(program->totals, cell), program->name) == 0) {
             pmb_need_memory(pmb_messages_add(&result->failures, "same-name", program->name,
                                              "region '%s' was left out, as that is the program's "
                                              "name too; give the program another with --name",
                                              program->name));
             continue;
         }
-        pmb_need_memory(pmb_book_add_rows(program->book, cell, program->rounds, result));
+        pmb_need_memory(pmb_totals_add_rows(program->totals, cell, program->rounds, result));
         pmb_selection_derive(program->plan->selection, result, first);
     }
 }
@@ -123,8 +124,8 @@ static void note_lost_counts(struct pmb_result *result, const struct pmb_schedul
         if (g_strcmp0(row->reason.code, "not-counted") != 0 &&
             g_strcmp0(row->reason.code, few_ticks.code) != 0)
             continue;
-        for (size_t j = 0; j < schedule->column_count; j++) {
-            const struct pmb_counter *counter = &schedule->columns[j].counter;
+        for (size_t j = 0; j < schedule->measurand_count; j++) {
+            const struct pmb_counter *counter = &schedule->measurands[j].counter;
             if (counter->event->named && counter->mode == row->key.mode &&
                 strcmp(counter->event->info.name, row->key.event) == 0)
                 pmb_need_memory(pmb_messages_add(
@@ -153,7 +154,7 @@ static void add_notes(const struct pmb_program *program, struct pmb_result *resu
         pmb_need_memory(pmb_messages_add(notes, "exit-status", name,
                                          "%s exited with status %d, which --ignore-failure allows",
                                          name, program->exit_status));
-    if (program->library_version && program->library_version != PMB_LEDGER_VERSION)
+    if (program->library_version && program->library_version != PMB_SHM_VERSION)
         pmb_need_memory(pmb_messages_add(&result->failures, "library-version", name,
                                          "the regions of %s were not measured: it has another "
                                          "release of libpmubench; link it with this one",
@@ -179,7 +180,7 @@ struct pmb_result *pmb_program_result(const struct pmb_program *program)
     if (plan->launch.pinned)
         result->machine.pinned_cpu = plan->launch.cpu;
     /* Another process can only be read by system call; the schedule's choice is the regions'. */
-    for (size_t i = 0; !pmb_book_cells(program->book) && i < result->passes.count; i++)
+    for (size_t i = 0; !pmb_totals_cells(program->totals) && i < result->passes.count; i++)
         pmb_need_memory(pmb_record_set_text(&result->passes.items[i].read_path,
                                             pmb_read_path_name(PMB_READ_SYSCALL)));
     if (result->passes.count == 0)

@@ -11,13 +11,13 @@ struct part {
     struct part *outer;
 };
 
-struct pmb_model {
+struct pmb_cache_model {
     struct part parts[PMB_MODEL_PARTS];
 };
 
-struct pmb_model *pmb_model_new(const struct pmb_shape shapes[PMB_MODEL_PARTS])
+struct pmb_cache_model *pmb_cache_model_new(const struct pmb_shape shapes[PMB_MODEL_PARTS])
 {
-    struct pmb_model *model = calloc(1, sizeof *model);
+    struct pmb_cache_model *model = calloc(1, sizeof *model);
     if (!model)
         return NULL;
     struct part *parts = model->parts;
@@ -25,7 +25,7 @@ struct pmb_model *pmb_model_new(const struct pmb_shape shapes[PMB_MODEL_PARTS])
         parts[i] = (struct part){calloc(shapes[i].entries, sizeof *parts->entries),
                                  shapes[i].entries / shapes[i].ways, shapes[i].ways, NULL};
         if (!parts[i].entries) {
-            pmb_model_free(model);
+            pmb_cache_model_free(model);
             return NULL;
         }
     }
@@ -35,7 +35,7 @@ struct pmb_model *pmb_model_new(const struct pmb_shape shapes[PMB_MODEL_PARTS])
     return model;
 }
 
-void pmb_model_free(struct pmb_model *model)
+void pmb_cache_model_free(struct pmb_cache_model *model)
 {
     for (int i = 0; i < PMB_MODEL_PARTS; i++)
         free(model->parts[i].entries);
@@ -62,7 +62,8 @@ static bool touch(const struct part *part, uint64_t tag)
     return false;
 }
 
-unsigned pmb_model_access(struct pmb_model *model, enum pmb_model_part part, uint64_t tag)
+unsigned pmb_cache_model_access(struct pmb_cache_model *model, enum pmb_cache_model_part part,
+                                uint64_t tag)
 {
     unsigned misses = 0;
     for (const struct part *level = &model->parts[part]; level && !touch(level, tag);
@@ -71,7 +72,7 @@ unsigned pmb_model_access(struct pmb_model *model, enum pmb_model_part part, uin
     return misses;
 }
 
-void pmb_model_evict(struct pmb_model *model, uint64_t line)
+void pmb_cache_model_evict(struct pmb_cache_model *model, uint64_t line)
 {
     for (const struct part *level = &model->parts[PMB_L1D]; level; level = level->outer) {
         uint64_t *set = set_of(level, line);
@@ -84,7 +85,7 @@ void pmb_model_evict(struct pmb_model *model, uint64_t line)
     }
 }
 
-void pmb_model_empty_tlbs(struct pmb_model *model)
+void pmb_cache_model_empty_tlbs(struct pmb_cache_model *model)
 {
     for (struct part *part = &model->parts[PMB_DTLB]; part <= &model->parts[PMB_STLB]; part++)
         memset(part->entries, 0, part->sets * part->ways * sizeof *part->entries);

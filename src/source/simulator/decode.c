@@ -92,9 +92,9 @@ static unsigned two_byte_opcode(const uint8_t *code, struct vector_form form)
 
 unsigned pmb_decode_x86(const uint8_t *bytes, size_t size)
 {
-    static const uint8_t bell[] = {PMB_BELL_X86};
+    static const uint8_t bell[] = {PMB_DOORBELL_X86};
     if (size == sizeof bell && memcmp(bytes, bell, size) == 0)
-        return PMB_INSN_BELL;
+        return PMB_INSN_DOORBELL;
 
     uint8_t padded[LONGEST + 4] = {0}, *code = padded;
     memcpy(padded, bytes, size < LONGEST ? size : LONGEST);
@@ -139,7 +139,7 @@ unsigned pmb_decode_aarch64(const uint8_t *bytes, size_t size)
         uint32_t mask, bits;
         unsigned flags;
     } classes[] = {
-        {0xffffffff, PMB_BELL_AARCH64, PMB_INSN_BELL},
+        {0xffffffff, PMB_DOORBELL_AARCH64, PMB_INSN_DOORBELL},
         {0x7c000000, 0x14000000, PMB_INSN_BRANCH},          /* b, bl */
         {0xff000000, 0x54000000, PMB_INSN_BRANCH},          /* b.cond */
         {0x7c000000, 0x34000000, PMB_INSN_BRANCH},          /* cbz, cbnz, tbz, tbnz */

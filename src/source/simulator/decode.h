@@ -21,7 +21,7 @@ enum pmb_insn_flag {
     PMB_INSN_ZERO_LINE = 1 << 12, /* dc zva, whose store QEMU does not report */
     PMB_INSN_CPUID = 1 << 13,
     PMB_INSN_READ_DCZID = 1 << 14,
-    PMB_INSN_BELL = 1 << 15, /* see protocol.h */
+    PMB_INSN_DOORBELL = 1 << 15, /* see protocol.h */
 };
 
 #define PMB_INSN_NARROW (PMB_INSN_READS_4 | PMB_INSN_READS_8 | PMB_INSN_READS_16)

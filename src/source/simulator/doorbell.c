@@ -9,16 +9,20 @@ __attribute__((noinline, aligned(256))) void pmb_ring_at(const void *address)
 #if defined(__x86_64__)
     __asm__ volatile("mov %c1(%%rdi), %%eax"
                      :
-                     : "D"((uintptr_t)address - PMB_BELL_X86_OFFSET), "i"(PMB_BELL_X86_OFFSET)
+                     : "D"((uintptr_t)address - PMB_DOORBELL_X86_OFFSET),
+                       "i"(PMB_DOORBELL_X86_OFFSET)
                      : "eax", "memory");
 #else
-    register uintptr_t base __asm__("x0") = (uintptr_t)address - PMB_BELL_AARCH64_OFFSET;
-    __asm__ volatile("ldr wzr, [%0, %1]" : : "r"(base), "i"(PMB_BELL_AARCH64_OFFSET) : "memory");
+    register uintptr_t base __asm__("x0") = (uintptr_t)address - PMB_DOORBELL_AARCH64_OFFSET;
+    __asm__ volatile("ldr wzr, [%0, %1]"
+                     :
+                     : "r"(base), "i"(PMB_DOORBELL_AARCH64_OFFSET)
+                     : "memory");
 #endif
 }
 
 void pmb_send_report(const struct pmb_guest_report *report)
 {
     pmb_mailbox.report = *report;
-    pmb_ring(PMB_BELL_REPORT);
+    pmb_ring(PMB_DOORBELL_REPORT);
 }

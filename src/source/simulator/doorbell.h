@@ -8,7 +8,7 @@ extern struct pmb_mailbox pmb_mailbox;
 /* Rings `address`, in a fixed number of instructions that touch no other data. */
 void pmb_ring_at(const void *address);
 
-static inline void pmb_ring(enum pmb_bell bell)
+static inline void pmb_ring(enum pmb_doorbell bell)
 {
     pmb_ring_at(&pmb_mailbox.bells[bell]);
 }

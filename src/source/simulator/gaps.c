@@ -42,12 +42,12 @@ static const struct {
     unsigned events[2]; /* by mode, a mask of enum pmb_sim_event */
     struct pmb_reason reason;
 } limits[] = {
-    {PMB_DOUBT_NO_FILE,
+    {PMB_CAVEAT_NO_FILE,
      {EVERY, EVERY},
      {"no-host-access",
       "the kernel looks for a file or a server, and the guest has none of this machine's; compile "
       "its data in"}},
-    {PMB_DOUBT_WAITED,
+    {PMB_CAVEAT_WAITED,
      {EVERY, EVERY},
      {"not-modelled",
       "the kernel sleeps or waits for a thread, and the simulator would count what ran meanwhile"}},
@@ -64,21 +64,21 @@ static const struct {
     {PMB_INSN_STREAMING_HINT,
      {DATA_MISSES, DATA_MISSES},
      {"not-modelled", "the code runs ldnp or stnp, whose hint the simulator does not model"}},
-    {PMB_DOUBT_TWO_FAULTS,
+    {PMB_CAVEAT_TWO_FAULTS,
      {MISSES, EVERY},
      {"not-modelled", "a read-modify-write of an untouched page faults twice in QEMU, and once on "
                       "a real CPU; use --variant StoreInit"}},
-    {PMB_DOUBT_PAGE_SIZE,
+    {PMB_CAVEAT_PAGE_SIZE,
      {MISSES, EVERY},
      {"page-size", "the guest's Linux did not give the buffer huge pages, and this machine's did; "
                    "try --variant StoreInit, or a newer --sim-kernel"}},
 };
 
-const struct pmb_reason *pmb_count_beyond_model(uint32_t doubts, enum pmb_mode mode,
+const struct pmb_reason *pmb_count_beyond_model(uint32_t caveats, enum pmb_mode mode,
                                                 enum pmb_sim_event event)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(limits); i++)
-        if ((doubts & limits[i].doubt) && (limits[i].events[mode] >> event & 1))
+        if ((caveats & limits[i].doubt) && (limits[i].events[mode] >> event & 1))
             return &limits[i].reason;
     return NULL;
 }

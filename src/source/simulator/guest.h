@@ -9,7 +9,7 @@
 /* Waits for a job, does it and reports; the host then ends the machine. */
 G_NORETURN void pmb_guest_main(void);
 
-/* For pmb_worker_run, with a struct pmb_job: simulates each point and reports it. */
+/* For pmb_worker_run, with a struct pmb_guest_job: simulates each point and reports it. */
 gboolean pmb_guest_work(struct pmb_worker *worker, void *data, GError **error);
 
 /* Writes a file of /proc or /sys. What matters of the settings is checked by their effect. */

@@ -38,10 +38,10 @@ static GBytes *receive_job(void)
     while (!pmb_mailbox.length) {
         usleep(1);
         pmb_ring_at((const void *)pmb_ring_at);
-        pmb_ring(PMB_BELL_READ);
+        pmb_ring(PMB_DOORBELL_READ);
     }
     GByteArray *bytes = g_byte_array_new();
-    for (; pmb_mailbox.length > 0; pmb_ring(PMB_BELL_READ))
+    for (; pmb_mailbox.length > 0; pmb_ring(PMB_DOORBELL_READ))
         g_byte_array_append(bytes, pmb_mailbox.data, (guint)pmb_mailbox.length);
     return g_byte_array_free_to_bytes(bytes);
 }
@@ -59,16 +59,16 @@ static gboolean do_job(GBytes *packed, int *fault, GError **error)
         return pmb_fail(error, PMB_ERROR_MEASURE,
                         "the guest's Linux has pages of %d KiB; give --sim-kernel one with 4 KiB",
                         getpagesize() >> 10);
-    struct pmb_job *job = pmb_job_unpack(packed, error);
+    struct pmb_guest_job *job = pmb_guest_job_unpack(packed, error);
     if (!job)
         return FALSE;
     /* What a kernel prints was shown by the real run. The host keeps the time limit. */
     dup2(open("/dev/null", O_WRONLY | O_CLOEXEC), STDERR_FILENO);
-    return pmb_worker_run(&(struct pmb_worker_job){.machine = job->plan.machine,
-                                                   .timeout = INFINITY,
-                                                   .work = pmb_guest_work,
-                                                   .data = job,
-                                                   .fault = fault},
+    return pmb_worker_run(&(struct pmb_worker_task){.machine = job->plan.machine,
+                                                    .timeout = INFINITY,
+                                                    .work = pmb_guest_work,
+                                                    .data = job,
+                                                    .fault = fault},
                           error);
 }
 

@@ -17,7 +17,7 @@ enum {
  */
 #define POINT_TYPE "(ayuuuxxxxax)"
 
-int64_t pmb_job_repeats(const struct pmb_point *point)
+int64_t pmb_guest_job_repeats(const struct pmb_point *point)
 {
     int64_t lines = pmb_point_lines(point, PMB_PHASE_MAIN, 1 << PMB_LINE_BITS);
     /* A kernel may go over all of its buffer, whatever the stride. */
@@ -43,8 +43,8 @@ static GVariant *pack_files(const GPtrArray *paths, GError **error)
     return g_variant_builder_end(&files);
 }
 
-GBytes *pmb_job_pack(const struct pmb_plan *plan, const GPtrArray *points, const GPtrArray *files,
-                     int64_t l3_lines, GError **error)
+GBytes *pmb_guest_job_pack(const struct pmb_plan *plan, const GPtrArray *points,
+                           const GPtrArray *files, int64_t l3_lines, GError **error)
 {
     GVariant *contents = pack_files(files, error);
     if (!contents)
@@ -97,8 +97,8 @@ static const struct pmb_machine *guest_machine(void)
 }
 
 /* What it allocates lasts as long as the guest. */
-static gboolean unpack_points(struct pmb_job *job, struct pmb_kernel *kernel, GVariantIter *points,
-                              GError **error)
+static gboolean unpack_points(struct pmb_guest_job *job, struct pmb_kernel *kernel,
+                              GVariantIter *points, GError **error)
 {
     struct pmb_request *request = pmb_request_new();
     job->plan = (struct pmb_plan){request, guest_machine(),
@@ -118,9 +118,9 @@ static gboolean unpack_points(struct pmb_job *job, struct pmb_kernel *kernel, GV
     return TRUE;
 }
 
-struct pmb_job *pmb_job_unpack(GBytes *bytes, GError **error)
+struct pmb_guest_job *pmb_guest_job_unpack(GBytes *bytes, GError **error)
 {
-    static struct pmb_job job;
+    static struct pmb_guest_job job;
     struct pmb_kernel *kernel = pmb_kernel_blank("");
     g_autoptr(GVariantIter) files = NULL, points = NULL;
     const char *folder;

@@ -82,10 +82,10 @@ struct pmb_kernel_files *pmb_kernel_files_new(const struct pmb_plan *plan, const
     struct search *search = pmb_shared_new(sizeof *search);
     pmb_need_memory(search);
     search->point = first;
-    gboolean found = pmb_worker_run(&(struct pmb_worker_job){.machine = plan->machine,
-                                                             .timeout = plan->request->timeout,
-                                                             .work = load,
-                                                             .data = search},
+    gboolean found = pmb_worker_run(&(struct pmb_worker_task){.machine = plan->machine,
+                                                              .timeout = plan->request->timeout,
+                                                              .work = load,
+                                                              .data = search},
                                     error);
     for (const char *path = search->paths; *path; path += strlen(path) + 1)
         add_once(files->paths, path);

@@ -10,11 +10,11 @@
 
 #include <stddef.h>
 
-/* mov PMB_BELL_X86_OFFSET(%rdi), %eax; and ldr wzr, [x0, #PMB_BELL_AARCH64_OFFSET] */
-#define PMB_BELL_X86 0x8b, 0x87, 0x50, 0x4d, 0x55, 0x42
-#define PMB_BELL_X86_OFFSET 0x42554d50
-#define PMB_BELL_AARCH64 0xb97d501f
-#define PMB_BELL_AARCH64_OFFSET 0x3d50
+/* mov PMB_DOORBELL_X86_OFFSET(%rdi), %eax; and ldr wzr, [x0, #PMB_DOORBELL_AARCH64_OFFSET] */
+#define PMB_DOORBELL_X86 0x8b, 0x87, 0x50, 0x4d, 0x55, 0x42
+#define PMB_DOORBELL_X86_OFFSET 0x42554d50
+#define PMB_DOORBELL_AARCH64 0xb97d501f
+#define PMB_DOORBELL_AARCH64_OFFSET 0x3d50
 
 #define PMB_MAILBOX_MAGIC UINT64_C(0x68636e6562756d70)
 /* On the console, once the guest waits for a job. */
@@ -32,31 +32,32 @@ struct pmb_plugin_setup {
     struct pmb_shape shapes[PMB_MODEL_PARTS];
 };
 
-enum pmb_bell {
-    PMB_BELL_READ,        /* fills `data` and `length` with the next part of the job */
-    PMB_BELL_REPORT,      /* sends `report` */
-    PMB_BELL_BEAT,        /* sends a PMB_REPORT_BEAT */
-    PMB_BELL_START,       /* zeroes the counters */
-    PMB_BELL_STOP,        /* fills `counts` */
-    PMB_BELL_SMALL_PAGES, /* empties the TLBs and restarts the frames' numbers; user pages are small
-                           */
-    PMB_BELL_HUGE_PAGES,  /* ... or may be huge */
-    PMB_BELL_EVICT,       /* until it rings again, an access evicts its line */
-    PMB_BELLS,
+enum pmb_doorbell {
+    PMB_DOORBELL_READ,        /* fills `data` and `length` with the next part of the job */
+    PMB_DOORBELL_REPORT,      /* sends `report` */
+    PMB_DOORBELL_BEAT,        /* sends a PMB_REPORT_BEAT */
+    PMB_DOORBELL_START,       /* zeroes the counters */
+    PMB_DOORBELL_STOP,        /* fills `counts` */
+    PMB_DOORBELL_SMALL_PAGES, /* empties the TLBs and restarts the frames' numbers; user pages are
+                               * small
+                               */
+    PMB_DOORBELL_HUGE_PAGES,  /* ... or may be huge */
+    PMB_DOORBELL_EVICT,       /* until it rings again, an access evicts its line */
+    PMB_DOORBELLS,
 };
 
 /* What may make counts wrong. These follow the bits of enum pmb_insn_flag, which stand for such
  * instructions having run. */
-enum pmb_doubt {
-    PMB_DOUBT_TWO_FAULTS = 1 << 16, /* a read-modify-write faulted on its load and on its store */
-    PMB_DOUBT_WAITED = 1 << 17,
-    PMB_DOUBT_NO_FILE = 1 << 18,
-    PMB_DOUBT_PAGE_SIZE = 1 << 19,
+enum pmb_caveat {
+    PMB_CAVEAT_TWO_FAULTS = 1 << 16, /* a read-modify-write faulted on its load and on its store */
+    PMB_CAVEAT_WAITED = 1 << 17,
+    PMB_CAVEAT_NO_FILE = 1 << 18,
+    PMB_CAVEAT_PAGE_SIZE = 1 << 19,
 };
 
 struct pmb_counts {
     uint64_t events[2][PMB_SIM_EVENTS]; /* by enum pmb_mode */
-    uint32_t doubts;
+    uint32_t caveats;
 };
 
 enum pmb_report_kind {
@@ -79,7 +80,7 @@ struct pmb_guest_report {
 
 /* One page, and so contiguous in the guest's memory. */
 struct pmb_mailbox {
-    _Alignas(1 << PMB_PAGE_BITS) uint32_t bells[PMB_BELLS];
+    _Alignas(1 << PMB_PAGE_BITS) uint32_t bells[PMB_DOORBELLS];
     uint64_t magic;
     int64_t length;
     union {

@@ -26,7 +26,7 @@ enum {
  * family 16 on, Linux clears pages with a rep, by which the plugin knows them. */
 #define CPU "max,family=16,-erms,-fsrm,-la57"
 /* Calibrating the APIC's timer would take two thirds of the boot, so the tick is the PIT's, which
- * Linux uses on this board only without ACPI. */
+ * Linux uses on this machine only without ACPI. */
 #define LINUX_ARCH_OPTIONS                                                                         \
     "console=ttyS0 reboot=t tsc_early_khz=1000000 tsc=reliable no_timer_check nolapic_timer"
 #else
@@ -64,14 +64,14 @@ gboolean pmb_memory_file_append(int fd, const void *bytes, size_t length, GError
                     g_strerror(errno));
 }
 
-GPtrArray *pmb_qemu_command(const struct pmb_board *board)
+GPtrArray *pmb_qemu_command(const struct pmb_guest_machine *machine)
 {
-    g_autofree char *memory = g_strdup_printf("%dG", board->gibibytes);
+    g_autofree char *memory = g_strdup_printf("%dG", machine->gibibytes);
     /* With -icount, the guest's clock is its instruction count. Without the global state, a machine
      * that was stopped to be saved runs once it is restored. */
     /* clang-format off */
     const char *const words[] = {
-        board->simulator->qemu, "-no-user-config", "-nodefaults", "-no-reboot",
+        machine->simulator->qemu, "-no-user-config", "-nodefaults", "-no-reboot",
         "-display", "none",
         "-nic", "none",
         "-M", BOARD,
@@ -82,7 +82,7 @@ GPtrArray *pmb_qemu_command(const struct pmb_board *board)
         "-rtc", "base=2020-01-01,clock=vm",
         "-seed", "1",
         "-global", "migration.store-global-state=off",
-        "-kernel", board->simulator->kernel,
+        "-kernel", machine->simulator->kernel,
         "-append", LINUX_OPTIONS,
     };
     /* clang-format on */
@@ -110,13 +110,13 @@ static gboolean spawn(struct pmb_qemu *qemu, const char *const *arguments, const
                       GError **error)
 {
     static const int targets[] = {PMB_FD_CHANNEL, PMB_FD_IMAGE, PMB_FD_ORDERS};
-    g_autoptr(GPtrArray) command = pmb_qemu_command(qemu->board);
+    g_autoptr(GPtrArray) command = pmb_qemu_command(qemu->machine);
     for (; *arguments; arguments++)
         g_ptr_array_add(command, g_strdup(*arguments));
     g_ptr_array_add(command, NULL);
 
     struct child_setup setup = {.parent = getpid()};
-    const GArray *cpus = qemu->board->host->cpus;
+    const GArray *cpus = qemu->machine->host->cpus;
     for (guint i = 0; i < cpus->len; i++)
         CPU_SET_S(g_array_index(cpus, int, i), sizeof setup.cpus, setup.cpus);
     g_autoptr(GError) cause = NULL;
@@ -127,8 +127,9 @@ static gboolean spawn(struct pmb_qemu *qemu, const char *const *arguments, const
            pmb_fail(error, PMB_ERROR_MEASURE, "cannot start QEMU: %s", cause->message);
 }
 
-struct pmb_qemu *pmb_qemu_start(const struct pmb_board *board, const char *const *arguments,
-                                int channel_type, int image, int orders, GError **error)
+struct pmb_qemu *pmb_qemu_start(const struct pmb_guest_machine *machine,
+                                const char *const *arguments, int channel_type, int image,
+                                int orders, GError **error)
 {
     int ends[2];
     if (socketpair(AF_UNIX, channel_type | SOCK_CLOEXEC, 0, ends) != 0) {
@@ -137,7 +138,7 @@ struct pmb_qemu *pmb_qemu_start(const struct pmb_board *board, const char *const
     }
     g_auto(PmbFd) far_end = ends[1];
     g_autoptr(PmbQemu) qemu = g_new(struct pmb_qemu, 1);
-    *qemu = (struct pmb_qemu){board, 0, ends[0], pmb_memory_file("", 0, error)};
+    *qemu = (struct pmb_qemu){machine, 0, ends[0], pmb_memory_file("", 0, error)};
     if (qemu->log < 0 || !spawn(qemu, arguments, (int[]){far_end, image, orders}, error))
         return NULL;
     return g_steal_pointer(&qemu);
@@ -164,7 +165,7 @@ ssize_t pmb_qemu_read(const struct pmb_qemu *qemu, int fd, void *buffer, size_t 
         gboolean ready = poll(&(struct pollfd){fd, POLLIN, 0}, 1, TICK_MS) > 0;
         if (pmb_interrupted())
             return PMB_QEMU_INTERRUPTED;
-        qemu->board->tick(qemu->board->tick_data);
+        qemu->machine->tick(qemu->machine->tick_data);
         if (ready) {
             ssize_t length = read(fd, buffer, size);
             return MAX(length, 0);

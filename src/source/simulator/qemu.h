@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 /* The emulated machine. */
-struct pmb_board {
+struct pmb_guest_machine {
     const struct pmb_simulator *simulator;
     const struct pmb_machine *host;
     int gibibytes;            /* of memory */
@@ -15,7 +15,7 @@ struct pmb_board {
 };
 
 struct pmb_qemu {
-    const struct pmb_board *board;
+    const struct pmb_guest_machine *machine;
     GPid pid;
     int channel; /* the other end of its PMB_FD_CHANNEL */
     int log;     /* holds what it has printed */
@@ -23,12 +23,13 @@ struct pmb_qemu {
 typedef struct pmb_qemu PmbQemu;
 
 /* The command line that booting and restoring share. */
-GPtrArray *pmb_qemu_command(const struct pmb_board *board);
+GPtrArray *pmb_qemu_command(const struct pmb_guest_machine *machine);
 
 /* Adds `arguments` to that. `image` and `orders` become its descriptors of those names, and its
  * channel is a socket of `channel_type`. */
-struct pmb_qemu *pmb_qemu_start(const struct pmb_board *board, const char *const *arguments,
-                                int channel_type, int image, int orders, GError **error);
+struct pmb_qemu *pmb_qemu_start(const struct pmb_guest_machine *machine,
+                                const char *const *arguments, int channel_type, int image,
+                                int orders, GError **error);
 /* Kills it. */
 void pmb_qemu_free(struct pmb_qemu *qemu);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PmbQemu, pmb_qemu_free)

@@ -29,14 +29,14 @@ static void add_file_identity(GString *key, const char *path)
 }
 
 /* Named after all that went into it. */
-static char *cache_path(const struct pmb_board *board, const GPtrArray *files)
+static char *cache_path(const struct pmb_guest_machine *machine, const GPtrArray *files)
 {
     g_autoptr(GString) key = g_string_new(NULL);
-    g_autoptr(GPtrArray) command = pmb_qemu_command(board);
+    g_autoptr(GPtrArray) command = pmb_qemu_command(machine);
     for (guint i = 0; i < command->len; i++)
         g_string_append_printf(key, "%s\n", (const char *)command->pdata[i]);
-    add_file_identity(key, board->simulator->qemu);
-    add_file_identity(key, board->simulator->kernel);
+    add_file_identity(key, machine->simulator->qemu);
+    add_file_identity(key, machine->simulator->kernel);
     for (guint i = 0; i < files->len; i++)
         add_file_identity(key, files->pdata[i]);
     g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, key->str, -1);
@@ -58,7 +58,7 @@ static gboolean await_guest(const struct pmb_qemu *qemu, GError **error)
             return TRUE;
     }
     pmb_memory_file_append(qemu->log, console->str, console->len, NULL);
-    g_autofree char *what = g_strconcat("booting ", qemu->board->simulator->kernel, NULL);
+    g_autofree char *what = g_strconcat("booting ", qemu->machine->simulator->kernel, NULL);
     return pmb_qemu_fail(
         qemu, length > 0 ? PMB_QEMU_LATE : length, what,
         "it needs a Linux image for this architecture, as from pmubench fetch-guest", error);
@@ -104,7 +104,7 @@ static gboolean save_guest(const struct pmb_qemu *qemu, int monitor, int file, G
            pmb_qemu_fail(qemu, length, "saving the guest", PMB_QEMU_REMEDY, error);
 }
 
-static gboolean boot_into(int file, const struct pmb_board *board, const GPtrArray *files,
+static gboolean boot_into(int file, const struct pmb_guest_machine *machine, const GPtrArray *files,
                           GError **error)
 {
     /* clang-format off */
@@ -126,21 +126,21 @@ static gboolean boot_into(int file, const struct pmb_board *board, const GPtrArr
         return pmb_fail(error, PMB_ERROR_MEASURE, "cannot start QEMU: %s", g_strerror(errno));
     g_auto(PmbFd) monitor = ends[0];
     g_autoptr(PmbQemu) qemu =
-        pmb_qemu_start(board, arguments, SOCK_STREAM, initramfs, ends[1], error);
+        pmb_qemu_start(machine, arguments, SOCK_STREAM, initramfs, ends[1], error);
     close(ends[1]);
     return qemu && await_guest(qemu, error) && save_guest(qemu, monitor, file, error);
 }
 
-struct pmb_snapshot_file *pmb_snapshot_file_get(const struct pmb_board *board, gboolean may_reuse,
-                                                GError **error)
+struct pmb_snapshot_file *pmb_snapshot_file_get(const struct pmb_guest_machine *machine,
+                                                gboolean may_reuse, GError **error)
 {
     g_autoptr(GPtrArray) files = pmb_initramfs_files();
     g_autoptr(PmbSnapshotFile) snapshot = g_new(struct pmb_snapshot_file, 1);
-    snapshot->path = cache_path(board, files);
+    snapshot->path = cache_path(machine, files);
     snapshot->fd = may_reuse ? open(snapshot->path, O_RDONLY | O_CLOEXEC) : -1;
     snapshot->cached = snapshot->fd >= 0;
     if (!snapshot->cached && ((snapshot->fd = pmb_memory_file("", 0, error)) < 0 ||
-                              !boot_into(snapshot->fd, board, files, error)))
+                              !boot_into(snapshot->fd, machine, files, error)))
         return NULL;
     return g_steal_pointer(&snapshot);
 }
@@ -190,16 +190,16 @@ void pmb_snapshot_file_free(struct pmb_snapshot_file *snapshot)
 }
 
 struct pmb_qemu *pmb_snapshot_file_restore(const struct pmb_snapshot_file *snapshot,
-                                           const struct pmb_board *board, int orders,
+                                           const struct pmb_guest_machine *machine, int orders,
                                            GError **error)
 {
-    g_autoptr(GString) plugin = g_string_new(board->simulator->plugin);
+    g_autoptr(GString) plugin = g_string_new(machine->simulator->plugin);
     g_string_replace(plugin, ",", ",,", 0);
     g_string_prepend(plugin, "file=");
     /* QEMU 8.2 brought file:, and 9.1 began to frown on an fd: that is a file. */
-    const char *source = board->simulator->release >= 900 ? "file:/proc/self/fd/4" : "fd:4";
+    const char *source = machine->simulator->release >= 900 ? "file:/proc/self/fd/4" : "fd:4";
     const char *const arguments[] = {"-serial",   "stdio", "-plugin", plugin->str,
                                      "-incoming", source,  NULL};
     lseek(snapshot->fd, 0, SEEK_SET);
-    return pmb_qemu_start(board, arguments, SOCK_SEQPACKET, snapshot->fd, orders, error);
+    return pmb_qemu_start(machine, arguments, SOCK_SEQPACKET, snapshot->fd, orders, error);
 }

@@ -17,9 +17,9 @@ enum {
 };
 
 struct simulation {
-    const struct pmb_sheet *sheet;
+    const struct pmb_sample_store *store;
     struct pmb_result *result;
-    struct pmb_board board;
+    struct pmb_guest_machine machine;
     struct pmb_snapshot_file *snapshot;
     GError *no_boot; /* why there is none; it may have taken minutes to find out */
 };
@@ -29,7 +29,7 @@ struct batch {
     GPtrArray *points;
     guint done;
     const char *name;
-    uint32_t doubts; /* of all its phases */
+    uint32_t caveats; /* of all its phases */
     gboolean only_guest_had_huge_pages;
 };
 
@@ -38,7 +38,7 @@ static const struct pmb_reason interrupted = {"interrupted",
 
 static size_t index_of(const struct simulation *simulation, const struct pmb_point *point)
 {
-    return (size_t)(point - simulation->sheet->plan->points);
+    return (size_t)(point - simulation->store->plan->points);
 }
 
 static void give_up(const struct simulation *simulation, const struct pmb_point *point,
@@ -47,8 +47,9 @@ static void give_up(const struct simulation *simulation, const struct pmb_point 
     for (enum pmb_phase phase = PMB_PHASE_INIT; phase < PMB_PHASES; phase++)
         for (enum pmb_mode mode = PMB_MODE_USER; mode <= PMB_MODE_KERNEL; mode++)
             for (enum pmb_sim_event event = 0; event < PMB_SIM_EVENTS; event++)
-                *pmb_sheet_simulated(simulation->sheet, index_of(simulation, point), phase, mode,
-                                     event) = (struct pmb_simulated){NAN, 0, 1, reason};
+                *pmb_sample_store_simulated(simulation->store, index_of(simulation, point), phase,
+                                            mode, event) =
+                    (struct pmb_simulated){NAN, 0, 1, reason};
 }
 
 static void take_point(const struct simulation *simulation, struct batch *batch,
@@ -57,29 +58,29 @@ static void take_point(const struct simulation *simulation, struct batch *batch,
     const struct pmb_point *point = batch->points->pdata[batch->done++];
     size_t index = index_of(simulation, point);
     gboolean asked = point->pages != PMB_PAGES_SMALL;
-    double guest = report->huge_share, host = simulation->sheet->evidence[index].huge_share;
+    double guest = report->huge_share, host = simulation->store->stats[index].huge_share;
     gboolean lacks_huge_pages = asked && guest < PMB_HUGE_ENOUGH && host >= PMB_HUGE_ENOUGH;
     batch->only_guest_had_huge_pages |= asked && guest >= PMB_HUGE_ENOUGH && host < PMB_HUGE_ENOUGH;
     for (enum pmb_phase phase = PMB_PHASE_INIT; phase < PMB_PHASES; phase++) {
         const struct pmb_counts *counts = &report->phases[phase].counts;
-        uint32_t doubts = counts->doubts;
+        uint32_t caveats = counts->caveats;
         if (lacks_huge_pages && (phase == PMB_PHASE_MAIN || point->variant != PMB_LOAD_INIT))
-            doubts |= PMB_DOUBT_PAGE_SIZE;
-        batch->doubts |= doubts;
+            caveats |= PMB_CAVEAT_PAGE_SIZE;
+        batch->caveats |= caveats;
         for (enum pmb_mode mode = PMB_MODE_USER; mode <= PMB_MODE_KERNEL; mode++) {
             for (enum pmb_sim_event event = 0; event < PMB_SIM_EVENTS; event++) {
-                const struct pmb_reason *gap = pmb_count_beyond_model(doubts, mode, event);
+                const struct pmb_reason *gap = pmb_count_beyond_model(caveats, mode, event);
                 gboolean exact = mode == PMB_MODE_USER && event < PMB_SIM_RETIRED;
-                *pmb_sheet_simulated(simulation->sheet, index, phase, mode, event) =
-                    (struct pmb_simulated){gap ? NAN : (double)counts->events[mode][event],
-                                           exact ? (double)report->phases[phase].overhead[event]
-                                                 : 0,
-                                           phase == PMB_PHASE_MAIN ? pmb_job_repeats(point) : 1,
-                                           gap ? *gap : (struct pmb_reason){0}};
+                *pmb_sample_store_simulated(simulation->store, index, phase, mode, event) =
+                    (struct pmb_simulated){
+                        gap ? NAN : (double)counts->events[mode][event],
+                        exact ? (double)report->phases[phase].overhead[event] : 0,
+                        phase == PMB_PHASE_MAIN ? pmb_guest_job_repeats(point) : 1,
+                        gap ? *gap : (struct pmb_reason){0}};
             }
         }
     }
-    simulation->sheet->progress->simulated++;
+    simulation->store->progress->simulated++;
 }
 
 static ssize_t receive(const struct pmb_qemu *qemu, struct pmb_guest_report *report, double seconds)
@@ -92,7 +93,7 @@ static ssize_t receive(const struct pmb_qemu *qemu, struct pmb_guest_report *rep
 /* Restores the guest, and waits until it has its job. */
 static struct pmb_qemu *restore(struct simulation *simulation, GBytes *job, GError **error)
 {
-    const struct pmb_simulator *simulator = simulation->board.simulator;
+    const struct pmb_simulator *simulator = simulation->machine.simulator;
     g_auto(PmbFd) orders = pmb_memory_file("", 0, error);
     if (orders < 0 ||
         !pmb_memory_file_append(orders, &simulator->setup, sizeof simulator->setup, error) ||
@@ -100,7 +101,7 @@ static struct pmb_qemu *restore(struct simulation *simulation, GBytes *job, GErr
         return NULL;
     lseek(orders, 0, SEEK_SET);
     g_autoptr(PmbQemu) qemu =
-        pmb_snapshot_file_restore(simulation->snapshot, &simulation->board, orders, error);
+        pmb_snapshot_file_restore(simulation->snapshot, &simulation->machine, orders, error);
     if (!qemu)
         return NULL;
     struct pmb_guest_report hello;
@@ -118,7 +119,7 @@ static gboolean get_snapshot(struct simulation *simulation, gboolean may_reuse, 
 {
     if (!simulation->snapshot && !simulation->no_boot)
         simulation->snapshot =
-            pmb_snapshot_file_get(&simulation->board, may_reuse, &simulation->no_boot);
+            pmb_snapshot_file_get(&simulation->machine, may_reuse, &simulation->no_boot);
     if (simulation->no_boot)
         g_propagate_error(error, g_error_copy(simulation->no_boot));
     return !simulation->no_boot;
@@ -150,7 +151,7 @@ static gboolean take_reports(const struct simulation *simulation, const struct p
     static const struct pmb_reason illegal = {
         "not-emulated", "the kernel has an instruction that QEMU's CPU lacks, such as one of "
                         "AVX-512 or SVE; build it for AVX2 or Neon"};
-    double timeout = simulation->sheet->plan->request->timeout;
+    double timeout = simulation->store->plan->request->timeout;
     while (batch->done < batch->points->len) {
         struct pmb_guest_report report;
         ssize_t outcome = receive(qemu, &report, timeout);
@@ -183,7 +184,7 @@ static void note_differences(const struct simulation *simulation, const struct b
     g_autofree char *choice =
         function ? g_strdup_printf("calls %s, which picks its code by the CPU", function)
                  : g_strdup("or a library that it loads runs cpuid");
-    if (function || (batch->doubts & PMB_INSN_CPUID))
+    if (function || (batch->caveats & PMB_INSN_CPUID))
         pmb_need_memory(
             pmb_messages_add(&simulation->result->notes, "code-by-cpu", batch->name,
                              "%s %s, so its simulated rows may be of other code than its time",
@@ -197,12 +198,13 @@ static void note_differences(const struct simulation *simulation, const struct b
 
 static gboolean run_guest(struct simulation *simulation, struct batch *batch, GError **error)
 {
-    const struct pmb_plan *plan = simulation->sheet->plan;
+    const struct pmb_plan *plan = simulation->store->plan;
     g_autoptr(PmbKernelFiles) files = pmb_kernel_files_new(plan, batch->points, error);
     g_autoptr(GBytes) job =
-        files ? pmb_job_pack(plan, batch->points, files->paths,
-                             simulation->board.simulator->setup.shapes[PMB_L3].entries, error)
-              : NULL;
+        files
+            ? pmb_guest_job_pack(plan, batch->points, files->paths,
+                                 simulation->machine.simulator->setup.shapes[PMB_L3].entries, error)
+            : NULL;
     g_autoptr(PmbQemu) qemu = job ? start_guest(simulation, job, error) : NULL;
     if (!qemu || !take_reports(simulation, qemu, batch, error))
         return FALSE;
@@ -224,7 +226,7 @@ static void simulate_kernel(struct simulation *simulation, GPtrArray *points)
         return;
     }
     pmb_messages *failures = &simulation->result->failures;
-    g_autofree char *where = pmb_point_describe(points->pdata[batch.done], simulation->sheet->plan);
+    g_autofree char *where = pmb_point_describe(points->pdata[batch.done], simulation->store->plan);
     pmb_need_memory(pmb_messages_add(failures, "simulation-failed", batch.name,
                                      "%s (%s), in the simulator: %s", batch.name, where,
                                      cause->message));
@@ -235,33 +237,33 @@ static void simulate_kernel(struct simulation *simulation, GPtrArray *points)
 /* The points that can be simulated, in an array for each kernel. */
 static GPtrArray *choose_points(struct simulation *simulation)
 {
-    const struct pmb_plan *plan = simulation->sheet->plan;
+    const struct pmb_plan *plan = simulation->store->plan;
     GPtrArray *batches = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
     const struct pmb_kernel *kernel = NULL;
     for (struct pmb_point *point = plan->points; point < plan->points + plan->count; point++) {
         const struct pmb_reason *gap = pmb_point_beyond_model(point);
         if (gap)
             give_up(simulation, point, *gap);
-        if (gap || simulation->sheet->evidence[index_of(simulation, point)].failure)
+        if (gap || simulation->store->stats[index_of(simulation, point)].failure)
             continue;
         if (point->kernel != kernel)
             g_ptr_array_add(batches, g_ptr_array_new());
         kernel = point->kernel;
         g_ptr_array_add(batches->pdata[batches->len - 1], point);
-        simulation->board.gibibytes =
-            MAX(simulation->board.gibibytes, pmb_point_guest_memory(point));
+        simulation->machine.gibibytes =
+            MAX(simulation->machine.gibibytes, pmb_point_guest_memory(point));
     }
     return batches;
 }
 
-void pmb_simulate(const void *data, const struct pmb_sheet *sheet, struct pmb_result *result,
+void pmb_simulate(const void *data, const struct pmb_sample_store *store, struct pmb_result *result,
                   void (*tick)(void *run), void *run)
 {
     const struct pmb_simulator *simulator = data;
     struct simulation simulation = {
-        .sheet = sheet,
+        .store = store,
         .result = result,
-        .board = {simulator, sheet->plan->machine, .tick = tick, .tick_data = run}};
+        .machine = {simulator, store->plan->machine, .tick = tick, .tick_data = run}};
     pmb_need_memory(pmb_record_set_text(&result->simulation.engine, "QEMU") &&
                     pmb_record_set_text(&result->simulation.version, simulator->version));
     pmb_shapes_describe(simulator->setup.shapes, &result->simulation);

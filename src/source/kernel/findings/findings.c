@@ -55,8 +55,8 @@ static char *label(const struct pmb_plan *plan, const struct pmb_point *point)
 }
 
 /* The draft with these words, or else a new one; NULL if there are enough of its kind. */
-static struct draft *draft_for(const struct pmb_case *run, const char *code, const char *benchmark,
-                               const char *text)
+static struct draft *draft_for(const struct pmb_findings *run, const char *code,
+                               const char *benchmark, const char *text)
 {
     size_t of_its_kind = 0;
     for (guint i = 0; i < run->drafts->len; i++) {
@@ -73,8 +73,8 @@ static struct draft *draft_for(const struct pmb_case *run, const char *code, con
     return draft;
 }
 
-void pmb_case_find(const struct pmb_case *run, const char *code, const struct pmb_point *point,
-                   const char *format, ...)
+void pmb_findings_put(const struct pmb_findings *run, const char *code,
+                      const struct pmb_point *point, const char *format, ...)
 {
     va_list args;
     va_start(args, format);
@@ -96,7 +96,7 @@ static void publish(const struct draft *draft, struct pmb_result *result)
                                      labels->str, labels->len ? ": " : "", draft->text));
 }
 
-const char *pmb_case_once(const struct pmb_case *run, const char *explanation)
+const char *pmb_findings_once(const struct pmb_findings *run, const char *explanation)
 {
     for (guint i = 0; i < run->drafts->len; i++)
         if (strstr(((const struct draft *)run->drafts->pdata[i])->text, explanation))
@@ -121,33 +121,35 @@ static char *series_key(const struct pmb_point *point, enum pmb_axis axis, guint
     return g_string_free(key, FALSE);
 }
 
-GPtrArray *pmb_case_series(const struct pmb_case *run, enum pmb_axis axis)
+GPtrArray *pmb_findings_series(const struct pmb_findings *run, enum pmb_axis axis)
 {
     GPtrArray *all = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
     g_autoptr(GHashTable) by_key = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (guint i = 0; i < run->outcomes->len; i++) {
-        struct pmb_outcome *outcome = &g_array_index(run->outcomes, struct pmb_outcome, i);
-        g_autofree char *key = series_key(outcome->point, axis, run->plan->request->arg_axes->len);
+    for (guint i = 0; i < run->measured_points->len; i++) {
+        struct pmb_point_rows *measured =
+            &g_array_index(run->measured_points, struct pmb_point_rows, i);
+        g_autofree char *key = series_key(measured->point, axis, run->plan->request->arg_axes->len);
         GPtrArray *series = g_hash_table_lookup(by_key, key);
         if (!series) {
             series = g_ptr_array_new();
             g_ptr_array_add(all, series);
             g_hash_table_insert(by_key, g_steal_pointer(&key), series);
         }
-        g_ptr_array_add(series, outcome);
+        g_ptr_array_add(series, measured);
     }
     return all;
 }
 
-const struct pmb_row *pmb_case_time(const struct pmb_case *run, const struct pmb_outcome *outcome)
+const struct pmb_row *pmb_findings_time(const struct pmb_findings *run,
+                                        const struct pmb_point_rows *measured)
 {
     const struct pmb_row *row =
-        outcome ? pmb_outcome_row(outcome, run->result, PMB_PHASE_MAIN, "time", PMB_MODE_ALL)
-                : NULL;
+        measured ? pmb_point_row(measured, run->result, PMB_PHASE_MAIN, "time", PMB_MODE_ALL)
+                 : NULL;
     return row && row->value > 0 ? row : NULL;
 }
 
-double pmb_case_footprint(const struct pmb_case *run, const struct pmb_point *point)
+double pmb_findings_footprint(const struct pmb_findings *run, const struct pmb_point *point)
 {
     int64_t lines = point->length / MAX(point->stride, run->result->machine.line_size);
     return (double)lines * (double)run->result->machine.line_size * (1 + point->kernel->sources) *
@@ -167,17 +169,17 @@ gboolean pmb_cache_serves(const struct pmb_cache_info *cache, const struct pmb_p
            strcmp(cache->type, point->kernel->executes ? "data" : "instruction") != 0;
 }
 
-static void find_disturbance(const struct pmb_case *run)
+static void find_disturbance(const struct pmb_findings *run)
 {
     int64_t samples = 0, disturbed = 0;
-    for (guint i = 0; i < run->outcomes->len; i++) {
-        const struct pmb_evidence *evidence =
-            g_array_index(run->outcomes, struct pmb_outcome, i).evidence;
-        samples += evidence->samples;
-        disturbed += evidence->disturbed;
+    for (guint i = 0; i < run->measured_points->len; i++) {
+        const struct pmb_point_stats *stats =
+            g_array_index(run->measured_points, struct pmb_point_rows, i).stats;
+        samples += stats->samples;
+        disturbed += stats->disturbed;
     }
     if (disturbed * 4 > samples)
-        pmb_case_find(
+        pmb_findings_put(
             run, "disturbed", NULL,
             "The run was disturbed: in %" PRId64 " of %" PRId64
             " samples something else had CPU %d for over a tenth of the time, so times "
@@ -185,11 +187,11 @@ static void find_disturbance(const struct pmb_case *run)
             disturbed, samples, run->plan->machine->cpu);
 }
 
-void pmb_findings_add(const struct pmb_plan *plan, const GArray *outcomes,
+void pmb_findings_add(const struct pmb_plan *plan, const GArray *measured_points,
                       struct pmb_result *result)
 {
     g_autoptr(GPtrArray) drafts = g_ptr_array_new_with_free_func(draft_free);
-    const struct pmb_case run = {plan, outcomes, result, drafts};
+    const struct pmb_findings run = {plan, measured_points, result, drafts};
     find_disturbance(&run);
     pmb_find_page_effects(&run);
     pmb_find_sweep_effects(&run);

@@ -1,15 +1,15 @@
-/* Sentences that explain a run from its own evidence. Each quotes the figures that it rests on. */
+/* Sentences that explain a run from its own stats. Each quotes the figures that it rests on. */
 #pragma once
 
 #include "source/kernel/rows.h"
 
-void pmb_findings_add(const struct pmb_plan *plan, const GArray *outcomes,
+void pmb_findings_add(const struct pmb_plan *plan, const GArray *measured_points,
                       struct pmb_result *result);
 
 /* What the files that write findings share. */
-struct pmb_case {
+struct pmb_findings {
     const struct pmb_plan *plan;
-    const GArray *outcomes;
+    const GArray *measured_points;
     struct pmb_result *result;
     GPtrArray *drafts; /* the findings so far */
 };
@@ -18,24 +18,25 @@ struct pmb_case {
  * the same words share one. A few of each code are kept, so that a large sweep does not bury its
  * table. */
 G_GNUC_PRINTF(4, 5)
-void pmb_case_find(const struct pmb_case *run, const char *code, const struct pmb_point *point,
-                   const char *format, ...);
+void pmb_findings_put(const struct pmb_findings *run, const char *code,
+                      const struct pmb_point *point, const char *format, ...);
 
 /* `explanation`, or "" once a finding has given it. */
-const char *pmb_case_once(const struct pmb_case *run, const char *explanation);
+const char *pmb_findings_once(const struct pmb_findings *run, const char *explanation);
 
 /* Outcomes that differ in nothing but this axis: an array of arrays of pointers to them. */
-GPtrArray *pmb_case_series(const struct pmb_case *run, enum pmb_axis axis);
+GPtrArray *pmb_findings_series(const struct pmb_findings *run, enum pmb_axis axis);
 
 /* The row of `main`'s time, or NULL if that has no value above 0. */
-const struct pmb_row *pmb_case_time(const struct pmb_case *run, const struct pmb_outcome *outcome);
+const struct pmb_row *pmb_findings_time(const struct pmb_findings *run,
+                                        const struct pmb_point_rows *measured);
 
 /* The bytes of cache that a point's lines take. */
-double pmb_case_footprint(const struct pmb_case *run, const struct pmb_point *point);
+double pmb_findings_footprint(const struct pmb_findings *run, const struct pmb_point *point);
 /* "the 32 KiB L1d" */
 char *pmb_cache_describe(const struct pmb_cache_info *cache);
 /* Whether the point's buffer takes room in this cache. */
 gboolean pmb_cache_serves(const struct pmb_cache_info *cache, const struct pmb_point *point);
 
-void pmb_find_page_effects(const struct pmb_case *run);
-void pmb_find_sweep_effects(const struct pmb_case *run);
+void pmb_find_page_effects(const struct pmb_findings *run);
+void pmb_find_sweep_effects(const struct pmb_findings *run);

@@ -26,13 +26,13 @@ static int by_place(const void *left, const void *right)
     return (difference > 0) - (difference < 0);
 }
 
-static GArray *timed_marks(const struct pmb_case *run, const GPtrArray *series)
+static GArray *timed_marks(const struct pmb_findings *run, const GPtrArray *series)
 {
     GArray *marks = g_array_new(FALSE, FALSE, sizeof(struct mark));
     for (guint i = 0; i < series->len; i++) {
-        const struct pmb_outcome *outcome = series->pdata[i];
-        struct mark mark = {.point = outcome->point, .time = pmb_case_time(run, outcome)};
-        gboolean calm = outcome->evidence->disturbed * 2 <= outcome->evidence->samples;
+        const struct pmb_point_rows *measured = series->pdata[i];
+        struct mark mark = {.point = measured->point, .time = pmb_findings_time(run, measured)};
+        gboolean calm = measured->stats->disturbed * 2 <= measured->stats->samples;
         if (calm && mark.time && mark.time->samples.count >= 3)
             g_array_append_val(marks, mark);
     }
@@ -51,16 +51,16 @@ static gboolean is_slower(const struct pmb_row *time, double than, double factor
 
 /* Compares the last size within half of the cache with the first at twice it or more, or with the
  * nearest to those that the sweep has. Each thread has inner caches of its own. */
-static void find_cache_knee(const struct pmb_case *run, const struct pmb_cache_info *cache,
+static void find_cache_knee(const struct pmb_findings *run, const struct pmb_cache_info *cache,
                             gboolean last_level, GArray *marks)
 {
     struct mark *all = (struct mark *)(void *)marks->data, *from = NULL, *to = NULL;
     double size = (double)cache->size * (double)(last_level ? 1 : all->point->threads);
     for (struct mark *mark = all; mark < all + marks->len; mark++) {
-        double footprint = pmb_case_footprint(run, mark->point);
+        double footprint = pmb_findings_footprint(run, mark->point);
         if (footprint <= size / 2 || (!from && footprint <= size))
             from = mark;
-        else if (footprint > size && (!to || pmb_case_footprint(run, to->point) < 2 * size))
+        else if (footprint > size && (!to || pmb_findings_footprint(run, to->point) < 2 * size))
             to = mark;
     }
     if (!from || !to || !is_slower(to->time, from->time->value, CACHE_KNEE))
@@ -90,7 +90,7 @@ static void find_other_knees(GArray *marks)
     }
 }
 
-static void find_knees(const struct pmb_case *run, GArray *marks)
+static void find_knees(const struct pmb_findings *run, GArray *marks)
 {
     const struct pmb_machine_info *machine = &run->result->machine;
     const struct mark *all = (struct mark *)(void *)marks->data;
@@ -119,12 +119,12 @@ static void find_knees(const struct pmb_case *run, GArray *marks)
     const char *guess = " A rise at no cache's size may be a TLB's reach, or the end of this CPU's "
                         "part of a shared cache.";
     if (text->len)
-        pmb_case_find(run, "knee", all->point, "Under %s the time per line rises%s.%s",
-                      pmb_variant_names[all->point->variant], text->str,
-                      unexplained ? pmb_case_once(run, guess) : "");
+        pmb_findings_put(run, "knee", all->point, "Under %s the time per line rises%s.%s",
+                         pmb_variant_names[all->point->variant], text->str,
+                         unexplained ? pmb_findings_once(run, guess) : "");
 }
 
-static void find_slow_offsets(const struct pmb_case *run, GArray *marks)
+static void find_slow_offsets(const struct pmb_findings *run, GArray *marks)
 {
     const struct mark *all = (struct mark *)(void *)marks->data;
     g_autofree double *times = g_new(double, marks->len);
@@ -149,7 +149,7 @@ static void find_slow_offsets(const struct pmb_case *run, GArray *marks)
         return;
     double time = pmb_median(times, slow);
     g_autofree char *size = pmb_format_size((double)all->point->size);
-    pmb_case_find(
+    pmb_findings_put(
         run, "slow-code-offsets", all->point,
         "Placement matters (%s, %s): at code offset%s %s the same instructions take %.3g ns "
         "per line, %.2f times the %.3g of the quick offsets.",
@@ -157,12 +157,12 @@ static void find_slow_offsets(const struct pmb_case *run, GArray *marks)
         time / usual, usual);
 }
 
-static void search(const struct pmb_case *run, enum pmb_axis axis,
-                   void (*find)(const struct pmb_case *run, GArray *marks))
+static void search(const struct pmb_findings *run, enum pmb_axis axis,
+                   void (*find)(const struct pmb_findings *run, GArray *marks))
 {
     if (!run->plan->request->axes[axis] || run->plan->request->axes[axis]->len < 2)
         return;
-    g_autoptr(GPtrArray) all = pmb_case_series(run, axis);
+    g_autoptr(GPtrArray) all = pmb_findings_series(run, axis);
     for (guint i = 0; i < all->len; i++) {
         g_autoptr(GArray) marks = timed_marks(run, all->pdata[i]);
         if (marks->len >= 2)
@@ -170,7 +170,7 @@ static void search(const struct pmb_case *run, enum pmb_axis axis,
     }
 }
 
-void pmb_find_sweep_effects(const struct pmb_case *run)
+void pmb_find_sweep_effects(const struct pmb_findings *run)
 {
     search(run, PMB_AXIS_SIZE, find_knees);
     search(run, PMB_AXIS_CODE_OFFSET, find_slow_offsets);

@@ -106,9 +106,9 @@ static uint64_t tlb_tag(uint64_t address, uint64_t frame)
     return page >> shift | frame >> shift << PAGE_NUMBER_BITS | (huge ? HUGE_TAG : 0);
 }
 
-static void translate(uint64_t *events, enum pmb_model_part tlb, uint64_t tag)
+static void translate(uint64_t *events, enum pmb_cache_model_part tlb, uint64_t tag)
 {
-    unsigned misses = pmb_model_access(pmb_counting.model, tlb, tag);
+    unsigned misses = pmb_cache_model_access(pmb_counting.model, tlb, tag);
     events[tlb == PMB_DTLB ? PMB_SIM_DTLB_MISS : PMB_SIM_ITLB_MISS] += misses > 0;
     events[PMB_SIM_STLB_MISS] += misses > 1;
 }
@@ -126,15 +126,15 @@ static INLINE void fetch(uint64_t *events, const struct pmb_stretch *stretch)
     recent.code_line = end - 1;
     uint64_t first_line = pmb_frames_number(line / LINES_PER_PAGE) * LINES_PER_PAGE;
     for (; line < end; line++)
-        events[PMB_SIM_L1I_MISS] +=
-            pmb_model_access(pmb_counting.model, PMB_L1I, first_line + line % LINES_PER_PAGE) > 0;
+        events[PMB_SIM_L1I_MISS] += pmb_cache_model_access(pmb_counting.model, PMB_L1I,
+                                                           first_line + line % LINES_PER_PAGE) > 0;
 }
 
-static INLINE void count_stretch(int mode, const struct pmb_stretch *stretch, unsigned doubts)
+static INLINE void count_stretch(int mode, const struct pmb_stretch *stretch, unsigned caveats)
 {
     uint64_t *events = pmb_counting.counts.events[mode];
     positions[mode].stretch = stretch;
-    pmb_counting.counts.doubts |= stretch->flags & doubts;
+    pmb_counting.counts.caveats |= stretch->flags & caveats;
     events[PMB_SIM_INSTRUCTIONS] += stretch->count;
     events[PMB_SIM_BRANCHES] += stretch->flags & PMB_INSN_BRANCH;
     fetch(events, stretch);
@@ -228,12 +228,12 @@ static INLINE void visit_line(uint64_t *events, uint32_t access, uint64_t virtua
 
     uint64_t line = mapping->first_line + virtual_line % LINES_PER_PAGE;
     if ((streaming && store) || pmb_counting.evicting) {
-        pmb_model_evict(pmb_counting.model, line);
+        pmb_cache_model_evict(pmb_counting.model, line);
         recent.data_line = NO_LINE;
     } else if (line != recent.data_line) {
         uint64_t *levels = events + (store ? PMB_SIM_L1D_STORE_MISS : PMB_SIM_L1D_LOAD_MISS);
         recent.data_line = line;
-        for (unsigned misses = pmb_model_access(pmb_counting.model, PMB_L1D, line); misses;
+        for (unsigned misses = pmb_cache_model_access(pmb_counting.model, PMB_L1D, line); misses;
              misses--)
             levels[misses - 1]++;
     }
@@ -294,7 +294,7 @@ static __attribute__((noinline)) void count_any_access(uint32_t access, uint64_t
         visit_line(events, access, line, store, accessor & PMB_INSN_STREAMING);
     if (restarted.count > 1 && mode == USER && store && position->lines[0] == last &&
         !(accessor & PMB_INSN_REP) && is_accessing(USER, restarted.address))
-        pmb_counting.counts.doubts |= PMB_DOUBT_TWO_FAULTS;
+        pmb_counting.counts.caveats |= PMB_CAVEAT_TWO_FAULTS;
 }
 
 void pmb_count_access(unsigned cpu, uint32_t access, uint64_t address, void *data)

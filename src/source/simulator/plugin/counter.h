@@ -16,7 +16,7 @@ struct pmb_stretch {
 };
 
 struct pmb_counter_state {
-    struct pmb_model *model;
+    struct pmb_cache_model *model;
     struct pmb_counts counts;
     uintptr_t host_offset; /* a physical address plus this is where QEMU keeps the byte */
     bool huge_user_pages;

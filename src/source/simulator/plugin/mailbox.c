@@ -21,32 +21,32 @@ static void send_report(const struct pmb_guest_report *report)
         _exit(1);
 }
 
-static void answer(struct pmb_mailbox *mailbox, enum pmb_bell bell)
+static void answer(struct pmb_mailbox *mailbox, enum pmb_doorbell bell)
 {
     switch (bell) {
-    case PMB_BELL_READ:
+    case PMB_DOORBELL_READ:
         mailbox->length = read(PMB_FD_ORDERS, mailbox->data, sizeof mailbox->data);
         break;
-    case PMB_BELL_REPORT:
+    case PMB_DOORBELL_REPORT:
         send_report(&mailbox->report);
         break;
-    case PMB_BELL_BEAT:
+    case PMB_DOORBELL_BEAT:
         send_report(&(struct pmb_guest_report){.kind = PMB_REPORT_BEAT});
         break;
-    case PMB_BELL_START:
+    case PMB_DOORBELL_START:
         pmb_counting.counts = (struct pmb_counts){0};
         break;
-    case PMB_BELL_STOP:
+    case PMB_DOORBELL_STOP:
         mailbox->counts = pmb_counting.counts;
         break;
-    case PMB_BELL_SMALL_PAGES:
-    case PMB_BELL_HUGE_PAGES:
-        pmb_counting.huge_user_pages = bell == PMB_BELL_HUGE_PAGES;
-        pmb_model_empty_tlbs(pmb_counting.model);
+    case PMB_DOORBELL_SMALL_PAGES:
+    case PMB_DOORBELL_HUGE_PAGES:
+        pmb_counting.huge_user_pages = bell == PMB_DOORBELL_HUGE_PAGES;
+        pmb_cache_model_empty_tlbs(pmb_counting.model);
         pmb_counter_forget();
         pmb_frames_restart();
         break;
-    case PMB_BELL_EVICT:
+    case PMB_DOORBELL_EVICT:
         pmb_counting.evicting = !pmb_counting.evicting;
         break;
     default:
@@ -66,7 +66,8 @@ static void hear(unsigned cpu, uint32_t access, uint64_t address, void *data)
     } else if (pmb_counting.host_offset) {
         struct pmb_mailbox *mailbox = (struct pmb_mailbox *)(page + pmb_counting.host_offset);
         if (mailbox->magic == PMB_MAILBOX_MAGIC)
-            answer(mailbox, (enum pmb_bell)((address - PAGE_OF(address)) / sizeof *mailbox->bells));
+            answer(mailbox,
+                   (enum pmb_doorbell)((address - PAGE_OF(address)) / sizeof *mailbox->bells));
     }
 }
 

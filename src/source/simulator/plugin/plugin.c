@@ -93,7 +93,7 @@ static void instrument(struct qemu_plugin_tb *block, size_t from, size_t to)
         stretch->flags |= flags;
         if (in_kernel && (flags & PMB_INSN_READ_DCZID) && qemu_plugin_insn_haddr(insn))
             prohibit_dc_zva(qemu_plugin_insn_haddr(insn));
-        if (!in_kernel && (flags & PMB_INSN_BELL))
+        if (!in_kernel && (flags & PMB_INSN_DOORBELL))
             pmb_mailbox_listen(insn);
         else
             qemu_plugin_register_vcpu_mem_cb(insn, pmb_count_access, QEMU_NO_REGISTERS,
@@ -131,7 +131,7 @@ static void subscribe(void *unused)
 EXPORTED int qemu_plugin_install(uint64_t id, const struct qemu_info *info, int argc, char **argv)
 {
     (void)argc, (void)argv;
-    if (!setup.interface || !(pmb_counting.model = pmb_model_new(setup.shapes)))
+    if (!setup.interface || !(pmb_counting.model = pmb_cache_model_new(setup.shapes)))
         return 1;
     plugin = id;
     running_version = info->version;
