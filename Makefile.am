@@ -19,7 +19,8 @@ libcore_la_SOURCES = \
 	src/stats/interval.c src/stats/interval.h src/stats/median.c src/stats/median.h \
 	src/stats/random.c src/stats/random.h src/stats/sequential.c src/stats/sequential.h \
 	src/stats/student.c src/stats/student.h \
-	src/result/comparison.c src/result/comparison.h src/result/jsonfile.c \
+	src/result/comparison.c src/result/comparison.h src/result/document.c \
+	src/result/document.h src/result/jsonfile.c \
 	src/result/jsonfile.h src/result/layout.c src/result/layout.h src/result/params.c \
 	src/result/params.h src/result/record.c src/result/record.h src/result/record_internal.h \
 	src/result/record_read.c src/result/record_write.c src/result/result.c src/result/result.h \

@@ -167,7 +167,7 @@ static gboolean set_gate(struct pmb_rules *rules, const struct pmb_program_plan 
         rules->gate = g_strv_builder_end(gate);
         return TRUE;
     }
-    g_autoptr(PmbResult) described = pmb_result_new();
+    g_autoptr(PmbResult) described = pmb_document_new(&pmb_result_type);
     pmb_need_memory(described && pmb_schedule_describe(plan->schedule, described));
     pmb_selection_describe(plan->selection, described);
     for (size_t i = 0; i < described->events.count; i++)

@@ -52,7 +52,7 @@ static gboolean add_sides(const struct pmb_ab_sides *sides, const struct pmb_lab
 static gboolean check_gate(const struct pmb_rules *rules, const struct pmb_measurands *measurands,
                            GError **error)
 {
-    g_autoptr(PmbResult) described = pmb_result_new();
+    g_autoptr(PmbResult) described = pmb_document_new(&pmb_result_type);
     pmb_need_memory(described);
     pmb_measurands_describe(measurands, described);
     g_autoptr(GPtrArray) names = g_ptr_array_new();
@@ -86,7 +86,7 @@ static Look look_at(const struct pmb_pairs *pairs)
 static void look_clear(Look *look)
 {
     g_array_unref(look->matches);
-    pmb_result_free(look->result);
+    pmb_document_free(look->result);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Look, look_clear)
 
@@ -137,10 +137,10 @@ static struct pmb_comparison *sample(struct sampling *sampling, GError **error)
     }
 
     g_auto(Look) look = look_at(sampling->pairs);
-    look.result->partial = g_error_matches(cause, PMB_ERROR, PMB_ERROR_INTERRUPTED);
-    if (cause && !look.result->partial)
-        pmb_need_memory(
-            pmb_messages_add(&look.result->failures, "kernel-failed", NULL, "%s", cause->message));
+    look.result->header.partial = g_error_matches(cause, PMB_ERROR, PMB_ERROR_INTERRUPTED);
+    if (cause && !look.result->header.partial)
+        pmb_need_memory(pmb_messages_add(&look.result->header.failures, "kernel-failed", NULL, "%s",
+                                         cause->message));
     struct pmb_comparison *comparison =
         pmb_compare(look.matches, PMB_DESIGN_PAIRED, sampling->rules);
     pmb_compare_describe(comparison, look.result);

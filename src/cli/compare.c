@@ -13,7 +13,7 @@ typedef struct {
 
 static Side side_new(void)
 {
-    return (Side){g_ptr_array_new_with_free_func((GDestroyNotify)pmb_result_free),
+    return (Side){g_ptr_array_new_with_free_func(pmb_document_free),
                   g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
 }
 
@@ -41,7 +41,7 @@ static gboolean holds_file(const Side *side, const char *path)
 static bool add_result(void *results, const json_t *document, G_GNUC_UNUSED const char *name,
                        struct pmb_error *error)
 {
-    struct pmb_result *result = pmb_result_from_json(document, error);
+    struct pmb_result *result = pmb_document_from_json(document, &pmb_result_type, error);
     if (result)
         g_ptr_array_add(results, result);
     return result;
@@ -51,7 +51,7 @@ static bool add_result(void *results, const json_t *document, G_GNUC_UNUSED cons
 static bool add_from_folder(void *results, const json_t *document, const char *name,
                             struct pmb_error *error)
 {
-    return pmb_stored_is(document, PMB_COMPARISON_FORMAT) ||
+    return pmb_json_is_document(document, &pmb_comparison_type) ||
            add_result(results, document, name, error);
 }
 

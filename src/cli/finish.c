@@ -84,11 +84,11 @@ static int finish(const struct document *document, const struct pmb_options *opt
 int pmb_cli_finish_result(struct pmb_result *result, const struct pmb_options *options,
                           GError **error)
 {
-    pmb_cli_sign(&result->tool);
+    pmb_cli_sign(&result->header.tool);
     return finish(&(struct document){.result = result,
-                                     .notes = &result->notes,
-                                     .failures = &result->failures,
-                                     .partial = result->partial,
+                                     .notes = &result->header.notes,
+                                     .failures = &result->header.failures,
+                                     .partial = result->header.partial,
                                      .empty = result->rows.count == 0},
                   options, error);
 }
@@ -96,12 +96,12 @@ int pmb_cli_finish_result(struct pmb_result *result, const struct pmb_options *o
 int pmb_cli_finish_comparison(struct pmb_comparison *comparison, const struct pmb_options *options,
                               GError **error)
 {
-    pmb_cli_sign(&comparison->tool);
+    pmb_cli_sign(&comparison->header.tool);
     return finish(
         &(struct document){.comparison = comparison,
-                           .notes = &comparison->notes,
-                           .failures = &comparison->failures,
-                           .partial = comparison->partial,
+                           .notes = &comparison->header.notes,
+                           .failures = &comparison->header.failures,
+                           .partial = comparison->header.partial,
                            .empty = comparison->rows.count + comparison->unmatched.count == 0},
         options, error);
 }

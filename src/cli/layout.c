@@ -100,11 +100,11 @@ static struct pmb_layout *sample(struct pmb_study *study, const struct pmb_optio
         return NULL;
     pmb_study_compare(study);
     struct pmb_layout *layout = pmb_study_describe(study);
-    pmb_need_memory(pmb_record_copy(&pmb_machine_info_record, &layout->machine, &machine->info));
-    layout->machine.pinned_cpu = options->cpu >= 0 ? options->cpu : PMB_NONE;
+    pmb_need_memory(pmb_document_set_machine(&layout->header, &machine->info));
+    layout->header.machine.pinned_cpu = options->cpu >= 0 ? options->cpu : PMB_NONE;
     for (size_t i = 0; i < selection->notes.count; i++)
-        pmb_need_memory(
-            pmb_record_append(&pmb_message_record, &layout->notes, &selection->notes.items[i]));
+        pmb_need_memory(pmb_record_append(&pmb_message_record, &layout->header.notes,
+                                          &selection->notes.items[i]));
     return layout;
 }
 
@@ -113,8 +113,8 @@ static gboolean save(const struct pmb_layout *layout, const char *path, GError *
     g_autofree char *text = NULL;
     size_t length = 0;
     FILE *stream = open_memstream(&text, &length);
-    pmb_need_memory(stream && pmb_layout_write(layout, stream, NULL) && !ferror(stream) &&
-                    fclose(stream) == 0);
+    pmb_need_memory(stream && pmb_document_write(&layout->header, stream, NULL) &&
+                    !ferror(stream) && fclose(stream) == 0);
     return pmb_output_save(path, text, length, error);
 }
 
@@ -171,12 +171,12 @@ static int run(const struct pmb_subcommand *command, char **argv, GError **error
     if (!layout)
         return PMB_ERROR_MEASURE;
 
-    pmb_cli_sign(&layout->tool);
-    pmb_cli_print_messages("note", &layout->notes);
+    pmb_cli_sign(&layout->header.tool);
+    pmb_cli_print_messages("note", &layout->header.notes);
     /* Figures that cannot be saved are still printed. */
     gboolean saved = !options.output || save(layout, options.output, error);
     pmb_report_layout(stdout, layout, (size_t)top, &options.report, saved ? error : NULL);
-    return layout->partial ? PMB_ERROR_INTERRUPTED : PMB_EXIT_DONE;
+    return layout->header.partial ? PMB_ERROR_INTERRUPTED : PMB_EXIT_DONE;
 }
 
 const struct pmb_subcommand pmb_subcommand_layout = {

@@ -37,11 +37,11 @@ static struct pmb_charts *pick_charts(const struct pmb_stored *stored)
 static char *name_machines(const struct pmb_stored *stored)
 {
     if (stored->comparison)
-        return pmb_name_machine(&stored->comparison->machine);
+        return pmb_name_machine(&stored->comparison->header.machine);
     GString *text = g_string_new(NULL);
     for (guint i = 0; i < stored->results->len; i++) {
         const struct pmb_result *result = stored->results->pdata[i];
-        g_autofree char *name = pmb_name_machine(&result->machine);
+        g_autofree char *name = pmb_name_machine(&result->header.machine);
         if (!strstr(text->str, name))
             pmb_text_join(text, "; ", "%s", name);
     }

@@ -70,16 +70,16 @@ static void print_list(const char *label, const char *file, const pmb_messages *
 static void print_messages(const struct pmb_stored *stored)
 {
     if (stored->layout)
-        print_list("note", NULL, &stored->layout->notes);
+        print_list("note", NULL, &stored->layout->header.notes);
     if (stored->comparison) {
-        print_list("note", NULL, &stored->comparison->notes);
-        print_list("failed", NULL, &stored->comparison->failures);
+        print_list("note", NULL, &stored->comparison->header.notes);
+        print_list("failed", NULL, &stored->comparison->header.failures);
     }
     for (guint i = 0; i < stored->results->len; i++) {
         const struct pmb_result *result = stored->results->pdata[i];
         const char *file = stored->results->len > 1 ? stored->files->pdata[i] : NULL;
-        print_list("note", file, &result->notes);
-        print_list("failed", file, &result->failures);
+        print_list("note", file, &result->header.notes);
+        print_list("failed", file, &result->header.failures);
     }
 }
 

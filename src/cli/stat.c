@@ -83,10 +83,10 @@ static int run_stat(const struct pmb_subcommand *command, char **argv, GError **
     pmb_interrupt_catch();
     measure(program, setup.warmups, options.rounds, &stop);
     g_autoptr(PmbResult) result = pmb_program_result(program);
-    result->partial = g_error_matches(stop, PMB_ERROR, PMB_ERROR_INTERRUPTED);
-    if (stop && !result->partial)
-        pmb_need_memory(
-            pmb_messages_add(&result->failures, "command-failed", NULL, "%s", stop->message));
+    result->header.partial = g_error_matches(stop, PMB_ERROR, PMB_ERROR_INTERRUPTED);
+    if (stop && !result->header.partial)
+        pmb_need_memory(pmb_messages_add(&result->header.failures, "command-failed", NULL, "%s",
+                                         stop->message));
     return pmb_cli_finish_result(result, &options, error);
 }
 

@@ -23,11 +23,6 @@ static bool check_params(const json_t *document, struct pmb_error *error)
                          "its rows name more parameters than the limit of %d", PARAM_LIMIT);
 }
 
-gboolean pmb_stored_is(const json_t *document, const char *format)
-{
-    return !g_strcmp0(json_string_value(json_object_get(document, "format")), format);
-}
-
 gboolean pmb_stored_read(const char *path, pmb_stored_adder *add, void *data, GError **error)
 {
     const char *name = strcmp(path, "-") == 0 ? "standard input" : path;
@@ -56,17 +51,17 @@ static bool add_document(void *data, const json_t *document, const char *name,
                          struct pmb_error *error)
 {
     struct pmb_stored *stored = data;
-    gboolean layout = pmb_stored_is(document, PMB_LAYOUT_FORMAT);
-    gboolean comparison = pmb_stored_is(document, PMB_COMPARISON_FORMAT);
+    gboolean layout = pmb_json_is_document(document, &pmb_layout_type);
+    gboolean comparison = pmb_json_is_document(document, &pmb_comparison_type);
     if (stored->layout || stored->comparison || (stored->results->len && (layout || comparison)))
         return pmb_error_set(error, PMB_ERROR_INPUT,
                              "a %s cannot be drawn with other files; give it alone",
                              stored->layout || layout ? "layout" : "comparison");
     if (layout)
-        return (stored->layout = pmb_layout_from_json(document, error));
+        return (stored->layout = pmb_document_from_json(document, &pmb_layout_type, error));
     if (comparison)
-        return (stored->comparison = pmb_comparison_from_json(document, error));
-    struct pmb_result *result = pmb_result_from_json(document, error);
+        return (stored->comparison = pmb_document_from_json(document, &pmb_comparison_type, error));
+    struct pmb_result *result = pmb_document_from_json(document, &pmb_result_type, error);
     if (result) {
         g_ptr_array_add(stored->results, result);
         g_ptr_array_add(stored->files, g_strdup(name));
@@ -104,7 +99,7 @@ static gboolean parse(struct pmb_stored *stored, const struct pmb_subcommand *co
 gboolean pmb_stored_open(struct pmb_stored *stored, const struct pmb_subcommand *command,
                          const GOptionEntry *own, char **argv, GError **error)
 {
-    stored->results = g_ptr_array_new_with_free_func((GDestroyNotify)pmb_result_free);
+    stored->results = g_ptr_array_new_with_free_func(pmb_document_free);
     stored->files = g_ptr_array_new_with_free_func(g_free);
     if (!parse(stored, command, own, argv, error))
         return FALSE;
@@ -142,6 +137,6 @@ void pmb_stored_clear(struct pmb_stored *stored)
     g_free(stored->output);
     g_clear_pointer(&stored->results, g_ptr_array_unref);
     g_clear_pointer(&stored->files, g_ptr_array_unref);
-    g_clear_pointer(&stored->comparison, pmb_comparison_free);
-    g_clear_pointer(&stored->layout, pmb_layout_free);
+    g_clear_pointer(&stored->comparison, pmb_document_free);
+    g_clear_pointer(&stored->layout, pmb_document_free);
 }

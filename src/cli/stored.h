@@ -11,9 +11,6 @@ typedef bool pmb_stored_adder(void *data, const json_t *document, const char *na
                               struct pmb_error *error);
 gboolean pmb_stored_read(const char *path, pmb_stored_adder *add, void *data, GError **error);
 
-/* Whether the document says that it has that "format". */
-gboolean pmb_stored_is(const json_t *document, const char *format);
-
 struct pmb_stored {
     struct pmb_options options;
     struct pmb_filter filter;

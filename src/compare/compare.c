@@ -162,11 +162,11 @@ static void check_gate(struct pmb_comparison *comparison, const struct pmb_rules
 {
     for (char **entry = rules->gate; entry && *entry; entry++)
         if (!gate_sees(comparison, *entry))
-            pmb_need_memory(pmb_messages_add(&comparison->failures, PMB_EMPTY_GATE, NULL,
+            pmb_need_memory(pmb_messages_add(&comparison->header.failures, PMB_EMPTY_GATE, NULL,
                                              "--gate %s: neither side has a value for it", *entry));
-    if (!comparison->failures.count && !gate_sees(comparison, NULL))
+    if (!comparison->header.failures.count && !gate_sees(comparison, NULL))
         pmb_need_memory(
-            pmb_messages_add(&comparison->failures, PMB_EMPTY_GATE, NULL,
+            pmb_messages_add(&comparison->header.failures, PMB_EMPTY_GATE, NULL,
                              "no gated row has a value on both sides, so nothing was checked"));
 }
 
@@ -181,13 +181,13 @@ static bool passes(const struct pmb_comparison *comparison)
     for (size_t i = 0; comparison->strict && i < comparison->unmatched.count; i++)
         if (comparison->unmatched.items[i].gated)
             return false;
-    return !comparison->failures.count;
+    return !comparison->header.failures.count;
 }
 
 struct pmb_comparison *pmb_compare(const GArray *matches, enum pmb_design design,
                                    const struct pmb_rules *rules)
 {
-    struct pmb_comparison *comparison = pmb_comparison_new();
+    struct pmb_comparison *comparison = pmb_document_new(&pmb_comparison_type);
     pmb_need_memory(comparison);
     comparison->threshold = rules->threshold;
     comparison->confidence = 1 - PMB_ALPHA;
@@ -236,12 +236,10 @@ void pmb_compare_add_events(struct pmb_comparison *comparison, const struct pmb_
 
 void pmb_compare_describe(struct pmb_comparison *comparison, const struct pmb_result *result)
 {
-    pmb_record_clear(&pmb_machine_info_record, &comparison->machine);
-    pmb_need_memory(
-        pmb_record_copy(&pmb_machine_info_record, &comparison->machine, &result->machine));
+    pmb_need_memory(pmb_document_set_machine(&comparison->header, &result->header.machine));
     pmb_compare_add_events(comparison, result);
-    merge_messages(&comparison->notes, &result->notes);
-    merge_messages(&comparison->failures, &result->failures);
-    comparison->partial |= result->partial;
-    comparison->passed &= !comparison->failures.count && !comparison->partial;
+    merge_messages(&comparison->header.notes, &result->header.notes);
+    merge_messages(&comparison->header.failures, &result->header.failures);
+    comparison->header.partial |= result->header.partial;
+    comparison->passed &= !comparison->header.failures.count && !comparison->header.partial;
 }

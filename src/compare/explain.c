@@ -67,7 +67,7 @@ static gboolean has_param(const struct pmb_key *key, const struct pmb_param *par
 static void append_cell(GString *text, const struct pmb_comparison *comparison,
                         const struct pmb_key *key)
 {
-    int64_t line = comparison->machine.line_size;
+    int64_t line = comparison->header.machine.line_size;
     size_t count = 0;
     g_autofree struct pmb_param *params = pmb_params_list(key->params, line, &count);
     pmb_need_memory(params);
@@ -166,11 +166,11 @@ static void explain_times(struct pmb_comparison *comparison)
         told = g_strconcat(time->key.benchmark, text->str + counters, NULL);
         if (!g_strcmp0(before, told))
             g_string_append(g_string_truncate(text, counters), "; counters likewise");
-        pmb_need_memory(pmb_messages_add(&comparison->findings, "time-moved", time->key.benchmark,
-                                         "%s.", text->str));
+        pmb_need_memory(pmb_messages_add(&comparison->header.findings, "time-moved",
+                                         time->key.benchmark, "%s.", text->str));
     }
     if (times->len > FINDING_LIMIT)
-        pmb_need_memory(pmb_messages_add(&comparison->findings, "more-times-moved", NULL,
+        pmb_need_memory(pmb_messages_add(&comparison->header.findings, "more-times-moved", NULL,
                                          "The time moved in %u more cases, by less.",
                                          times->len - FINDING_LIMIT));
 }
@@ -190,7 +190,7 @@ static void explain_doubts(struct pmb_comparison *comparison)
         for (size_t j = i; j < comparison->rows.count; j++)
             count += comparison->rows.items[j].gated &&
                      !g_strcmp0(comparison->rows.items[j].reason.message, reason);
-        pmb_need_memory(pmb_messages_add(&comparison->findings, "inconclusive", NULL,
+        pmb_need_memory(pmb_messages_add(&comparison->header.findings, "inconclusive", NULL,
                                          "%zu gated %s inconclusive: %s.", count,
                                          count == 1 ? "row is" : "rows are", reason));
     }

@@ -31,7 +31,7 @@ static void add_caches(struct pmb_facts *facts, enum pmb_side side,
 static void add_machine(struct pmb_facts *facts, enum pmb_side side,
                         const struct pmb_result *result)
 {
-    const struct pmb_machine_info *machine = &result->machine;
+    const struct pmb_machine_info *machine = &result->header.machine;
     pmb_facts_add(facts, side, "CPU", machine->cpu);
     pmb_facts_add(facts, side, "CPU id", machine->cpu_id);
     pmb_facts_add(facts, side, "architecture", machine->arch);
@@ -69,12 +69,12 @@ static void add_settings(struct pmb_facts *facts, enum pmb_side side,
         rounds = MAX(rounds, row->samples.count);
     }
     add_integer(facts, side, "rounds", rounds ? (int64_t)rounds : PMB_NONE);
-    add_integer(facts, side, "perf_event_paranoid", result->machine.paranoid);
+    add_integer(facts, side, "perf_event_paranoid", result->header.machine.paranoid);
     pmb_facts_add(facts, side, "pinning",
-                  result->machine.pinned_cpu == PMB_NONE ? "none" : "one CPU");
-    pmb_facts_add(facts, side, "frequency governor", result->machine.governor);
-    pmb_facts_add(facts, side, "transparent huge pages", result->machine.thp);
-    pmb_facts_add(facts, side, "pmubench version", result->tool.version);
+                  result->header.machine.pinned_cpu == PMB_NONE ? "none" : "one CPU");
+    pmb_facts_add(facts, side, "frequency governor", result->header.machine.governor);
+    pmb_facts_add(facts, side, "transparent huge pages", result->header.machine.thp);
+    pmb_facts_add(facts, side, "pmubench version", result->header.tool.version);
     pmb_facts_add(facts, side, "the simulator's version", result->simulation.version);
     pmb_facts_add(facts, side, "the simulated Linux", result->simulation.kernel);
     for (size_t i = 0; i < result->events.count; i++)
@@ -94,11 +94,12 @@ static void note_differences(struct pmb_comparison *comparison, const GPtrArray 
     g_autofree char *code = g_strconcat(what, "-differ", NULL);
     for (guint i = 0; i < MIN(names->len, NOTE_LIMIT); i++) {
         g_autofree char *contrast = pmb_facts_contrast(facts, names->pdata[i]);
-        pmb_need_memory(pmb_messages_add(&comparison->notes, code, NULL, "the %s differ in %s: %s",
-                                         what, (const char *)names->pdata[i], contrast));
+        pmb_need_memory(pmb_messages_add(&comparison->header.notes, code, NULL,
+                                         "the %s differ in %s: %s", what,
+                                         (const char *)names->pdata[i], contrast));
     }
     if (names->len > NOTE_LIMIT)
-        pmb_need_memory(pmb_messages_add(&comparison->notes, code, NULL,
+        pmb_need_memory(pmb_messages_add(&comparison->header.notes, code, NULL,
                                          "the %s differ in %u more ways", what,
                                          names->len - NOTE_LIMIT));
 }
@@ -122,23 +123,23 @@ static void note_flaws(struct pmb_comparison *comparison, enum pmb_side side, co
     const struct pmb_row *edited = NULL;
     for (guint i = 0; i < runs->len; i++) {
         const struct pmb_result *result = runs->pdata[i];
-        partial |= result->partial;
+        partial |= result->header.partial;
         edited = edited ? edited : find_edited(result);
-        if (result->failures.count)
-            failure = result->failures.items[0].message;
+        if (result->header.failures.count)
+            failure = result->header.failures.items[0].message;
     }
     if (partial)
-        pmb_need_memory(pmb_messages_add(&comparison->notes, "partial-run", NULL,
+        pmb_need_memory(pmb_messages_add(&comparison->header.notes, "partial-run", NULL,
                                          "a run on the %s side was interrupted, and holds only its "
                                          "finished rounds",
                                          pmb_side_names[side]));
     if (failure)
-        pmb_need_memory(pmb_messages_add(&comparison->notes, "failed-run", NULL,
+        pmb_need_memory(pmb_messages_add(&comparison->header.notes, "failed-run", NULL,
                                          "a run on the %s side had a failure: %s",
                                          pmb_side_names[side], failure));
     if (edited)
         pmb_need_memory(pmb_messages_add(
-            &comparison->notes, "value-disagrees", NULL,
+            &comparison->header.notes, "value-disagrees", NULL,
             "on the %s side, a value of %s in %s is not (median(samples) - overhead) / divisor; "
             "the verdicts go by the samples",
             pmb_side_names[side], edited->key.event, edited->key.benchmark));
@@ -189,9 +190,9 @@ static gboolean check_models(const GPtrArray *const sides[2], const GArray *matc
 static void refuse_disjoint(const struct pmb_comparison *comparison, GError **error)
 {
     g_autoptr(GString) text = g_string_new("the two sides have no measured row in common");
-    for (size_t i = 0; i < comparison->notes.count; i++)
-        g_string_append_printf(text, "\n  %s", comparison->notes.items[i].message);
-    if (!comparison->notes.count && comparison->unmatched.count)
+    for (size_t i = 0; i < comparison->header.notes.count; i++)
+        g_string_append_printf(text, "\n  %s", comparison->header.notes.items[i].message);
+    if (!comparison->header.notes.count && comparison->unmatched.count)
         g_string_append_printf(text, "\n  %s: %s", comparison->unmatched.items[0].key.event,
                                comparison->unmatched.items[0].reason.message);
     pmb_fail(error, PMB_ERROR_INPUT, "%s", text->str);
@@ -213,9 +214,9 @@ struct pmb_comparison *pmb_compare_stored(const GPtrArray *old, const GPtrArray 
     }
 
     const struct pmb_result *first_old = old->pdata[0], *first_new = new->pdata[0];
-    pmb_need_memory(
-        pmb_record_copy(&pmb_machine_info_record, &comparison->old_machine, &first_old->machine) &&
-        pmb_record_copy(&pmb_machine_info_record, &comparison->machine, &first_new->machine));
+    pmb_need_memory(pmb_record_copy(&pmb_machine_info_record, &comparison->old_machine,
+                                    &first_old->header.machine) &&
+                    pmb_document_set_machine(&comparison->header, &first_new->header.machine));
     pmb_compare_add_events(comparison, first_new);
     pmb_compare_add_events(comparison, first_old);
     note_differences(comparison, sides, "machines", add_machine);

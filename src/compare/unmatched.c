@@ -94,7 +94,7 @@ static void blame(struct pmb_comparison *comparison, struct pmb_unmatched *row,
         return;
     g_autofree char *contrast = pmb_facts_contrast(facts, part->name);
     gboolean by_name = !strcmp(part->label, "benchmark");
-    pmb_need_memory(pmb_messages_add(&comparison->notes, "rows-apart",
+    pmb_need_memory(pmb_messages_add(&comparison->header.notes, "rows-apart",
                                      by_name ? NULL : row->key.benchmark,
                                      "rows were kept apart by %s: %s%s", part->name, contrast,
                                      by_name ? " (run's --name sets it)" : ""));

@@ -194,7 +194,8 @@ GArray *pmb_grade_events(const struct pmb_selection_request *request,
     g_autoptr(PmbResult) result =
         measurands ? pmb_run(plan, measurands, &(struct pmb_run_options){.rounds = rounds}, error)
                    : NULL;
-    if (result && result->partial)
+    if (result && result->header.partial)
         pmb_fail(error, PMB_ERROR_INTERRUPTED, "interrupted");
-    return result && !result->partial ? check_all(&selection->events, names, plan, result) : NULL;
+    return result && !result->header.partial ? check_all(&selection->events, names, plan, result)
+                                             : NULL;
 }

@@ -11,7 +11,7 @@
 #define MOST_NAMED 3
 
 #define FINDING(code, ...)                                                                         \
-    pmb_need_memory(pmb_messages_add(&layout->findings, code, NULL, __VA_ARGS__))
+    pmb_need_memory(pmb_messages_add(&layout->header.findings, code, NULL, __VA_ARGS__))
 
 static void append_name(GString *text, const struct pmb_layout_function *function)
 {

@@ -242,9 +242,9 @@ static void describe_sampling(const struct pmb_study *study, struct pmb_layout_s
 
 struct pmb_layout *pmb_study_describe(const struct pmb_study *study)
 {
-    struct pmb_layout *layout = pmb_layout_new();
+    struct pmb_layout *layout = pmb_document_new(&pmb_layout_type);
     pmb_need_memory(layout);
-    layout->partial = study->interrupted;
+    layout->header.partial = study->interrupted;
     if (study->rounds > 0)
         describe_sampling(study, &layout->sampling);
     describe_binaries(study, layout);

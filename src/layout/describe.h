@@ -3,9 +3,6 @@
 
 #include "source/profile/profiles.h"
 
-typedef struct pmb_layout PmbLayout;
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(PmbLayout, pmb_layout_free)
-
 /* Everything but the command line and the machine. */
 struct pmb_layout *pmb_study_describe(const struct pmb_study *study);
 

@@ -84,14 +84,14 @@ static bool describe_event(const struct pmb_measurand *measurands, size_t count,
     if (event->kind == PMB_EVENT_CPU_TIME)
         info.type = PMB_NONE;
     if (parted && !event->needs_slots &&
-        !pmb_messages_add(&result->notes, "modes-apart", NULL,
+        !pmb_messages_add(&result->header.notes, "modes-apart", NULL,
                           "only one counter can take %s, so its user and kernel counts come from "
                           "different passes",
                           info.name))
         return false;
     if (!measured && event->named &&
-        !pmb_messages_add(&result->failures, measurands->reason.code, NULL, "cannot count %s: %s",
-                          info.name, measurands->reason.message))
+        !pmb_messages_add(&result->header.failures, measurands->reason.code, NULL,
+                          "cannot count %s: %s", info.name, measurands->reason.message))
         return false;
     return pmb_record_append(&pmb_event_info_record, &result->events, &info);
 }
@@ -150,8 +150,8 @@ static bool add_note(const struct pmb_schedule *schedule, const struct pmb_measu
         return false;
     list_events(schedule, cause, PMB_BY_NOTHING, done, text);
     list_events(schedule, cause, PMB_BY_RUSAGE, done, text);
-    bool added = fclose(text) == 0 && pmb_messages_add(&result->notes, cause->reason.code, NULL,
-                                                       "%s%s", cause->reason.message, events);
+    bool added = fclose(text) == 0 && pmb_messages_add(&result->header.notes, cause->reason.code,
+                                                       NULL, "%s%s", cause->reason.message, events);
     free(events);
     return added;
 }
@@ -173,7 +173,7 @@ bool pmb_schedule_describe(const struct pmb_schedule *schedule, struct pmb_resul
     }
     free(done);
     if (ok && schedule->live_counters != SIZE_MAX)
-        ok = pmb_messages_add(&result->notes, "dead-counters", NULL,
+        ok = pmb_messages_add(&result->header.notes, "dead-counters", NULL,
                               "only %zu of this PMU's counters count at once, though it offers "
                               "more, so no pass uses more; a virtual machine's host may hold the "
                               "rest, as for its NMI watchdog",

@@ -30,28 +30,22 @@ static bool describe_machine(struct pmb_machine_info *machine)
            (!*target.pmu || pmb_record_set_text(&machine->pmu, target.pmu));
 }
 
-static bool sign(struct pmb_tool_info *tool)
-{
-    const char *program = program_invocation_short_name;
-    const struct pmb_tool_info signature = {PACKAGE_VERSION, {&program, 1}};
-    pmb_record_clear(&pmb_tool_info_record, tool);
-    return pmb_record_copy(&pmb_tool_info_record, tool, &signature);
-}
-
 static struct pmb_result *make_result(const struct pmb_shm *shm,
                                       const struct pmb_schedule *schedule)
 {
-    struct pmb_result *result = pmb_result_new();
+    struct pmb_result *result = pmb_document_new(&pmb_result_type);
     struct pmb_totals *totals = pmb_totals_new(schedule);
-    bool made = result && totals && sign(&result->tool) && describe_machine(&result->machine) &&
-                pmb_schedule_describe(schedule, result) && pmb_totals_add(totals, shm, 0, 0) &&
-                pmb_totals_describe(totals, result);
+    const char *program = program_invocation_short_name;
+    bool made =
+        result && totals && pmb_document_set_command(&result->header, (pmb_texts){&program, 1}) &&
+        describe_machine(&result->header.machine) && pmb_schedule_describe(schedule, result) &&
+        pmb_totals_add(totals, shm, 0, 0) && pmb_totals_describe(totals, result);
     for (size_t i = 0; made && i < pmb_totals_cells(totals); i++)
         made = pmb_totals_add_rows(totals, i, 1, result);
     pmb_totals_free(totals);
     if (made)
         return result;
-    pmb_result_free(result);
+    pmb_document_free(result);
     return NULL;
 }
 
@@ -61,7 +55,7 @@ static bool write_file(const struct pmb_result *result, const char *path, const 
     FILE *stream = fopen(path, mode);
     if (!stream)
         return false;
-    bool written = pmb_result_write(result, stream, NULL) && !ferror(stream);
+    bool written = pmb_document_write(&result->header, stream, NULL) && !ferror(stream);
     return fclose(stream) == 0 && written;
 }
 
@@ -94,6 +88,6 @@ bool pmb_regions_save(const struct pmb_shm *shm, const struct pmb_schedule *sche
     bool saved =
         replace_file(result, path) ||
         pmb_error_set(error, PMB_ERROR_MEASURE, "cannot write %s: %s", path, strerror(errno));
-    pmb_result_free(result);
+    pmb_document_free(result);
     return saved;
 }

@@ -322,11 +322,11 @@ static bool add_notes(const struct cell_rows *cell_rows, struct pmb_result *resu
     if (cell_rows->cell->thread != PMB_NONE || cell_rows->spoiled == &shm_full)
         return true;
     if (cell_rows->spoiled)
-        return pmb_messages_add(&result->failures, cell_rows->spoiled->code, name,
+        return pmb_messages_add(&result->header.failures, cell_rows->spoiled->code, name,
                                 "region '%s' has no figures: %s", name,
                                 cell_rows->spoiled->message);
     return !cell_rows->stray_ends ||
-           pmb_messages_add(&result->notes, never_began.code, name,
+           pmb_messages_add(&result->header.notes, never_began.code, name,
                             "region '%s' was also ended where it had not begun, as in a forked "
                             "child; those ends were ignored",
                             name);
@@ -356,13 +356,14 @@ bool pmb_totals_describe(const struct pmb_totals *totals, struct pmb_result *res
 {
     bool added = true;
     if (totals->trouble & PMB_SHM_FULL)
-        added &= pmb_messages_add(&result->failures, shm_full.code, NULL, "%s", shm_full.message);
+        added &=
+            pmb_messages_add(&result->header.failures, shm_full.code, NULL, "%s", shm_full.message);
     if (totals->trouble & PMB_SHM_BAD_NAME)
-        added &= pmb_messages_add(&result->failures, "bad-region-name", NULL,
+        added &= pmb_messages_add(&result->header.failures, "bad-region-name", NULL,
                                   "a region was left out: its name must be 1 to %d bytes long",
                                   PMB_REGION_NAME_SIZE - 1);
     if (totals->open_errno)
-        added &= pmb_messages_add(&result->notes, "not-counted", NULL,
+        added &= pmb_messages_add(&result->header.notes, "not-counted", NULL,
                                   "a thread could not open its counters (%s), so the regions that "
                                   "it ran have no counts; each counter takes a file descriptor",
                                   strerror(totals->open_errno));

@@ -35,7 +35,7 @@ static gboolean write_json(FILE *stream, const struct pmb_result *const *results
     for (size_t i = 0; i < count; i++) {
         if (count > 1)
             fputs(i == 0 ? "[\n" : ",\n", stream);
-        if (!pmb_result_write(results[i], stream, &cause))
+        if (!pmb_document_write(&results[i]->header, stream, &cause))
             return pmb_fail_with(error, &cause);
     }
     if (count > 1)
@@ -70,7 +70,8 @@ gboolean pmb_report_comparison(FILE *stream, const struct pmb_comparison *compar
     struct pmb_error cause;
     switch (options->format) {
     case PMB_FORMAT_JSON:
-        return pmb_comparison_write(comparison, stream, &cause) || pmb_fail_with(error, &cause);
+        return pmb_document_write(&comparison->header, stream, &cause) ||
+               pmb_fail_with(error, &cause);
     case PMB_FORMAT_CSV:
         pmb_export_comparison_csv(stream, comparison);
         return TRUE;

@@ -1,10 +1,7 @@
-/* The fields of a comparison file, and its reading and writing. */
+/* The fields of a comparison file. */
 #include "result/comparison.h"
 
-#include "result/jsonfile.h"
 #include "result/params.h"
-
-#include <stdlib.h>
 
 const char *const pmb_verdict_names[] = {"inconclusive", "unchanged", "regressed", "improved",
                                          NULL};
@@ -47,44 +44,20 @@ const struct pmb_record pmb_unmatched_record = {sizeof(struct pmb_unmatched), un
 
 #define FIELD(...) PMB_FIELD(struct pmb_comparison, __VA_ARGS__)
 static const struct pmb_field comparison_fields[] = {
-    FIELD(tool, RECORD, .record = &pmb_tool_info_record),
-    FIELD(date, TEXT),
-    FIELD(machine, RECORD, .record = &pmb_machine_info_record),
+    PMB_HEADER_FIELDS(0),
     FIELD(old_machine, RECORD, .record = &pmb_machine_info_record),
-    FIELD(partial, BOOLEAN),
     FIELD(threshold, NUMBER),
     FIELD(confidence, NUMBER),
     FIELD(seed, INTEGER),
     FIELD(strict, BOOLEAN),
     FIELD(passed, BOOLEAN),
     FIELD(events, RECORDS, .record = &pmb_event_info_record),
-    FIELD(notes, RECORDS, .record = &pmb_message_record),
-    FIELD(failures, RECORDS, .record = &pmb_message_record),
-    FIELD(findings, RECORDS, .record = &pmb_message_record),
     FIELD(rows, RECORDS, .flags = PMB_REQUIRED, .record = &pmb_change_record),
     FIELD(unmatched, RECORDS, .record = &pmb_unmatched_record),
     {0},
 };
-const struct pmb_record pmb_comparison_record = {sizeof(struct pmb_comparison), comparison_fields};
-
-struct pmb_comparison *pmb_comparison_new(void)
-{
-    struct pmb_comparison *comparison = malloc(sizeof *comparison);
-    if (!comparison)
-        return NULL;
-    pmb_record_init(&pmb_comparison_record, comparison);
-    if (pmb_document_stamp(&comparison->tool, &comparison->date))
-        return comparison;
-    pmb_comparison_free(comparison);
-    return NULL;
-}
-
-void pmb_comparison_free(struct pmb_comparison *comparison)
-{
-    if (comparison)
-        pmb_record_clear(&pmb_comparison_record, comparison);
-    free(comparison);
-}
+static const struct pmb_record comparison_record = {sizeof(struct pmb_comparison),
+                                                    comparison_fields};
 
 static bool check_key(const struct pmb_key *key, const char *list, size_t index,
                       struct pmb_error *error)
@@ -94,8 +67,9 @@ static bool check_key(const struct pmb_key *key, const char *list, size_t index,
                          "%s[%zu].params: should hold only numbers and strings", list, index);
 }
 
-static bool check_keys(const struct pmb_comparison *comparison, struct pmb_error *error)
+static bool check_keys(void *document, struct pmb_error *error)
 {
+    const struct pmb_comparison *comparison = document;
     for (size_t i = 0; i < comparison->rows.count; i++)
         if (!check_key(&comparison->rows.items[i].key, "rows", i, error))
             return false;
@@ -105,25 +79,5 @@ static bool check_keys(const struct pmb_comparison *comparison, struct pmb_error
     return true;
 }
 
-struct pmb_comparison *pmb_comparison_from_json(const json_t *document, struct pmb_error *error)
-{
-    if (!pmb_json_check_format(document, PMB_COMPARISON_FORMAT, PMB_COMPARISON_VERSION, error))
-        return NULL;
-    struct pmb_comparison *comparison = calloc(1, sizeof *comparison);
-    if (!comparison) {
-        pmb_error_no_memory(error);
-        return NULL;
-    }
-    if (pmb_record_from_json(&pmb_comparison_record, comparison, document, error) &&
-        check_keys(comparison, error))
-        return comparison;
-    pmb_comparison_free(comparison);
-    return NULL;
-}
-
-bool pmb_comparison_write(const struct pmb_comparison *comparison, FILE *stream,
-                          struct pmb_error *error)
-{
-    return pmb_record_write(&pmb_comparison_record, comparison, PMB_COMPARISON_FORMAT,
-                            PMB_COMPARISON_VERSION, stream, error);
-}
+const struct pmb_document_type pmb_comparison_type = {"comparison", "pmubench-comparison", 1,
+                                                      &comparison_record, check_keys};

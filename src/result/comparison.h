@@ -3,9 +3,6 @@
 
 #include "result/result.h"
 
-#define PMB_COMPARISON_FORMAT "pmubench-comparison"
-#define PMB_COMPARISON_VERSION 1
-
 /* The code of the failure that a gate leaves when it has nothing to check. */
 #define PMB_EMPTY_GATE "empty-gate"
 
@@ -40,26 +37,17 @@ struct pmb_unmatched {
 };
 
 struct pmb_comparison {
-    struct pmb_tool_info tool;
-    const char *date;
-    struct pmb_machine_info machine;     /* the new side's */
+    struct pmb_document header;          /* its machine is the new side's */
     struct pmb_machine_info old_machine; /* for stored results */
-    bool partial;
-    double threshold;  /* a fraction: 0.01 is 1% */
-    double confidence; /* of all the intervals together */
-    int64_t seed;      /* null for stored results */
-    bool strict;       /* gated rows that are inconclusive or unmatched fail too */
-    bool passed;       /* no gated row fails */
+    double threshold;                    /* a fraction: 0.01 is 1% */
+    double confidence;                   /* of all the intervals together */
+    int64_t seed;                        /* null for stored results */
+    bool strict; /* gated rows that are inconclusive or unmatched fail too */
+    bool passed; /* no gated row fails */
     PMB_LIST(struct pmb_event_info) events;
-    pmb_messages notes, failures, findings;
     PMB_LIST(struct pmb_change) rows;
     PMB_LIST(struct pmb_unmatched) unmatched;
 };
 
-extern const struct pmb_record pmb_change_record, pmb_unmatched_record, pmb_comparison_record;
-
-struct pmb_comparison *pmb_comparison_new(void);
-void pmb_comparison_free(struct pmb_comparison *comparison);
-struct pmb_comparison *pmb_comparison_from_json(const json_t *document, struct pmb_error *error);
-bool pmb_comparison_write(const struct pmb_comparison *comparison, FILE *stream,
-                          struct pmb_error *error);
+extern const struct pmb_record pmb_change_record, pmb_unmatched_record;
+extern const struct pmb_document_type pmb_comparison_type;

@@ -1,9 +1,5 @@
-/* The fields of a layout file, and its reading and writing. */
+/* The fields of a layout file. */
 #include "result/layout.h"
-
-#include "result/jsonfile.h"
-
-#include <stdlib.h>
 
 const char *const pmb_status_names[] = {"none",  "same",    "moved",     "changed",
                                         "added", "removed", "ambiguous", NULL};
@@ -154,60 +150,23 @@ static const struct pmb_record sampling_record = {sizeof(struct pmb_layout_sampl
 
 #define FIELD(...) PMB_FIELD(struct pmb_layout, __VA_ARGS__)
 static const struct pmb_field layout_fields[] = {
-    FIELD(tool, RECORD, .record = &pmb_tool_info_record),
-    FIELD(date, TEXT),
-    FIELD(machine, RECORD, .flags = PMB_SPARSE, .record = &pmb_machine_info_record),
-    FIELD(partial, BOOLEAN),
+    PMB_HEADER_FIELDS(PMB_SPARSE),
     FIELD(sampling, RECORD, .flags = PMB_SPARSE, .record = &sampling_record),
     FIELD(binaries, RECORDS, .flags = PMB_REQUIRED, .record = &pmb_layout_binary_record),
     FIELD(change, RECORD, .flags = PMB_SPARSE, .record = &change_record),
-    FIELD(notes, RECORDS, .record = &pmb_message_record),
-    FIELD(findings, RECORDS, .record = &pmb_message_record),
     FIELD(sections, RECORDS, .flags = PMB_REQUIRED, .record = &pmb_layout_section_record),
     FIELD(functions, RECORDS, .flags = PMB_REQUIRED, .record = &pmb_layout_function_record),
     {0},
 };
-const struct pmb_record pmb_layout_record = {sizeof(struct pmb_layout), layout_fields};
+static const struct pmb_record layout_record = {sizeof(struct pmb_layout), layout_fields};
 #undef FIELD
 
-struct pmb_layout *pmb_layout_new(void)
+static bool check_binaries(void *document, struct pmb_error *error)
 {
-    struct pmb_layout *layout = malloc(sizeof *layout);
-    if (!layout)
-        return NULL;
-    pmb_record_init(&pmb_layout_record, layout);
-    if (pmb_document_stamp(&layout->tool, &layout->date))
-        return layout;
-    pmb_layout_free(layout);
-    return NULL;
+    size_t count = ((const struct pmb_layout *)document)->binaries.count;
+    return count == 1 || count == 2 ||
+           pmb_error_set(error, PMB_ERROR_INPUT, "binaries: should list one binary or two");
 }
 
-void pmb_layout_free(struct pmb_layout *layout)
-{
-    if (layout)
-        pmb_record_clear(&pmb_layout_record, layout);
-    free(layout);
-}
-
-struct pmb_layout *pmb_layout_from_json(const json_t *document, struct pmb_error *error)
-{
-    if (!pmb_json_check_format(document, PMB_LAYOUT_FORMAT, PMB_LAYOUT_VERSION, error))
-        return NULL;
-    struct pmb_layout *layout = calloc(1, sizeof *layout);
-    if (!layout) {
-        pmb_error_no_memory(error);
-        return NULL;
-    }
-    if (pmb_record_from_json(&pmb_layout_record, layout, document, error) &&
-        (layout->binaries.count == 1 || layout->binaries.count == 2 ||
-         pmb_error_set(error, PMB_ERROR_INPUT, "binaries: should list one binary or two")))
-        return layout;
-    pmb_layout_free(layout);
-    return NULL;
-}
-
-bool pmb_layout_write(const struct pmb_layout *layout, FILE *stream, struct pmb_error *error)
-{
-    return pmb_record_write(&pmb_layout_record, layout, PMB_LAYOUT_FORMAT, PMB_LAYOUT_VERSION,
-                            stream, error);
-}
+const struct pmb_document_type pmb_layout_type = {"layout", "pmubench-layout", 1, &layout_record,
+                                                  check_binaries};

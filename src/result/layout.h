@@ -3,9 +3,6 @@
 
 #include "result/result.h"
 
-#define PMB_LAYOUT_FORMAT "pmubench-layout"
-#define PMB_LAYOUT_VERSION 1
-
 /* The name of a function or section that stands for sampled code outside any known one. */
 #define PMB_UNNAMED "[unnamed]"
 
@@ -99,25 +96,15 @@ struct pmb_layout_sampling {
 };
 
 struct pmb_layout {
-    struct pmb_tool_info tool;
-    const char *date;
-    struct pmb_machine_info machine;
-    bool partial;
+    struct pmb_document header;
     struct pmb_layout_sampling sampling;
     PMB_LIST(struct pmb_layout_binary) binaries; /* one, or the old and the new */
     struct pmb_layout_change change;
-    pmb_messages notes, findings;
     PMB_LIST(struct pmb_layout_section) sections;
     PMB_LIST(struct pmb_layout_function) functions;
 };
 
 extern const struct pmb_record pmb_layout_part_record, pmb_layout_loop_record,
     pmb_layout_function_record, pmb_layout_section_record, pmb_layout_span_record,
-    pmb_layout_binary_record, pmb_layout_record;
-
-/* An empty layout, stamped. NULL when out of memory. */
-struct pmb_layout *pmb_layout_new(void);
-void pmb_layout_free(struct pmb_layout *layout);
-struct pmb_layout *pmb_layout_from_json(const json_t *document, struct pmb_error *error);
-/* The caller checks the stream for write errors. */
-bool pmb_layout_write(const struct pmb_layout *layout, FILE *stream, struct pmb_error *error);
+    pmb_layout_binary_record;
+extern const struct pmb_document_type pmb_layout_type;

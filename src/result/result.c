@@ -1,42 +1,11 @@
-/* Builds, checks, loads and writes a result. */
+/* Adds rows to a result, and checks those that were read. */
 #include "result/result.h"
 
-#include "result/jsonfile.h"
 #include "result/params.h"
 
 #include <math.h>
-#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
-
-bool pmb_document_stamp(struct pmb_tool_info *tool, const char **date)
-{
-    char text[32];
-    time_t now = time(NULL);
-    struct tm utc;
-    strftime(text, sizeof text, "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&now, &utc));
-    return pmb_record_set_text(&tool->version, PACKAGE_VERSION) && pmb_record_set_text(date, text);
-}
-
-struct pmb_result *pmb_result_new(void)
-{
-    struct pmb_result *result = malloc(sizeof *result);
-    if (!result)
-        return NULL;
-    pmb_record_init(&pmb_result_record, result);
-    if (pmb_document_stamp(&result->tool, &result->date))
-        return result;
-    pmb_result_free(result);
-    return NULL;
-}
-
-void pmb_result_free(struct pmb_result *result)
-{
-    if (result)
-        pmb_record_clear(&pmb_result_record, result);
-    free(result);
-}
 
 bool pmb_result_add_row(struct pmb_result *result, const struct pmb_row *row)
 {
@@ -50,22 +19,6 @@ bool pmb_result_add_row(struct pmb_result *result, const struct pmb_row *row)
             "not-counted", "the counters did not run for the whole of any sample; another user of "
                            "the PMU may be holding them"};
     return pmb_record_append(&pmb_row_record, &result->rows, &summarized);
-}
-
-bool pmb_messages_add(pmb_messages *list, const char *code, const char *benchmark,
-                      const char *format, ...)
-{
-    char *text;
-    va_list args;
-    va_start(args, format);
-    int length = vasprintf(&text, format, args);
-    va_end(args);
-    if (length < 0)
-        return false;
-    bool added =
-        pmb_record_append(&pmb_message_record, list, &(struct pmb_message){code, benchmark, text});
-    free(text);
-    return added;
 }
 
 const struct pmb_event_info *pmb_result_find_event(const struct pmb_result *result,
@@ -100,7 +53,7 @@ static bool check_row(struct pmb_result *result, size_t index, json_t *seen,
         return pmb_error_set(error, PMB_ERROR_INPUT, ".divisor: must be above 0");
     if (isnan(row->value) && !row->reason.code)
         return pmb_error_set(error, PMB_ERROR_INPUT, ": has neither a value nor a reason");
-    if (!drop_default_stride(&row->key, result->machine.line_size))
+    if (!drop_default_stride(&row->key, result->header.machine.line_size))
         return pmb_error_no_memory(error);
 
     char *identity = pmb_key_identity(&row->key);
@@ -114,8 +67,9 @@ static bool check_row(struct pmb_result *result, size_t index, json_t *seen,
     return added || pmb_error_no_memory(error);
 }
 
-static bool check_rows(struct pmb_result *result, struct pmb_error *error)
+static bool check_rows(void *document, struct pmb_error *error)
 {
+    struct pmb_result *result = document;
     json_t *seen = json_object();
     size_t i = 0;
     while (i < result->rows.count && check_row(result, i, seen, error))
@@ -124,34 +78,5 @@ static bool check_rows(struct pmb_result *result, struct pmb_error *error)
     return i == result->rows.count || pmb_error_prefix(error, ".rows[%zu]", i);
 }
 
-struct pmb_result *pmb_result_from_json(const json_t *document, struct pmb_error *error)
-{
-    if (!pmb_json_check_format(document, PMB_RESULT_FORMAT, PMB_RESULT_VERSION, error))
-        return NULL;
-    struct pmb_result *result = malloc(sizeof *result);
-    if (!result)
-        pmb_error_no_memory(error);
-    else if (pmb_record_from_json(&pmb_result_record, result, document, error) &&
-             check_rows(result, error))
-        return result;
-    pmb_result_free(result);
-    return NULL;
-}
-
-struct pmb_result *pmb_result_load(const char *path, struct pmb_error *error)
-{
-    json_t *document = pmb_json_load(path, error);
-    if (!document)
-        return NULL;
-    struct pmb_result *result = pmb_result_from_json(document, error);
-    json_decref(document);
-    if (!result)
-        pmb_error_prefix(error, "%s: ", path);
-    return result;
-}
-
-bool pmb_result_write(const struct pmb_result *result, FILE *stream, struct pmb_error *error)
-{
-    return pmb_record_write(&pmb_result_record, result, PMB_RESULT_FORMAT, PMB_RESULT_VERSION,
-                            stream, error);
-}
+const struct pmb_document_type pmb_result_type = {"result", "pmubench-result", 1,
+                                                  &pmb_result_record, check_rows};

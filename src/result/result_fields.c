@@ -1,43 +1,6 @@
 /* The keys of a result file, outside its rows. docs/result.schema.json says the same to others. */
 #include "result/result.h"
 
-static const struct pmb_field tool_fields[] = {
-    PMB_FIELD(struct pmb_tool_info, version, TEXT),
-    PMB_FIELD(struct pmb_tool_info, command, TEXTS),
-    {0},
-};
-const struct pmb_record pmb_tool_info_record = {sizeof(struct pmb_tool_info), tool_fields};
-
-static const struct pmb_field cache_fields[] = {
-    PMB_FIELD(struct pmb_cache_info, level, INTEGER, .flags = PMB_REQUIRED),
-    PMB_FIELD(struct pmb_cache_info, type, TEXT, .flags = PMB_REQUIRED),
-    PMB_FIELD(struct pmb_cache_info, size, INTEGER),
-    {0},
-};
-const struct pmb_record pmb_cache_info_record = {sizeof(struct pmb_cache_info), cache_fields};
-
-static const struct pmb_field machine_fields[] = {
-    PMB_FIELD(struct pmb_machine_info, cpu, TEXT),
-    PMB_FIELD(struct pmb_machine_info, cpu_id, TEXT),
-    PMB_FIELD(struct pmb_machine_info, arch, TEXT),
-    PMB_FIELD(struct pmb_machine_info, pmu, TEXT),
-    PMB_FIELD(struct pmb_machine_info, host, TEXT),
-    PMB_FIELD(struct pmb_machine_info, kernel, TEXT),
-    PMB_FIELD(struct pmb_machine_info, hypervisor, TEXT),
-    PMB_FIELD(struct pmb_machine_info, emulated, BOOLEAN),
-    PMB_FIELD(struct pmb_machine_info, line_size, INTEGER),
-    PMB_FIELD(struct pmb_machine_info, page_size, INTEGER),
-    PMB_FIELD(struct pmb_machine_info, huge_page_size, INTEGER),
-    PMB_FIELD(struct pmb_machine_info, cpus, INTEGER),
-    PMB_FIELD(struct pmb_machine_info, pinned_cpu, INTEGER),
-    PMB_FIELD(struct pmb_machine_info, caches, RECORDS, .record = &pmb_cache_info_record),
-    PMB_FIELD(struct pmb_machine_info, governor, TEXT),
-    PMB_FIELD(struct pmb_machine_info, thp, TEXT),
-    PMB_FIELD(struct pmb_machine_info, paranoid, INTEGER),
-    {0},
-};
-const struct pmb_record pmb_machine_info_record = {sizeof(struct pmb_machine_info), machine_fields};
-
 static const struct pmb_field model_fields[] = {
     PMB_FIELD(struct pmb_model_info, name, TEXT, .flags = PMB_REQUIRED),
     PMB_FIELD(struct pmb_model_info, size, INTEGER, .flags = PMB_SPARSE),
@@ -94,28 +57,13 @@ static const struct pmb_field state_fields[] = {
 };
 const struct pmb_record pmb_state_record = {sizeof(struct pmb_state), state_fields};
 
-static const struct pmb_field message_fields[] = {
-    PMB_FIELD(struct pmb_message, code, TEXT, .flags = PMB_REQUIRED),
-    PMB_FIELD(struct pmb_message, benchmark, TEXT),
-    PMB_FIELD(struct pmb_message, message, TEXT, .flags = PMB_REQUIRED),
-    {0},
-};
-const struct pmb_record pmb_message_record = {sizeof(struct pmb_message), message_fields};
-
 static const struct pmb_field result_fields[] = {
-    PMB_FIELD(struct pmb_result, tool, RECORD, .record = &pmb_tool_info_record),
-    PMB_FIELD(struct pmb_result, date, TEXT),
-    PMB_FIELD(struct pmb_result, machine, RECORD, .flags = PMB_REQUIRED,
-              .record = &pmb_machine_info_record),
+    PMB_HEADER_FIELDS(PMB_REQUIRED),
     PMB_FIELD(struct pmb_result, simulation, RECORD, .flags = PMB_SPARSE,
               .record = &simulation_record),
-    PMB_FIELD(struct pmb_result, partial, BOOLEAN),
     PMB_FIELD(struct pmb_result, passes, RECORDS, .record = &pmb_pass_info_record),
     PMB_FIELD(struct pmb_result, events, RECORDS, .record = &pmb_event_info_record),
     PMB_FIELD(struct pmb_result, states, RECORDS, .record = &pmb_state_record),
-    PMB_FIELD(struct pmb_result, notes, RECORDS, .record = &pmb_message_record),
-    PMB_FIELD(struct pmb_result, failures, RECORDS, .record = &pmb_message_record),
-    PMB_FIELD(struct pmb_result, findings, RECORDS, .record = &pmb_message_record),
     PMB_FIELD(struct pmb_result, rows, RECORDS, .flags = PMB_REQUIRED, .record = &pmb_row_record),
     {0},
 };

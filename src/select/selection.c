@@ -221,8 +221,8 @@ void pmb_selection_free(struct pmb_selection *selection)
 void pmb_selection_describe(const struct pmb_selection *selection, struct pmb_result *result)
 {
     for (size_t i = 0; i < selection->notes.count; i++)
-        pmb_need_memory(
-            pmb_record_append(&pmb_message_record, &result->notes, &selection->notes.items[i]));
+        pmb_need_memory(pmb_record_append(&pmb_message_record, &result->header.notes,
+                                          &selection->notes.items[i]));
     for (guint i = 0; i < selection->metrics->len; i++) {
         const struct pmb_metric *metric = selection->metrics->pdata[i];
         pmb_need_memory(pmb_record_append(&pmb_event_info_record, &result->events, &metric->info));

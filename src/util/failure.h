@@ -2,6 +2,7 @@
 #pragma once
 
 #include "result/comparison.h"
+#include "result/layout.h"
 
 #include <glib.h>
 
@@ -22,6 +23,8 @@ static inline void pmb_need_memory(bool allocated)
 
 typedef struct pmb_result PmbResult;
 typedef struct pmb_comparison PmbComparison;
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(PmbResult, pmb_result_free)
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(PmbComparison, pmb_comparison_free)
+typedef struct pmb_layout PmbLayout;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(PmbLayout, pmb_document_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(PmbResult, pmb_document_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(PmbComparison, pmb_document_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)

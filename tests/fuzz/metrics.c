@@ -25,7 +25,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     g_autoptr(PmbSelection) selection = gather(&(struct pmb_selection_request){.metrics = lines});
     if (!selection)
         return 0;
-    g_autoptr(PmbResult) result = pmb_result_new();
+    g_autoptr(PmbResult) result = pmb_document_new(&pmb_result_type);
     add_rows(result, "time", (bool[3]){[PMB_MODE_ALL] = true});
     for (size_t i = 0; i < selection->events.count; i++)
         add_rows(result, selection->events.items[i].info.name, selection->events.items[i].modes);

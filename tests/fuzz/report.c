@@ -25,8 +25,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     }
     struct pmb_error error;
     g_autoptr(json_t) json = json_loadb((const char *)data, size, 0, NULL);
-    g_autoptr(PmbResult) result = json ? pmb_result_from_json(json, &error) : NULL;
-    g_autoptr(PmbComparison) comparison = json ? pmb_comparison_from_json(json, &error) : NULL;
+    g_autoptr(PmbResult) result =
+        json ? pmb_document_from_json(json, &pmb_result_type, &error) : NULL;
+    g_autoptr(PmbComparison) comparison =
+        json ? pmb_document_from_json(json, &pmb_comparison_type, &error) : NULL;
     const struct pmb_result *const results[] = {result, result};
     for (enum pmb_format format = 0; pmb_format_names[format]; format++) {
         const struct pmb_report_options options = {format, size % 2, (int)(size % 150), NULL};

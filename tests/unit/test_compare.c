@@ -165,7 +165,7 @@ static void sampling_goes_on_until_rows_outside_the_gate_have_intervals(void **s
 /* A time and a bandwidth, whose samples are all alike. */
 static struct pmb_result *steady_result(double ns)
 {
-    struct pmb_result *result = pmb_result_new();
+    struct pmb_result *result = pmb_document_new(&pmb_result_type);
     double samples[12];
     for (int rate = 0; rate < 2; rate++) {
         struct pmb_row row = pmb_row_blank();

@@ -21,13 +21,14 @@ static char *explain(enum pmb_axis axis, const double *times, size_t count, doub
     struct pmb_point points[MOST];
     const struct pmb_point_stats stats = {.huge_share = 0};
     g_autoptr(PmbRequest) request = pmb_request_new();
-    g_autoptr(PmbResult) result = pmb_result_new();
+    g_autoptr(PmbResult) result = pmb_document_new(&pmb_result_type);
     g_autoptr(GArray) measured_points = g_array_new(FALSE, FALSE, sizeof(struct pmb_point_rows));
     const struct pmb_cache_info caches[] = {
         {1, "data", 32L * K}, {1, "instruction", 32L * K}, {2, "unified", 1024L * K}};
     for (size_t i = 0; i < G_N_ELEMENTS(caches); i++)
-        assert_true(pmb_record_append(&pmb_cache_info_record, &result->machine.caches, &caches[i]));
-    result->machine.line_size = 64;
+        assert_true(
+            pmb_record_append(&pmb_cache_info_record, &result->header.machine.caches, &caches[i]));
+    result->header.machine.line_size = 64;
 
     request->axes[axis] = g_array_new(FALSE, FALSE, sizeof(int64_t));
     for (size_t i = 0; i < count; i++) {
@@ -50,8 +51,8 @@ static char *explain(enum pmb_axis axis, const double *times, size_t count, doub
     }
     pmb_findings_add(&(struct pmb_plan){.request = request}, measured_points, result);
     GString *text = g_string_new(NULL);
-    for (size_t i = 0; i < result->findings.count; i++)
-        g_string_append(text, result->findings.items[i].message);
+    for (size_t i = 0; i < result->header.findings.count; i++)
+        g_string_append(text, result->header.findings.items[i].message);
     return g_string_free(text, FALSE);
 }
 

@@ -169,10 +169,10 @@ static void version_1_is_read_and_written_back(void **state G_GNUC_UNUSED)
     struct pmb_error error;
     g_autoptr(json_t) stored = pmb_json_load(path, &error);
     assert_non_null(stored);
-    struct pmb_layout *layout = pmb_layout_from_json(stored, &error);
+    struct pmb_layout *layout = pmb_document_from_json(stored, &pmb_layout_type, &error);
     assert_non_null(layout);
-    g_autoptr(json_t) written = pmb_record_to_json(&pmb_layout_record, layout);
-    pmb_layout_free(layout);
+    g_autoptr(json_t) written = pmb_record_to_json(pmb_layout_type.record, layout);
+    pmb_document_free(layout);
     const char *keys[] = {"sampling", "binaries", "change", "sections", "functions"};
     for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
         assert_true(

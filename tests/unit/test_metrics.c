@@ -118,7 +118,7 @@ static struct pmb_selection *select_on_skylake(char *events, char **metrics)
 static int64_t pass_of(const struct pmb_selection *selection, const char *name)
 {
     struct pmb_schedule *schedule = pmb_schedule_new(&selection->events, &fake_pmu_backend);
-    g_autoptr(PmbResult) result = pmb_result_new();
+    g_autoptr(PmbResult) result = pmb_document_new(&pmb_result_type);
     assert_true(pmb_schedule_describe(schedule, result));
     pmb_schedule_free(schedule);
     for (size_t i = 0; i < result->events.count; i++)
@@ -161,7 +161,7 @@ static struct pmb_result *derive(char *metric)
 {
     fake_pmu_reset(8);
     g_autoptr(PmbSelection) selection = select_on_skylake("r1,r2,r3", (char *[]){metric, NULL});
-    struct pmb_result *result = pmb_result_new();
+    struct pmb_result *result = pmb_document_new(&pmb_result_type);
     add_row(result, "r1", PMB_MODE_USER, (double[]){15, 25, 35});
     add_row(result, "r1", PMB_MODE_KERNEL, (double[]){45, 45, 45});
     add_row(result, "r2", PMB_MODE_USER, (double[]){15, 15, 15});

@@ -35,7 +35,9 @@ static struct pmb_result *written(void)
     g_autofree char *folder = g_dir_make_tmp(NULL, NULL);
     g_autofree char *path = g_build_filename(folder, "result.json", NULL);
     assert_int_equal(pmb_write(path), 0);
-    struct pmb_result *result = pmb_result_load(path, NULL);
+    json_t *json = json_load_file(path, 0, NULL);
+    struct pmb_result *result = pmb_document_from_json(json, &pmb_result_type, NULL);
+    json_decref(json);
     assert_non_null(result);
     g_unlink(path);
     assert_int_equal(g_rmdir(folder), 0);
@@ -115,7 +117,7 @@ static void threads_keep_their_own_tallies(void **state)
     assert_true(calls("n999", PMB_ALL_THREADS) == 10);
     struct pmb_result *result = written();
     assert_int_equal(result->rows.count, 2 * 1000);
-    pmb_result_free(result);
+    pmb_document_free(result);
 }
 
 static void misuse_is_reported_in_the_result(void **state)
@@ -134,10 +136,10 @@ static void misuse_is_reported_in_the_result(void **state)
     pmb_region_work("mixed", PMB_WORK_LINES, 1);
     struct pmb_result *result = written();
     assert_string_equal(result->rows.items[0].key.benchmark, too_long + 1);
-    assert_int_equal(result->failures.count, 2);
-    assert_string_equal(result->failures.items[0].code, "bad-region-name");
-    assert_string_equal(result->failures.items[1].code, "mixed-units");
-    pmb_result_free(result);
+    assert_int_equal(result->header.failures.count, 2);
+    assert_string_equal(result->header.failures.items[0].code, "bad-region-name");
+    assert_string_equal(result->header.failures.items[1].code, "mixed-units");
+    pmb_document_free(result);
 }
 
 /* A run of one region whose calls each read `each`, of which 5 is the markers'. */
@@ -169,7 +171,7 @@ static void partial_runs_are_dropped_and_unequal_ones_compare(void **state)
     add_run(totals, &schedule, 1, 10, 50, PMB_SLOT_PARTIAL);
     add_run(totals, &schedule, 3, 40, 105, 0);
     add_run(totals, &schedule, 4, 10, 1, 0);
-    struct pmb_result *result = pmb_result_new();
+    struct pmb_result *result = pmb_document_new(&pmb_result_type);
     assert_true(pmb_totals_add_rows(totals, 0, 4, result));
 
     const struct pmb_row *row = &result->rows.items[1];
@@ -178,7 +180,7 @@ static void partial_runs_are_dropped_and_unequal_ones_compare(void **state)
     assert_true(row->value == 100 && pmb_row_sample(row, 0) == 100 &&
                 pmb_row_sample(row, 3) == 100);
     assert_true(isnan(row->samples.items[1]) && isnan(row->samples.items[2]));
-    pmb_result_free(result);
+    pmb_document_free(result);
     pmb_totals_free(totals);
 }
 

@@ -42,7 +42,7 @@ static void the_interval_is_the_sign_tests(void **state)
 static void a_value_is_the_median_less_the_overhead_over_the_divisor(void **state)
 {
     (void)state;
-    g_autoptr(PmbResult) result = pmb_result_new();
+    g_autoptr(PmbResult) result = pmb_document_new(&pmb_result_type);
     struct pmb_row row = sample_row((double[]){900, NAN, 10, 50}, 4);
     row.overhead = 10;
     row.divisor = 8;
@@ -56,7 +56,7 @@ static void a_value_is_the_median_less_the_overhead_over_the_divisor(void **stat
 static void lost_samples_give_a_reason_and_not_a_zero(void **state)
 {
     (void)state;
-    g_autoptr(PmbResult) result = pmb_result_new();
+    g_autoptr(PmbResult) result = pmb_document_new(&pmb_result_type);
     struct pmb_row row = sample_row((double[]){NAN, NAN}, 2);
     assert_true(pmb_result_add_row(result, &row));
     assert_true(isnan(result->rows.items[0].value));
@@ -87,7 +87,7 @@ static char *written(const struct pmb_result *result)
     char *text;
     size_t length;
     FILE *stream = open_memstream(&text, &length);
-    assert_true(pmb_result_write(result, stream, NULL));
+    assert_true(pmb_document_write(&result->header, stream, NULL));
     fclose(stream);
     return text;
 }
@@ -96,8 +96,8 @@ static void a_result_survives_its_file(void **state)
 {
     (void)state;
     g_autoptr(GRand) random = g_rand_new_with_seed(3);
-    g_autoptr(PmbResult) result = pmb_result_new();
-    result->machine.line_size = 64;
+    g_autoptr(PmbResult) result = pmb_document_new(&pmb_result_type);
+    result->header.machine.line_size = 64;
     const struct pmb_event_info event = {.name = "bad \xff byte", .config = UINT64_MAX};
     assert_true(pmb_record_append(&pmb_event_info_record, &result->events, &event));
     for (int i = 0; i < 100; i++) {
@@ -111,7 +111,7 @@ static void a_result_survives_its_file(void **state)
     }
     g_autofree char *first = written(result);
     g_autoptr(json_t) json = json_loads(first, 0, NULL);
-    g_autoptr(PmbResult) back = pmb_result_from_json(json, NULL);
+    g_autoptr(PmbResult) back = pmb_document_from_json(json, &pmb_result_type, NULL);
     assert_non_null(back);
     g_autofree char *second = written(back);
     assert_string_equal(first, second);
@@ -143,7 +143,7 @@ static void a_faulty_file_is_refused_with_the_place(void **state)
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         struct pmb_error error;
         g_autoptr(json_t) json = json_loads(cases[i][0], 0, NULL);
-        assert_null(pmb_result_from_json(json, &error));
+        assert_null(pmb_document_from_json(json, &pmb_result_type, &error));
         if (!strstr(error.message, cases[i][1]))
             fail_msg("expected '%s' in: %s", cases[i][1], error.message);
     }

@@ -20,7 +20,7 @@ static int forget(void **state)
 {
     (void)state;
     g_clear_pointer(&schedule, pmb_schedule_free);
-    g_clear_pointer(&result, pmb_result_free);
+    g_clear_pointer(&result, pmb_document_free);
     list = (pmb_events){events, 0};
     int left_open = fake_pmu.open_events;
     fake_pmu_reset(4);
@@ -51,7 +51,7 @@ static struct pmb_event *add_page_faults(void)
 static void plan(void)
 {
     schedule = pmb_schedule_new(&list, &fake_pmu_backend);
-    result = pmb_result_new();
+    result = pmb_document_new(&pmb_result_type);
     assert_true(pmb_schedule_describe(schedule, result));
 }
 
@@ -111,7 +111,7 @@ static void more_events_than_counters_take_more_passes(void **state)
     assert_every_column_counts();
     for (size_t i = 0; i < schedule->measurand_count; i += 2)
         assert_int_equal(schedule->measurands[i].pass, schedule->measurands[i + 1].pass);
-    assert_int_equal(result->notes.count, 0);
+    assert_int_equal(result->header.notes.count, 0);
 }
 
 static void a_group_that_opens_but_never_runs_is_split(void **state)
@@ -165,7 +165,7 @@ static void an_occupied_pmu_gives_a_reason_and_not_a_zero(void **state)
     plan();
     assert_int_equal(schedule->pass_count, 0);
     assert_string_equal(pmb_measurand_row(&schedule->measurands[0]).reason.code, "not-counted");
-    assert_int_equal(result->failures.count, 1);
+    assert_int_equal(result->header.failures.count, 1);
 }
 
 /* A guest's PMU whose host has room for five counters. Time passes with each read. */
@@ -190,12 +190,12 @@ static void counters_that_stand_still_are_left_unused(void **state)
         for (int i = 0; i < 6; i++)
             add(0)->modes[PMB_MODE_KERNEL] = false;
         schedule = pmb_schedule_new(&list, &guest);
-        result = pmb_result_new();
+        result = pmb_document_new(&pmb_result_type);
         assert_true(pmb_schedule_describe(schedule, result));
         assert_int_equal(schedule->passes[0].count, 5);
-        assert_int_equal(result->notes.count, offered - 5);
+        assert_int_equal(result->header.notes.count, offered - 5);
     }
-    assert_string_equal(result->notes.items[0].code, "dead-counters");
+    assert_string_equal(result->header.notes.items[0].code, "dead-counters");
 }
 
 static void only_the_region_that_missed_time_is_not_whole(void **state)
@@ -242,7 +242,7 @@ static void halves_part_only_for_a_single_counter_and_it_is_noted(void **state)
     add(FAKE_ONLY_ONE);
     plan();
     assert_int_equal(schedule->pass_count, 2);
-    assert_string_equal(result->notes.items[0].code, "modes-apart");
+    assert_string_equal(result->header.notes.items[0].code, "modes-apart");
     assert_every_column_counts();
 }
 
@@ -266,8 +266,8 @@ static void braces_that_do_not_fit_are_refused(void **state)
         event->must_bundle = event->named = true;
     }
     plan();
-    assert_int_equal(result->failures.count, 3);
-    assert_string_equal(result->failures.items[0].code, "does-not-fit");
+    assert_int_equal(result->header.failures.count, 3);
+    assert_string_equal(result->header.failures.items[0].code, "does-not-fit");
 }
 
 static void alone_events_do_not_meet(void **state)
@@ -302,10 +302,10 @@ static void without_a_pmu_one_note_names_the_missing_events(void **state)
     add(0);
     add(0);
     plan();
-    assert_int_equal(result->notes.count, 1);
-    assert_string_equal(result->notes.items[0].code, "no-pmu");
-    assert_non_null(strstr(result->notes.items[0].message, "e1, e2"));
-    assert_int_equal(result->failures.count, 0);
+    assert_int_equal(result->header.notes.count, 1);
+    assert_string_equal(result->header.notes.items[0].code, "no-pmu");
+    assert_non_null(strstr(result->header.notes.items[0].message, "e1, e2"));
+    assert_int_equal(result->header.failures.count, 0);
 }
 
 static void a_forbidden_kernel_mode_leaves_the_user_counts(void **state)
@@ -316,8 +316,8 @@ static void a_forbidden_kernel_mode_leaves_the_user_counts(void **state)
     plan();
     assert_int_equal(schedule->measurands[0].instrument, PMB_BY_COUNTER);
     assert_string_equal(schedule->measurands[1].reason.code, "kernel-forbidden");
-    assert_non_null(strstr(result->notes.items[0].message, "e1:k"));
-    assert_int_equal(result->failures.count, 0);
+    assert_non_null(strstr(result->header.notes.items[0].message, "e1:k"));
+    assert_int_equal(result->header.failures.count, 0);
 }
 
 static void seccomp_is_told_from_paranoia_and_faults_come_from_rusage(void **state)
@@ -330,9 +330,9 @@ static void seccomp_is_told_from_paranoia_and_faults_come_from_rusage(void **sta
     struct pmb_row row = pmb_measurand_row(schedule->measurands);
     assert_string_equal(row.source, "rusage");
     assert_int_equal(row.key.mode, PMB_MODE_ALL);
-    assert_string_equal(result->notes.items[0].code, "seccomp");
-    assert_non_null(strstr(result->notes.items[0].message, "container"));
-    assert_null(strstr(result->notes.items[0].message, "paranoid"));
+    assert_string_equal(result->header.notes.items[0].code, "seccomp");
+    assert_non_null(strstr(result->header.notes.items[0].message, "container"));
+    assert_null(strstr(result->header.notes.items[0].message, "paranoid"));
 }
 
 static void each_errno_has_its_own_cause(void **state)

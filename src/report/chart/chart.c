@@ -289,8 +289,8 @@ struct pmb_charts *pmb_charts_of_results(const struct pmb_result *const *results
     g_autoptr(PmbCube) cube = pmb_cube_of_results(results, count, sides);
     struct picker picker = {.charts = charts_new(), .cube = cube};
     for (size_t i = 0; i < count; i++) {
-        picker.partial |= results[i]->partial;
-        picker.emulated |= results[i]->machine.emulated;
+        picker.partial |= results[i]->header.partial;
+        picker.emulated |= results[i]->header.machine.emulated;
     }
     /* An event that is 0 throughout gets a chart only if there is no other. */
     g_autoptr(GPtrArray) families = pmb_cube_families(cube);
@@ -324,8 +324,9 @@ static gboolean is_telling(const struct pmb_figure *figure)
 struct pmb_charts *pmb_charts_of_comparison(const struct pmb_comparison *comparison)
 {
     g_autoptr(PmbCube) cube = pmb_cube_of_comparison(comparison);
-    const struct picker picker = {charts_new(), cube, comparison->partial,
-                                  comparison->machine.emulated || comparison->old_machine.emulated};
+    const struct picker picker = {charts_new(), cube, comparison->header.partial,
+                                  comparison->header.machine.emulated ||
+                                      comparison->old_machine.emulated};
     g_autoptr(GPtrArray) telling = pmb_figures_where(cube->figures, is_telling);
     g_autoptr(GPtrArray) sorted = pmb_changes_by_verdict(telling->len ? telling : cube->figures);
     g_autoptr(GArray) by = pmb_cube_cases(cube, sorted);

@@ -166,7 +166,7 @@ static void put_key(struct sheet *sheet, const struct pmb_key *key, int64_t line
 
 static void put_row(struct sheet *sheet, const struct pmb_result *result, const struct pmb_row *row)
 {
-    put_key(sheet, &row->key, result->machine.line_size);
+    put_key(sheet, &row->key, result->header.machine.line_size);
     put_number(sheet, row->value);
     put_number(sheet, row->low);
     put_number(sheet, row->high);
@@ -177,8 +177,8 @@ static void put_row(struct sheet *sheet, const struct pmb_result *result, const 
     put_integer(sheet, row->pass);
     put_integer(sheet, (int64_t)row->samples.count);
     put_text(sheet, row->reason.code);
-    put_flag(sheet, result->machine.emulated);
-    put_flag(sheet, result->partial);
+    put_flag(sheet, result->header.machine.emulated);
+    put_flag(sheet, result->header.partial);
     end_line(sheet);
 }
 
@@ -207,7 +207,7 @@ static void put_change(struct sheet *sheet, const struct pmb_comparison *compari
                        const struct pmb_change *change, const char *verdict)
 {
     put_text(sheet, change->old_benchmark);
-    put_key(sheet, &change->key, comparison->machine.line_size);
+    put_key(sheet, &change->key, comparison->header.machine.line_size);
     const double numbers[] = {change->old, change->new, change->ratio, change->low, change->high};
     for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++)
         put_number(sheet, numbers[i]);
@@ -218,8 +218,8 @@ static void put_change(struct sheet *sheet, const struct pmb_comparison *compari
     put_text(sheet, change->unit ? pmb_better_names[change->better] : NULL);
     put_text(sheet, change->method);
     put_text(sheet, change->reason.code);
-    put_flag(sheet, comparison->machine.emulated || comparison->old_machine.emulated);
-    put_flag(sheet, comparison->partial);
+    put_flag(sheet, comparison->header.machine.emulated || comparison->old_machine.emulated);
+    put_flag(sheet, comparison->header.partial);
     put_text(sheet, change->source);
     end_line(sheet);
 }

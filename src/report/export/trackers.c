@@ -132,7 +132,7 @@ static void add_gbench_run(json_t *runs, const struct tracked *tracked, guint fa
 
 static json_t *gbench_context(const struct pmb_result *result)
 {
-    const struct pmb_machine_info *machine = &result->machine;
+    const struct pmb_machine_info *machine = &result->header.machine;
     json_t *caches = json_array();
     for (size_t i = 0; i < machine->caches.count; i++) {
         const struct pmb_cache_info *cache = &machine->caches.items[i];
@@ -142,11 +142,11 @@ static json_t *gbench_context(const struct pmb_result *result)
              json_pack("{s:s, s:I, s:I}", "type", type, "level", (json_int_t)MAX(cache->level, 0),
                        "size", (json_int_t)MAX(cache->size, 0)));
     }
-    return json_pack("{s:s*, s:s*, s:s, s:I, s:o, s:s*, s:s*, s:b, s:b}", "date", result->date,
-                     "host_name", machine->host, "executable", "pmubench", "num_cpus",
-                     (json_int_t)MAX(machine->cpus, 0), "caches", caches, "cpu", machine->cpu,
-                     "pmubench_version", result->tool.version, "emulated", machine->emulated,
-                     "partial", result->partial);
+    return json_pack("{s:s*, s:s*, s:s, s:I, s:o, s:s*, s:s*, s:b, s:b}", "date",
+                     result->header.date, "host_name", machine->host, "executable", "pmubench",
+                     "num_cpus", (json_int_t)MAX(machine->cpus, 0), "caches", caches, "cpu",
+                     machine->cpu, "pmubench_version", result->header.tool.version, "emulated",
+                     machine->emulated, "partial", result->header.partial);
 }
 
 /* Each round is a repetition, so that compare.py can run its rank test. */
@@ -259,11 +259,11 @@ gboolean pmb_export_json(FILE *stream, enum pmb_format format,
 static struct pmb_result side_of(const struct pmb_comparison *comparison, gboolean old)
 {
     struct pmb_result result = {
-        .tool = comparison->tool,
-        .date = comparison->date,
-        .machine =
-            old && comparison->old_machine.cpu ? comparison->old_machine : comparison->machine,
-        .partial = comparison->partial,
+        .header.tool = comparison->header.tool,
+        .header.date = comparison->header.date,
+        .header.machine = old && comparison->old_machine.cpu ? comparison->old_machine
+                                                             : comparison->header.machine,
+        .header.partial = comparison->header.partial,
         .rows = {g_new(struct pmb_row, comparison->rows.count), comparison->rows.count},
     };
     for (size_t i = 0; i < comparison->rows.count; i++) {

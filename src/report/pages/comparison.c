@@ -206,12 +206,12 @@ static const char *name_failure(const struct pmb_comparison *comparison)
 {
     if (gate_has(comparison, PMB_REGRESSED))
         return "Failed";
-    if (comparison->partial)
+    if (comparison->header.partial)
         return "No verdict (interrupted)";
-    for (size_t i = 0; i < comparison->failures.count; i++)
-        if (!g_str_equal(comparison->failures.items[i].code, PMB_EMPTY_GATE))
+    for (size_t i = 0; i < comparison->header.failures.count; i++)
+        if (!g_str_equal(comparison->header.failures.items[i].code, PMB_EMPTY_GATE))
             return "No verdict (could not measure)";
-    if (comparison->failures.count)
+    if (comparison->header.failures.count)
         return "No verdict (nothing to check)";
     return comparison->strict ? "Failed (strict)" : "Failed in rows not shown";
 }
@@ -272,7 +272,7 @@ static void add_machines(struct pmb_page *page, const struct pmb_comparison *com
                          const struct pmb_about *about)
 {
     g_autofree char *old = pmb_name_machine(&comparison->old_machine);
-    g_autofree char *new = pmb_name_machine(&comparison->machine);
+    g_autofree char *new = pmb_name_machine(&comparison->header.machine);
     if (!comparison->old_machine.cpu ||
         (g_str_equal(old, new) && !g_strcmp0(comparison->old_machine.host, about->machine->host))) {
         pmb_page_add_machines(page, about, 1);
@@ -296,12 +296,13 @@ struct pmb_page *pmb_page_of_comparison(const struct pmb_comparison *comparison,
     g_autofree char *seed =
         comparison->seed == PMB_NONE ? NULL : g_strdup_printf("seed %" PRId64, comparison->seed);
     const struct pmb_about about = {
-        .tool = &comparison->tool,
-        .machine = &comparison->machine,
-        .date = comparison->date,
-        .partial = comparison->partial,
-        .emulated = comparison->machine.emulated || comparison->old_machine.emulated,
-        .messages = {&comparison->findings, &comparison->failures, &comparison->notes},
+        .tool = &comparison->header.tool,
+        .machine = &comparison->header.machine,
+        .date = comparison->header.date,
+        .partial = comparison->header.partial,
+        .emulated = comparison->header.machine.emulated || comparison->old_machine.emulated,
+        .messages = {&comparison->header.findings, &comparison->header.failures,
+                     &comparison->header.notes},
         .method = seed,
     };
 

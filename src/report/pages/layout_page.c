@@ -118,13 +118,14 @@ static struct pmb_page *page_of(const struct pmb_layout *layout, size_t top, enu
                                          layout->sampling.event != NULL};
     g_autofree char *how = view.sampled ? method(&layout->sampling) : NULL;
     static const pmb_messages no_failures;
-    const struct pmb_about about = {.tool = &layout->tool,
-                                    .machine = &layout->machine,
-                                    .date = layout->date,
-                                    .partial = layout->partial,
-                                    .emulated = layout->machine.emulated,
-                                    .messages = {&layout->findings, &no_failures, &layout->notes},
-                                    .method = how};
+    const struct pmb_about about = {
+        .tool = &layout->header.tool,
+        .machine = &layout->header.machine,
+        .date = layout->header.date,
+        .partial = layout->header.partial,
+        .emulated = layout->header.machine.emulated,
+        .messages = {&layout->header.findings, &no_failures, &layout->header.notes},
+        .method = how};
     pmb_page_add_warnings(view.page, &about, 1);
     add_binaries(&view);
     add_sections(&view);
@@ -153,7 +154,7 @@ gboolean pmb_report_layout(FILE *stream, const struct pmb_layout *layout, size_t
     if (!pmb_layout_check_format(options->format, error))
         return FALSE;
     if (options->format == PMB_FORMAT_JSON)
-        return pmb_layout_write(layout, stream, &cause) || pmb_fail_with(error, &cause);
+        return pmb_document_write(&layout->header, stream, &cause) || pmb_fail_with(error, &cause);
     if (options->format == PMB_FORMAT_CSV) {
         pmb_layout_write_csv(stream, layout);
         return TRUE;

@@ -127,13 +127,13 @@ struct pmb_page *pmb_page_of_results(const struct pmb_result *const *results, si
         const struct pmb_result *result = results[i];
         abouts[i] = (struct pmb_about){
             .label = several ? sides[i] : NULL,
-            .tool = &result->tool,
-            .machine = &result->machine,
+            .tool = &result->header.tool,
+            .machine = &result->header.machine,
             .simulation = &result->simulation,
-            .date = result->date,
-            .partial = result->partial,
-            .emulated = result->machine.emulated,
-            .messages = {&result->findings, &result->failures, &result->notes},
+            .date = result->header.date,
+            .partial = result->header.partial,
+            .emulated = result->header.machine.emulated,
+            .messages = {&result->header.findings, &result->header.failures, &result->header.notes},
             .method = describe_method(result),
         };
     }

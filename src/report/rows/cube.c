@@ -173,7 +173,7 @@ struct pmb_cube *pmb_cube_of_results(const struct pmb_result *const *results, si
             struct pmb_figure figure = {.key = &row->key,
                                         .row = row,
                                         .event = g_hash_table_lookup(events, row->key.event),
-                                        .machine = &result->machine,
+                                        .machine = &result->header.machine,
                                         .simulation = &result->simulation,
                                         .unit = row->unit ? row->unit : "events",
                                         .per = row->per};
@@ -192,7 +192,7 @@ struct pmb_cube *pmb_cube_of_comparison(const struct pmb_comparison *comparison)
         struct pmb_figure figure = {.key = &change->key,
                                     .change = change,
                                     .event = g_hash_table_lookup(events, change->key.event),
-                                    .machine = &comparison->machine,
+                                    .machine = &comparison->header.machine,
                                     .unit = change->unit ? change->unit : "events",
                                     .per = change->per};
         add_figure(cube, &figure, "");

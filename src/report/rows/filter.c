@@ -203,8 +203,8 @@ gboolean pmb_filter_results(const struct pmb_filter *filter, struct pmb_result *
     for (size_t i = 0; i < count; i++) {
         const struct rows rows = {&pmb_row_record, results[i]->rows.items, &results[i]->rows.count};
         g_array_append_val(lists, rows);
-        g_ptr_array_add(messages, &results[i]->findings);
-        g_ptr_array_add(messages, &results[i]->notes);
+        g_ptr_array_add(messages, &results[i]->header.findings);
+        g_ptr_array_add(messages, &results[i]->header.notes);
     }
     return apply(filter, lists, messages, error);
 }
@@ -219,7 +219,7 @@ gboolean pmb_filter_comparison(const struct pmb_filter *filter, struct pmb_compa
     g_autoptr(GArray) lists = g_array_new(FALSE, FALSE, sizeof rows[0]);
     g_array_append_vals(lists, rows, G_N_ELEMENTS(rows));
     g_autoptr(GPtrArray) messages = g_ptr_array_new();
-    g_ptr_array_add(messages, &comparison->findings);
-    g_ptr_array_add(messages, &comparison->notes);
+    g_ptr_array_add(messages, &comparison->header.findings);
+    g_ptr_array_add(messages, &comparison->header.notes);
     return apply(filter, lists, messages, error);
 }

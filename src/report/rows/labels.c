@@ -105,10 +105,10 @@ char *pmb_name_command(const struct pmb_tool_info *tool)
 
 static gboolean are_parts_of_one(const struct pmb_result *const *results, size_t count)
 {
-    const struct pmb_machine_info *first = &results[0]->machine;
+    const struct pmb_machine_info *first = &results[0]->header.machine;
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, free, NULL);
     for (size_t side = 0; side < count && count > 1; side++) {
-        const struct pmb_machine_info *machine = &results[side]->machine;
+        const struct pmb_machine_info *machine = &results[side]->header.machine;
         if (g_strcmp0(machine->host, first->host) || g_strcmp0(machine->cpu, first->cpu) ||
             g_strcmp0(machine->kernel, first->kernel) || machine->emulated != first->emulated)
             return FALSE;
@@ -134,7 +134,7 @@ static char *label(enum label_kind kind, const struct pmb_result *result, const 
                    size_t index)
 {
     if (kind == BY_HOST || kind == BY_CPU)
-        return g_strdup(kind == BY_HOST ? result->machine.host : result->machine.cpu);
+        return g_strdup(kind == BY_HOST ? result->header.machine.host : result->header.machine.cpu);
     if (kind == BY_NUMBER)
         return g_strdup_printf("result %zu", index + 1);
     if (kind == BY_PATH || !file)

@@ -143,7 +143,7 @@ void pmb_measurands_describe(const struct pmb_measurands *measurands, struct pmb
             info->pass = pmb_measurand_row_at(measurands, id).pass;
     }
     if (measurands->unsplit)
-        pmb_need_memory(pmb_messages_add(&result->notes, "cpu-time-unsplit", NULL,
+        pmb_need_memory(pmb_messages_add(&result->header.notes, "cpu-time-unsplit", NULL,
                                          "cpu-time has no user and kernel split: %s",
                                          measurands->unsplit));
     pmb_selection_describe(measurands->selection, result);

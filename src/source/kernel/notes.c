@@ -40,11 +40,11 @@ static void note_pages(const struct pmb_plan *plan, const GArray *measured_point
         noted[point->pages][point->backing] = TRUE;
         g_autofree char *where = pmb_point_describe(point, plan);
         pmb_need_memory(pmb_messages_add(
-            &result->notes, "page-size", point->kernel->name,
+            &result->header.notes, "page-size", point->kernel->name,
             "%s (%s) asked for %s pages, but %.0f%% of its buffer was on huge pages; %s",
             point->kernel->name, where, small ? "small" : "huge", 100 * share,
             small ? "the system overrides MADV_NOHUGEPAGE"
-                  : huge_page_remedy(measured, result->machine.thp)));
+                  : huge_page_remedy(measured, result->header.machine.thp)));
     }
 }
 
@@ -61,13 +61,13 @@ static void note_samples(const struct pmb_plan *plan, const GArray *measured_poi
     }
     if (short_counts)
         pmb_need_memory(pmb_messages_add(
-            &result->notes, "not-counted", NULL,
+            &result->header.notes, "not-counted", NULL,
             "%" PRId64 " of %" PRId64 " samples are left out, as the counters did not run "
             "throughout even on a retry; stop other profilers%s",
             short_counts, samples,
             plan->threads > 1 ? ", and keep --threads to one kind of core" : ""));
     if (apart)
-        pmb_need_memory(pmb_messages_add(&result->notes, "no-overlap", NULL,
+        pmb_need_memory(pmb_messages_add(&result->header.notes, "no-overlap", NULL,
                                          "%" PRId64 " of %" PRId64
                                          " samples are left out, as the threads did not run at the "
                                          "same time even on a retry; use an idle machine",
@@ -76,14 +76,14 @@ static void note_samples(const struct pmb_plan *plan, const GArray *measured_poi
 
 static void note_default_size(const struct pmb_plan *plan, struct pmb_result *result)
 {
-    const struct pmb_machine_info *machine = &result->machine;
+    const struct pmb_machine_info *machine = &result->header.machine;
     if (plan->request->axes[PMB_AXIS_SIZE] || machine->caches.count == 0)
         return;
     int64_t last = machine->caches.items[machine->caches.count - 1].size;
     if (last < PMB_DEFAULT_SIZE)
         return;
     g_autofree char *cache = pmb_format_size((double)last);
-    pmb_need_memory(pmb_messages_add(&result->notes, "fits-in-cache", NULL,
+    pmb_need_memory(pmb_messages_add(&result->header.notes, "fits-in-cache", NULL,
                                      "the default 64 MiB buffer fits in this machine's last-level "
                                      "cache of %s; to reach memory, use --size %" PRId64 "M",
                                      cache, last >> 18));
@@ -96,7 +96,7 @@ static void note_params(const struct pmb_request *request, struct pmb_result *re
         const struct pmb_kernel *kernel = request->kernels->pdata[i];
         guint read = kernel->param.name != NULL;
         if (kernel->summary && request->arg_names->len > read)
-            pmb_need_memory(pmb_messages_add(&result->notes, "unused-param", kernel->name,
+            pmb_need_memory(pmb_messages_add(&result->header.notes, "unused-param", kernel->name,
                                              "%s does not read --param %s", kernel->name,
                                              (const char *)request->arg_names->pdata[read]));
     }
@@ -123,8 +123,8 @@ static void note_simulation(struct pmb_result *result)
         char *text = g_strdup_printf("%s has simulated rows without a value: %s",
                                      row->key.benchmark, row->reason.message);
         if (g_hash_table_add(noted, text))
-            pmb_need_memory(
-                pmb_messages_add(&result->notes, row->reason.code, row->key.benchmark, "%s", text));
+            pmb_need_memory(pmb_messages_add(&result->header.notes, row->reason.code,
+                                             row->key.benchmark, "%s", text));
     }
 }
 
@@ -144,12 +144,12 @@ static void note_missing_values(const struct pmb_measurands *measurands, struct 
         const char *name = events->items[i].info.name;
         const struct pmb_reason *reason = g_hash_table_lookup(reasons, name);
         if (events->items[i].named && reason && !g_hash_table_contains(valued, name))
-            pmb_need_memory(pmb_messages_add(&result->failures, reason->code, NULL,
+            pmb_need_memory(pmb_messages_add(&result->header.failures, reason->code, NULL,
                                              "%s got no value: %s", name, reason->message));
     }
     const struct pmb_reason *first = result->rows.count ? &result->rows.items[0].reason : NULL;
-    if (first && g_hash_table_size(valued) == 0 && result->failures.count == 0)
-        pmb_need_memory(pmb_messages_add(&result->failures, first->code, NULL,
+    if (first && g_hash_table_size(valued) == 0 && result->header.failures.count == 0)
+        pmb_need_memory(pmb_messages_add(&result->header.failures, first->code, NULL,
                                          "nothing got a value: %s", first->message));
 }
 

@@ -82,7 +82,8 @@ static struct pmb_row measurand_row(const struct cell *cell, size_t id)
     row.repeats = cell->phase == PMB_PHASE_MAIN ? MAX(stats->repeats, 1) : 1;
     row.divisor = (double)lines * (double)row.repeats * (double)threads;
     if (stats->failure && !row.reason.code) {
-        const struct pmb_message *failure = &cell->result->failures.items[stats->failure - 1];
+        const struct pmb_message *failure =
+            &cell->result->header.failures.items[stats->failure - 1];
         row.reason = (struct pmb_reason){failure->code, failure->message};
     }
     if (row.reason.code)
@@ -162,9 +163,8 @@ struct pmb_result *pmb_rows_begin(const struct pmb_sample_store *store)
 {
     struct pmb_machine_info machine = store->plan->machine->info;
     machine.pinned_cpu = store->plan->machine->cpu;
-    struct pmb_result *result = pmb_result_new();
-    pmb_need_memory(result &&
-                    pmb_record_copy(&pmb_machine_info_record, &result->machine, &machine));
+    struct pmb_result *result = pmb_document_new(&pmb_result_type);
+    pmb_need_memory(result && pmb_document_set_machine(&result->header, &machine));
     pmb_measurands_describe(store->measurands, result);
     return result;
 }

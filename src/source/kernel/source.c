@@ -39,7 +39,7 @@ static void drop_points(struct run *run, const GError *cause)
     const struct pmb_point *failed = &plan->points[index];
     gboolean mapping = store->progress->mapping;
     g_autofree char *where = pmb_point_describe(failed, plan);
-    pmb_need_memory(pmb_messages_add(&run->result->failures,
+    pmb_need_memory(pmb_messages_add(&run->result->header.failures,
                                      mapping ? "no-buffer" : "kernel-failed", failed->kernel->name,
                                      "%s (%s): %s", failed->kernel->name, where, cause->message));
 
@@ -51,7 +51,7 @@ static void drop_points(struct run *run, const GError *cause)
                                    point->kernel->sources >= failed->kernel->sources
                              : point->kernel == failed->kernel;
         if (alike && !store->stats[i].failure) {
-            store->stats[i].failure = (int)run->result->failures.count;
+            store->stats[i].failure = (int)run->result->header.failures.count;
             run->alive--;
         }
     }
@@ -68,8 +68,8 @@ static void run_workers(struct run *run)
         before = run->alive;
         if (pmb_worker_run(&job, &cause))
             return;
-        run->result->partial = cause->code == PMB_ERROR_INTERRUPTED;
-        if (!run->result->partial)
+        run->result->header.partial = cause->code == PMB_ERROR_INTERRUPTED;
+        if (!run->result->header.partial)
             drop_points(run, cause);
     }
 }
@@ -89,7 +89,7 @@ struct pmb_result *pmb_run(const struct pmb_plan *plan, const struct pmb_measura
     if (rounds == 0 || run.alive == 0)
         return result;
     if (rounds < options->rounds)
-        pmb_need_memory(pmb_messages_add(&result->notes, "partial", NULL,
+        pmb_need_memory(pmb_messages_add(&result->header.notes, "partial", NULL,
                                          "stopped after %zu of %zu rounds", rounds,
                                          options->rounds));
     /* Only now, so that QEMU does not disturb the real rounds. */

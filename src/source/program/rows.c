@@ -100,7 +100,7 @@ static void add_regions(const struct pmb_program *program, struct pmb_result *re
     for (size_t cell = 0; cell < pmb_totals_cells(program->totals); cell++) {
         size_t first = result->rows.count;
         if (strcmp(pmb_totals_name(program->totals, cell), program->name) == 0) {
-            pmb_need_memory(pmb_messages_add(&result->failures, "same-name", program->name,
+            pmb_need_memory(pmb_messages_add(&result->header.failures, "same-name", program->name,
                                              "region '%s' was left out, as that is the program's "
                                              "name too; give the program another with --name",
                                              program->name));
@@ -129,13 +129,14 @@ static void note_lost_counts(struct pmb_result *result, const struct pmb_schedul
             if (counter->event->named && counter->mode == row->key.mode &&
                 strcmp(counter->event->info.name, row->key.event) == 0)
                 pmb_need_memory(pmb_messages_add(
-                    &result->failures, row->reason.code, row->key.benchmark,
+                    &result->header.failures, row->reason.code, row->key.benchmark,
                     "cannot count %s (%s) for %s: %s", row->key.event,
                     pmb_mode_names[row->key.mode], row->key.benchmark, row->reason.message));
         }
     }
     if (partly)
-        pmb_need_memory(pmb_messages_add(&result->notes, "not-counted", partly->key.benchmark,
+        pmb_need_memory(pmb_messages_add(&result->header.notes, "not-counted",
+                                         partly->key.benchmark,
                                          "the counters missed part of some runs, whose counts were "
                                          "dropped rather than scaled; stop other profilers, or pin "
                                          "the program with -C"));
@@ -144,7 +145,7 @@ static void note_lost_counts(struct pmb_result *result, const struct pmb_schedul
 static void add_notes(const struct pmb_program *program, struct pmb_result *result)
 {
     const char *name = program->name;
-    pmb_messages *notes = &result->notes;
+    pmb_messages *notes = &result->header.notes;
     if (program->lingered)
         pmb_need_memory(pmb_messages_add(notes, "left-running", name,
                                          "%s left processes running when it exited; they were "
@@ -155,7 +156,7 @@ static void add_notes(const struct pmb_program *program, struct pmb_result *resu
                                          "%s exited with status %d, which --ignore-failure allows",
                                          name, program->exit_status));
     if (program->library_version && program->library_version != PMB_SHM_VERSION)
-        pmb_need_memory(pmb_messages_add(&result->failures, "library-version", name,
+        pmb_need_memory(pmb_messages_add(&result->header.failures, "library-version", name,
                                          "the regions of %s were not measured: it has another "
                                          "release of libpmubench; link it with this one",
                                          name));
@@ -165,20 +166,19 @@ static void add_notes(const struct pmb_program *program, struct pmb_result *resu
                                          "and not with --duet"));
     if (!isnan(program->huge_share))
         pmb_need_memory(pmb_messages_add(
-            &result->findings, "huge-text", name, "%.0f%% of the text of %s was on huge pages%s",
-            floor(program->huge_share * 100), name,
+            &result->header.findings, "huge-text", name,
+            "%.0f%% of the text of %s was on huge pages%s", floor(program->huge_share * 100), name,
             program->huge_share < 1 ? "; for all of it, relink with " PMB_HUGE_TEXT_FLAGS : ""));
 }
 
 struct pmb_result *pmb_program_result(const struct pmb_program *program)
 {
     const struct pmb_program_plan *plan = program->plan;
-    struct pmb_result *result = pmb_result_new();
-    pmb_need_memory(
-        result && pmb_schedule_describe(plan->schedule, result) &&
-        pmb_record_copy(&pmb_machine_info_record, &result->machine, &plan->machine->info));
+    struct pmb_result *result = pmb_document_new(&pmb_result_type);
+    pmb_need_memory(result && pmb_schedule_describe(plan->schedule, result) &&
+                    pmb_document_set_machine(&result->header, &plan->machine->info));
     if (plan->launch.pinned)
-        result->machine.pinned_cpu = plan->launch.cpu;
+        result->header.machine.pinned_cpu = plan->launch.cpu;
     /* Another process can only be read by system call; the schedule's choice is the regions'. */
     for (size_t i = 0; !pmb_totals_cells(program->totals) && i < result->passes.count; i++)
         pmb_need_memory(pmb_record_set_text(&result->passes.items[i].read_path,

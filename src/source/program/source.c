@@ -35,7 +35,7 @@ gboolean pmb_contest_pair(struct pmb_contest *contest, GError **error)
 
 GPtrArray *pmb_contest_results(const struct pmb_contest *contest)
 {
-    GPtrArray *results = g_ptr_array_new_with_free_func((GDestroyNotify)pmb_result_free);
+    GPtrArray *results = g_ptr_array_new_with_free_func(pmb_document_free);
     for (guint i = 0; i < contest->programs->len; i++)
         g_ptr_array_add(results, pmb_program_result(contest->programs->pdata[i]));
     return results;
@@ -57,13 +57,13 @@ struct pmb_comparison *pmb_contest_judge(const struct pmb_contest *contest,
 {
     g_autoptr(GArray) matches = match_results(contest, results);
     struct pmb_comparison *comparison = pmb_compare(matches, design, contest->rules);
-    comparison->partial = interrupted;
+    comparison->header.partial = interrupted;
     for (guint i = 0; i < results->len; i++) {
         const struct pmb_result *result = results->pdata[i];
         pmb_compare_describe(comparison, result);
-        for (size_t j = 0; j < result->findings.count; j++) {
-            const struct pmb_message *finding = &result->findings.items[j];
-            pmb_need_memory(pmb_messages_add(&comparison->findings, finding->code,
+        for (size_t j = 0; j < result->header.findings.count; j++) {
+            const struct pmb_message *finding = &result->header.findings.items[j];
+            pmb_need_memory(pmb_messages_add(&comparison->header.findings, finding->code,
                                              finding->benchmark, "%s: %s", pmb_side_names[i > 0],
                                              finding->message));
         }

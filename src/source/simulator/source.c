@@ -178,7 +178,7 @@ static void note_differences(const struct simulation *simulation, const struct b
     const struct pmb_kernel *kernel = ((const struct pmb_point *)batch->points->pdata[0])->kernel;
     if (kernel->narrowed)
         pmb_need_memory(
-            pmb_messages_add(&simulation->result->notes, "narrower-version", batch->name,
+            pmb_messages_add(&simulation->result->header.notes, "narrower-version", batch->name,
                              "%s was timed and simulated as %s, since QEMU has no AVX-512",
                              batch->name, pmb_kernel_location(kernel, 0)));
     g_autofree char *choice =
@@ -186,12 +186,12 @@ static void note_differences(const struct simulation *simulation, const struct b
                  : g_strdup("or a library that it loads runs cpuid");
     if (function || (batch->caveats & PMB_INSN_CPUID))
         pmb_need_memory(
-            pmb_messages_add(&simulation->result->notes, "code-by-cpu", batch->name,
+            pmb_messages_add(&simulation->result->header.notes, "code-by-cpu", batch->name,
                              "%s %s, so its simulated rows may be of other code than its time",
                              batch->name, choice));
     if (batch->only_guest_had_huge_pages)
         pmb_need_memory(pmb_messages_add(
-            &simulation->result->notes, "simulated-huge-pages", batch->name,
+            &simulation->result->header.notes, "simulated-huge-pages", batch->name,
             "%s was simulated on the huge pages that it asked for, but timed on small ones",
             batch->name));
 }
@@ -217,15 +217,15 @@ static void simulate_kernel(struct simulation *simulation, GPtrArray *points)
     const struct pmb_point *first = points->pdata[0];
     struct batch batch = {.points = points, .name = first->kernel->name};
     g_autoptr(GError) cause = NULL;
-    gboolean stopped = simulation->result->partial;
+    gboolean stopped = simulation->result->header.partial;
     if (!stopped && run_guest(simulation, &batch, &cause))
         return;
     if (stopped || pmb_interrupted()) {
-        simulation->result->partial = true;
+        simulation->result->header.partial = true;
         give_up_rest(simulation, &batch, interrupted);
         return;
     }
-    pmb_messages *failures = &simulation->result->failures;
+    pmb_messages *failures = &simulation->result->header.failures;
     g_autofree char *where = pmb_point_describe(points->pdata[batch.done], simulation->store->plan);
     pmb_need_memory(pmb_messages_add(failures, "simulation-failed", batch.name,
                                      "%s (%s), in the simulator: %s", batch.name, where,

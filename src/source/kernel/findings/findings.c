@@ -92,8 +92,8 @@ static void publish(const struct draft *draft, struct pmb_result *result)
     GString *labels = draft->labels;
     if (draft->points > MOST_LABELS)
         g_string_append_printf(labels, " and %zu more", draft->points - MOST_LABELS);
-    pmb_need_memory(pmb_messages_add(&result->findings, draft->code, draft->benchmark, "%s%s%s",
-                                     labels->str, labels->len ? ": " : "", draft->text));
+    pmb_need_memory(pmb_messages_add(&result->header.findings, draft->code, draft->benchmark,
+                                     "%s%s%s", labels->str, labels->len ? ": " : "", draft->text));
 }
 
 const char *pmb_findings_once(const struct pmb_findings *run, const char *explanation)
@@ -151,9 +151,9 @@ const struct pmb_row *pmb_findings_time(const struct pmb_findings *run,
 
 double pmb_findings_footprint(const struct pmb_findings *run, const struct pmb_point *point)
 {
-    int64_t lines = point->length / MAX(point->stride, run->result->machine.line_size);
-    return (double)lines * (double)run->result->machine.line_size * (1 + point->kernel->sources) *
-           (double)(point->kernel->shares ? 1 : point->threads);
+    int64_t lines = point->length / MAX(point->stride, run->result->header.machine.line_size);
+    return (double)lines * (double)run->result->header.machine.line_size *
+           (1 + point->kernel->sources) * (double)(point->kernel->shares ? 1 : point->threads);
 }
 
 char *pmb_cache_describe(const struct pmb_cache_info *cache)

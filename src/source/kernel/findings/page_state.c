@@ -33,7 +33,7 @@ static size_t page_size(const struct place *place, const struct pmb_point_rows *
 {
     return pmb_page_size(measured->stats->huge_share >= PMB_HUGE_ENOUGH ? PMB_PAGES_THP
                                                                         : PMB_PAGES_SMALL,
-                         &place->run->result->machine);
+                         &place->run->result->header.machine);
 }
 
 /* Whether `main` took one fault for each page, and left real pages behind. */
@@ -205,7 +205,7 @@ static void find_cache_fit(const struct place *place)
 {
     const struct pmb_point_rows *measured =
         place->variants[place->variants[PMB_WARM] ? PMB_WARM : PMB_STORE_INIT];
-    const struct pmb_machine_info *machine = &place->run->result->machine;
+    const struct pmb_machine_info *machine = &place->run->result->header.machine;
     for (size_t i = 0; measured && i < machine->caches.count; i++) {
         const struct pmb_cache_info *cache = &machine->caches.items[i];
         double footprint = pmb_findings_footprint(place->run, measured->point);

@@ -92,7 +92,7 @@ static void find_other_knees(GArray *marks)
 
 static void find_knees(const struct pmb_findings *run, GArray *marks)
 {
-    const struct pmb_machine_info *machine = &run->result->machine;
+    const struct pmb_machine_info *machine = &run->result->header.machine;
     const struct mark *all = (struct mark *)(void *)marks->data;
     gboolean cached = FALSE, unexplained = FALSE;
     for (size_t i = 0; i < machine->caches.count; i++) {

@@ -1,0 +1,101 @@
+/* What results, comparisons and layouts share: a header, and one way to be made, read and written.
+ */
+#pragma once
+
+#include "result/record.h"
+
+struct pmb_tool_info {
+    const char *version;
+    pmb_texts command;
+};
+
+struct pmb_cache_info {
+    int64_t level;
+    const char *type; /* data, instruction, unified */
+    int64_t size;
+};
+
+/* Whatever is unknown is null. */
+struct pmb_machine_info {
+    const char *cpu;    /* the model's name */
+    const char *cpu_id; /* GenuineIntel-6-5E-3; on Arm, implementer and part: 0x41-0xd07 */
+    const char *arch;
+    const char *pmu; /* the sysfs name of the core PMU that owns the CPU in use */
+    const char *host;
+    const char *kernel;
+    const char *hypervisor;
+    bool emulated; /* counts and times come from an emulator */
+    int64_t line_size, page_size, huge_page_size;
+    int64_t cpus;                           /* online */
+    int64_t pinned_cpu;                     /* null when the work was not pinned */
+    PMB_LIST(struct pmb_cache_info) caches; /* those of the CPU in use, innermost first */
+    const char *governor;
+    const char *thp; /* always, madvise, never */
+    int64_t paranoid;
+};
+
+/* A note, a finding or a failure. */
+struct pmb_message {
+    const char *code;
+    const char *benchmark; /* NULL when it is about the whole run */
+    const char *message;
+};
+typedef PMB_LIST(struct pmb_message) pmb_messages;
+
+struct pmb_document_type {
+    const char *noun;   /* for messages: "result" */
+    const char *format; /* the file's "format" and "version" */
+    int version;
+    const struct pmb_record *record;
+    /* What a reader checks beyond the types of the fields. */
+    bool (*check)(void *document, struct pmb_error *error);
+};
+
+/* The first member of every document, under the name `header`. */
+struct pmb_document {
+    const struct pmb_document_type *type;
+    struct pmb_tool_info tool;
+    const char *date; /* ISO 8601, UTC */
+    struct pmb_machine_info machine;
+    bool partial;          /* interrupted: it holds only the finished rounds */
+    pmb_messages notes;    /* what is missing or doubtful, and the remedy */
+    pmb_messages failures; /* what could not be measured though it was asked for: exit 3 */
+    pmb_messages findings; /* what the figures show */
+};
+
+extern const struct pmb_record pmb_tool_info_record, pmb_cache_info_record, pmb_machine_info_record,
+    pmb_message_record;
+
+/* Starts a document's table of fields. `measured` is PMB_REQUIRED if the document always comes from
+ * a measurement, and PMB_SPARSE if it may have neither a machine nor failures. */
+#define PMB_HEADER_FIELDS(measured)                                                                \
+    PMB_FIELD(struct pmb_document, tool, RECORD, .record = &pmb_tool_info_record),                 \
+        PMB_FIELD(struct pmb_document, date, TEXT),                                                \
+        PMB_FIELD(struct pmb_document, machine, RECORD, .flags = (measured),                       \
+                  .record = &pmb_machine_info_record),                                             \
+        PMB_FIELD(struct pmb_document, partial, BOOLEAN),                                          \
+        PMB_FIELD(struct pmb_document, notes, RECORDS, .record = &pmb_message_record),             \
+        PMB_FIELD(struct pmb_document, failures, RECORDS,                                          \
+                  .flags = (measured) == PMB_SPARSE ? PMB_SPARSE : 0,                              \
+                  .record = &pmb_message_record),                                                  \
+        PMB_FIELD(struct pmb_document, findings, RECORDS, .record = &pmb_message_record)
+
+/* An empty document, with this release's version and the present time. NULL when out of memory. */
+void *pmb_document_new(const struct pmb_document_type *type);
+void pmb_document_free(void *document);
+
+/* Whether the JSON says that it is of this type. */
+bool pmb_json_is_document(const json_t *json, const struct pmb_document_type *type);
+/* Refuses another format, a newer version, and what the type's check does. */
+void *pmb_document_from_json(const json_t *json, const struct pmb_document_type *type,
+                             struct pmb_error *error);
+/* The caller checks the stream for write errors. */
+bool pmb_document_write(const struct pmb_document *document, FILE *stream, struct pmb_error *error);
+
+/* Records the command line. These three are false when out of memory. */
+bool pmb_document_set_command(struct pmb_document *document, pmb_texts command);
+bool pmb_document_set_machine(struct pmb_document *document,
+                              const struct pmb_machine_info *machine);
+__attribute__((format(printf, 4, 5))) bool pmb_messages_add(pmb_messages *list, const char *code,
+                                                            const char *benchmark,
+                                                            const char *format, ...);
