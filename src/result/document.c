@@ -53,24 +53,18 @@ static const struct pmb_field message_fields[] = {
 };
 const struct pmb_record pmb_message_record = {sizeof(struct pmb_message), message_fields};
 
-static struct pmb_document *allocate(const struct pmb_document_type *type)
-{
-    struct pmb_document *document = malloc(type->record->size);
-    if (document) {
-        pmb_record_init(type->record, document);
-        document->type = type;
-    }
-    return document;
-}
-
 void *pmb_document_new(const struct pmb_document_type *type)
 {
     char date[32];
     time_t now = time(NULL);
     struct tm utc;
     strftime(date, sizeof date, "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&now, &utc));
-    struct pmb_document *document = allocate(type);
-    if (document && pmb_record_set_text(&document->tool.version, PACKAGE_VERSION) &&
+    struct pmb_document *document = malloc(type->record->size);
+    if (!document)
+        return NULL;
+    pmb_record_init(type->record, document);
+    document->type = type;
+    if (pmb_record_set_text(&document->tool.version, PACKAGE_VERSION) &&
         pmb_record_set_text(&document->date, date))
         return document;
     pmb_document_free(document);
@@ -95,11 +89,14 @@ void *pmb_document_from_json(const json_t *json, const struct pmb_document_type 
 {
     if (!pmb_json_check_format(json, type->format, type->version, error))
         return NULL;
-    struct pmb_document *document = allocate(type);
-    if (!document)
+    struct pmb_document *document = malloc(type->record->size);
+    if (!document) {
         pmb_error_no_memory(error);
-    else if (pmb_record_from_json(type->record, document, json, error) &&
-             type->check(document, error))
+        return NULL;
+    }
+    bool read = pmb_record_from_json(type->record, document, json, error);
+    document->type = type;
+    if (read && type->check(document, error))
         return document;
     pmb_document_free(document);
     return NULL;
