@@ -1,6 +1,6 @@
 /* pmubench ab: its options, and the choice between kernels and commands. */
 #include "cli/ab_cmd.h"
-#include "cli/ab_kernels.h"
+#include "measure/measure.h"
 
 /* Of the kernels' options, commands take only --name and --timeout. */
 static gboolean refuse_kernel_options(const GOptionEntry *entries, GError **error)

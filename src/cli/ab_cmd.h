@@ -1,7 +1,7 @@
 /* pmubench ab --cmd: the half of `ab` that compares commands. */
 #pragma once
 
-#include "cli/command_options.h"
+#include "source/program/command_line.h"
 #include "cli/verdict.h"
 
 /* Its options as typed. */

@@ -1,6 +1,6 @@
 /* pmubench run */
 #include "cli/cli.h"
-#include "cli/kernel_options.h"
+#include "source/kernel/request.h"
 #include "doctor/known_answers.h"
 #include "source/kernel/source.h"
 #include "source/simulator/simulator.h"

@@ -1,5 +1,5 @@
 /* pmubench stat: counts a whole program, and the regions that it marks. */
-#include "cli/command_options.h"
+#include "source/program/command_line.h"
 #include "util/interrupt.h"
 
 typedef struct {

@@ -1,5 +1,5 @@
 /* Reads the options that say how commands are run. */
-#include "cli/command_options.h"
+#include "source/program/command_line.h"
 
 #include "doctor/known_answers.h"
 #include "util/units.h"

@@ -1,7 +1,7 @@
 /* The part of `ab` that compares two kernels. */
 #pragma once
 
-#include "cli/kernel_options.h"
+#include "source/kernel/request.h"
 #include "cli/verdict.h"
 
 struct pmb_ab_sides {

@@ -1,5 +1,5 @@
 /* Builds two kernels, and samples them in pairs until the verdict is clear. */
-#include "cli/ab_kernels.h"
+#include "measure/measure.h"
 
 #include "base/clock.h"
 #include "doctor/known_answers.h"

@@ -1,5 +1,5 @@
 /* The options that say which kernels run and how. */
-#include "cli/kernel_options.h"
+#include "source/kernel/request.h"
 
 #include "util/units.h"
 
