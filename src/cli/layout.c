@@ -3,6 +3,7 @@
 
 #include "cli/cli.h"
 #include "layout/describe.h"
+#include "source/profile/source.h"
 #include "util/files.h"
 #include "util/interrupt.h"
 #include "util/units.h"
@@ -71,7 +72,7 @@ static struct pmb_selection *select_event(const struct pmb_options *options,
     return g_steal_pointer(&selection);
 }
 
-static struct pmb_layout *sample(struct pmb_study *study, const struct pmb_options *options,
+static struct pmb_layout *sample(struct pmb_profiles *profiles, const struct pmb_options *options,
                                  const Typed *typed, GError **error)
 {
     int64_t period = 0;
@@ -94,12 +95,11 @@ static struct pmb_layout *sample(struct pmb_study *study, const struct pmb_optio
         !pmb_sampler_init(&plan.sampler, selection->events.items, (uint64_t)period, error))
         return NULL;
     pmb_interrupt_catch();
-    gboolean sampled = pmb_study_sample(study, &plan, error);
+    gboolean sampled = pmb_profiles_sample(profiles, &plan, error);
     pmb_cli_progress(1);
     if (!sampled)
         return NULL;
-    pmb_study_compare(study);
-    struct pmb_layout *layout = pmb_study_describe(study);
+    struct pmb_layout *layout = pmb_layout_describe(profiles);
     pmb_need_memory(pmb_document_set_machine(&layout->header, &machine->info));
     layout->header.machine.pinned_cpu = options->cpu >= 0 ? options->cpu : PMB_NONE;
     for (size_t i = 0; i < selection->notes.count; i++)
@@ -160,14 +160,12 @@ static int run(const struct pmb_subcommand *command, char **argv, GError **error
         return PMB_ERROR_INPUT;
 
     char **paths = options.operands;
-    g_autoptr(PmbStudy) study =
-        paths[1] ? pmb_study_new(paths[0], paths[1], error) : pmb_study_new(NULL, paths[0], error);
-    if (!study)
+    g_autoptr(PmbProfiles) profiles = paths[1] ? pmb_profiles_new(paths[0], paths[1], error)
+                                               : pmb_profiles_new(NULL, paths[0], error);
+    if (!profiles)
         return PMB_ERROR_INPUT;
-    if (!options.after)
-        pmb_study_compare(study);
     g_autoptr(PmbLayout) layout =
-        options.after ? sample(study, &options, &typed, error) : pmb_study_describe(study);
+        options.after ? sample(profiles, &options, &typed, error) : pmb_layout_describe(profiles);
     if (!layout)
         return PMB_ERROR_MEASURE;
 

@@ -1,4 +1,4 @@
-/* Writes up a study as a layout: its binaries, sections and costs. */
+/* Builds the layout document: its binaries, sections and costs. */
 #include "layout/describe.h"
 
 #include "layout/function_diff.h"
@@ -24,22 +24,22 @@ void *pmb_describe_append(const struct pmb_record *record, void *list)
     return bytes.items + (bytes.count - 1) * record->size;
 }
 
-void pmb_describe_cost(const struct pmb_study *study, int side, const struct pmb_hits *tally,
+void pmb_describe_cost(const struct pmb_profiles *profiles, int side, const struct pmb_hits *hits,
                        struct pmb_layout_cost *cost)
 {
-    if (study->rounds == 0)
+    if (profiles->rounds == 0)
         return;
     cost->cost = cost->share = 0;
-    if (!tally || tally->total == 0)
+    if (!hits || hits->total == 0)
         return;
-    double period = (double)study->sampler.period;
-    cost->cost = tally->total * period / study->rounds;
-    cost->share = tally->total / study->totals[side].total;
-    cost->cold_share = tally->cold / tally->total;
-    cost->samples = (pmb_numbers){calloc(study->rounds, sizeof(double)), study->rounds};
+    double period = (double)profiles->sampler.period;
+    cost->cost = hits->total * period / profiles->rounds;
+    cost->share = hits->total / profiles->totals[side].total;
+    cost->cold_share = hits->cold / hits->total;
+    cost->samples = (pmb_numbers){calloc(profiles->rounds, sizeof(double)), profiles->rounds};
     pmb_need_memory(cost->samples.items);
-    for (guint i = 0; i < tally->rounds->len; i++)
-        cost->samples.items[i] = g_array_index(tally->rounds, double, i) * period;
+    for (guint i = 0; i < hits->rounds->len; i++)
+        cost->samples.items[i] = g_array_index(hits->rounds, double, i) * period;
 }
 
 struct pmb_layout_change pmb_describe_change(const struct pmb_layout_cost *old,
@@ -63,17 +63,17 @@ struct pmb_layout_change pmb_describe_change(const struct pmb_layout_cost *old,
 }
 
 /* The samples in each block of `size` bytes, over all modules but the kernel. */
-static GArray *block_samples(const struct pmb_study *study, int side, uint64_t size)
+static GArray *block_samples(const struct pmb_profiles *profiles, int side, uint64_t size)
 {
     GArray *counts = g_array_new(FALSE, FALSE, sizeof(gsize));
-    for (guint i = 0; i < study->modules->len; i++) {
-        if (g_strcmp0(PMB_MODULE(study, i)->name, PMB_KERNEL_FILE) == 0)
+    for (guint i = 0; i < profiles->modules->len; i++) {
+        if (g_strcmp0(PMB_MODULE(profiles, i)->name, PMB_KERNEL_FILE) == 0)
             continue;
         g_autoptr(GHashTable) places = g_hash_table_new(NULL, NULL); /* 1 + an index in `counts` */
         GHashTableIter iterator;
         void *address = NULL;
         void *samples = NULL;
-        g_hash_table_iter_init(&iterator, PMB_MODULE(study, i)->sides[side].addresses);
+        g_hash_table_iter_init(&iterator, PMB_MODULE(profiles, i)->sides[side].addresses);
         while (g_hash_table_iter_next(&iterator, &address, &samples)) {
             void *block = GSIZE_TO_POINTER(GPOINTER_TO_SIZE(address) / size);
             guint place = GPOINTER_TO_UINT(g_hash_table_lookup(places, block));
@@ -95,9 +95,10 @@ static int most_first(const void *left, const void *right)
     return (a < b) - (a > b);
 }
 
-static int64_t blocks_holding(const struct pmb_study *study, int side, uint64_t size, double share)
+static int64_t blocks_holding(const struct pmb_profiles *profiles, int side, uint64_t size,
+                              double share)
 {
-    g_autoptr(GArray) counts = block_samples(study, side, size);
+    g_autoptr(GArray) counts = block_samples(profiles, side, size);
     g_array_sort(counts, most_first);
     double wanted = 0;
     for (guint i = 0; i < counts->len; i++)
@@ -109,25 +110,26 @@ static int64_t blocks_holding(const struct pmb_study *study, int side, uint64_t 
     return count;
 }
 
-static void describe_run(const struct pmb_study *study, int side, struct pmb_layout_binary *out)
+static void describe_run(const struct pmb_profiles *profiles, int side,
+                         struct pmb_layout_binary *out)
 {
     static const double shares[] = {0.9, 0.99, 1};
-    pmb_describe_cost(study, side, &study->totals[side], &out->extent.cost);
-    out->sample_count = (int64_t)study->totals[side].total;
-    out->lost_samples = (int64_t)study->lost[side];
+    pmb_describe_cost(profiles, side, &profiles->totals[side], &out->extent.cost);
+    out->sample_count = (int64_t)profiles->totals[side].total;
+    out->lost_samples = (int64_t)profiles->lost[side];
     for (size_t i = 0; i < G_N_ELEMENTS(shares); i++) {
         struct pmb_layout_span span = {shares[i],
-                                       blocks_holding(study, side, PMB_CODE_LINE, shares[i]),
-                                       blocks_holding(study, side, PAGE, shares[i]),
-                                       blocks_holding(study, side, HUGE_PAGE, shares[i])};
+                                       blocks_holding(profiles, side, PMB_CODE_LINE, shares[i]),
+                                       blocks_holding(profiles, side, PAGE, shares[i]),
+                                       blocks_holding(profiles, side, HUGE_PAGE, shares[i])};
         pmb_need_memory(pmb_record_append(&pmb_layout_span_record, &out->hot_code, &span));
     }
 }
 
-static void describe_binaries(const struct pmb_study *study, struct pmb_layout *layout)
+static void describe_binaries(const struct pmb_profiles *profiles, struct pmb_layout *layout)
 {
-    for (int side = study->first_side; side < 2; side++) {
-        const struct pmb_binary *binary = PMB_MODULE(study, 0)->sides[side].binary;
+    for (int side = profiles->first_side; side < 2; side++) {
+        const struct pmb_binary *binary = PMB_MODULE(profiles, 0)->sides[side].binary;
         struct pmb_layout_binary *out =
             pmb_describe_append(&pmb_layout_binary_record, &layout->binaries);
         pmb_describe_text(&out->path, binary->path);
@@ -141,13 +143,13 @@ static void describe_binaries(const struct pmb_study *study, struct pmb_layout *
             const struct pmb_region *region = PMB_REGION(binary->image, i);
             out->extent.size += region->code && region->bytes ? (int64_t)region->size : 0;
         }
-        if (study->rounds > 0)
-            describe_run(study, side, out);
+        if (profiles->rounds > 0)
+            describe_run(profiles, side, out);
     }
-    if (study->first_side == PMB_OLD)
+    if (profiles->first_side == PMB_OLD)
         layout->change = pmb_describe_change(&layout->binaries.items[PMB_OLD].extent.cost,
                                              &layout->binaries.items[PMB_NEW].extent.cost,
-                                             study->sampler.period, PMB_ALPHA);
+                                             profiles->sampler.period, PMB_ALPHA);
 }
 
 /* One module's sections, as they are added to a layout. */
@@ -197,61 +199,62 @@ static void add_sizes(struct section_list *list, int side, const struct pmb_bina
     }
 }
 
-static void add_costs(const struct pmb_study *study, struct section_list *list, int side)
+static void add_costs(const struct pmb_profiles *profiles, struct section_list *list, int side)
 {
     GHashTableIter iterator;
     void *name = NULL;
     g_hash_table_iter_init(&iterator, list->places);
     while (g_hash_table_iter_next(&iterator, &name, NULL))
-        pmb_describe_cost(study, side,
+        pmb_describe_cost(profiles, side,
                           g_hash_table_lookup(list->module->sides[side].sections, name),
                           &extent_of(list, side, name)->cost);
 }
 
-static void describe_sections(const struct pmb_study *study, struct pmb_layout *layout)
+static void describe_sections(const struct pmb_profiles *profiles, struct pmb_layout *layout)
 {
-    for (guint i = 0; i < study->modules->len; i++) {
+    for (guint i = 0; i < profiles->modules->len; i++) {
         g_autoptr(GHashTable) places = g_hash_table_new(g_str_hash, g_str_equal);
-        struct section_list list = {layout, PMB_MODULE(study, i), places};
-        for (int side = PMB_NEW; side >= (int)study->first_side; side--) {
+        struct section_list list = {layout, PMB_MODULE(profiles, i), places};
+        for (int side = PMB_NEW; side >= (int)profiles->first_side; side--) {
             if (list.module->sides[side].binary)
                 add_sizes(&list, side, list.module->sides[side].binary);
             if (g_hash_table_contains(list.module->sides[side].sections, ""))
                 extent_of(&list, side, "");
         }
-        for (int side = study->first_side; side < 2; side++)
-            add_costs(study, &list, side);
+        for (int side = profiles->first_side; side < 2; side++)
+            add_costs(profiles, &list, side);
     }
-    for (size_t i = 0; study->first_side == PMB_OLD && i < layout->sections.count; i++) {
+    for (size_t i = 0; profiles->first_side == PMB_OLD && i < layout->sections.count; i++) {
         struct pmb_layout_section *section = &layout->sections.items[i];
         section->change = pmb_describe_change(&section->old.cost, &section->extent.cost,
-                                              study->sampler.period, PMB_ALPHA);
+                                              profiles->sampler.period, PMB_ALPHA);
     }
 }
 
-static void describe_sampling(const struct pmb_study *study, struct pmb_layout_sampling *sampling)
+static void describe_sampling(const struct pmb_profiles *profiles,
+                              struct pmb_layout_sampling *sampling)
 {
-    const struct pmb_event *event = study->sampler.counter.event;
+    const struct pmb_event *event = profiles->sampler.counter.event;
     pmb_describe_text(&sampling->event, event->info.name);
     pmb_describe_text(&sampling->unit, event->unit ? event->unit : "events");
-    pmb_describe_text(&sampling->mode, pmb_mode_names[study->sampler.counter.mode]);
-    sampling->period = (int64_t)study->sampler.period;
-    sampling->rounds = study->rounds;
-    sampling->seed = study->first_side == PMB_OLD ? (int64_t)study->seed : PMB_NONE;
+    pmb_describe_text(&sampling->mode, pmb_mode_names[profiles->sampler.counter.mode]);
+    sampling->period = (int64_t)profiles->sampler.period;
+    sampling->rounds = profiles->rounds;
+    sampling->seed = profiles->first_side == PMB_OLD ? (int64_t)profiles->seed : PMB_NONE;
 }
 
-struct pmb_layout *pmb_study_describe(const struct pmb_study *study)
+struct pmb_layout *pmb_layout_describe(const struct pmb_profiles *profiles)
 {
     struct pmb_layout *layout = pmb_document_new(&pmb_layout_type);
     pmb_need_memory(layout);
-    layout->header.partial = study->interrupted;
-    if (study->rounds > 0)
-        describe_sampling(study, &layout->sampling);
-    describe_binaries(study, layout);
-    describe_sections(study, layout);
-    pmb_describe_functions(study, layout);
+    layout->header.partial = profiles->interrupted;
+    if (profiles->rounds > 0)
+        describe_sampling(profiles, &layout->sampling);
+    describe_binaries(profiles, layout);
+    describe_sections(profiles, layout);
+    pmb_describe_functions(profiles, layout);
     pmb_layout_demangle(layout);
-    pmb_describe_notes(study, layout);
+    pmb_describe_notes(profiles, layout);
     pmb_layout_conclude(layout);
     return layout;
 }

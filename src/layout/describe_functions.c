@@ -1,4 +1,4 @@
-/* Writes up a study's functions, and says how the loops of those that moved now lie. */
+/* Lists a layout's functions, and the loops that moved across cache lines. */
 #include "layout/describe.h"
 
 #include "layout/function_diff.h"
@@ -51,9 +51,9 @@ static double samples_of(const struct pmb_module *module, const struct pmb_pair 
 {
     double samples = 0;
     for (int side = 0; side < 2; side++) {
-        const struct pmb_hits *tally =
+        const struct pmb_hits *hits =
             g_hash_table_lookup(module->sides[side].functions, pair->functions[side]);
-        samples += tally ? tally->total : 0;
+        samples += hits ? hits->total : 0;
     }
     return samples;
 }
@@ -99,10 +99,10 @@ static void list_loops(const struct pmb_module *module, GArray *loops,
     }
 }
 
-static void describe_loops(const struct pmb_module *module, const struct pmb_pair *pair,
-                           struct pmb_layout_function *out)
+static void describe_loops(const struct pmb_module *module, const struct pmb_pairing *pairing,
+                           const struct pmb_pair *pair, struct pmb_layout_function *out)
 {
-    g_autoptr(GArray) loops = pmb_pair_loops(module->pairing, pair);
+    g_autoptr(GArray) loops = pmb_pair_loops(pairing, pair);
     list_loops(module, loops, out);
     double samples = samples_of(module, pair);
     const struct pmb_loop_pair *loop = telling_loop(module, loops, samples);
@@ -120,19 +120,21 @@ static void describe_loops(const struct pmb_module *module, const struct pmb_pai
     pmb_describe_text(&out->detail, detail);
 }
 
-/* A pair without functions stands for the module's unnamed code. */
-static void describe_pair(const struct pmb_study *study, const struct pmb_module *module,
-                          const struct pmb_pair *pair, struct pmb_layout *layout)
+/* A pair without functions stands for the module's unnamed code. Returns NULL for what is not
+ * listed: unnamed code and library functions that have no samples. */
+static struct pmb_layout_function *describe_pair(const struct pmb_profiles *profiles,
+                                                 const struct pmb_module *module,
+                                                 const struct pmb_pair *pair,
+                                                 struct pmb_layout *layout)
 {
     const struct pmb_function *old = pair->functions[PMB_OLD];
     const struct pmb_function *any = pair->functions[PMB_NEW] ? pair->functions[PMB_NEW] : old;
-    const struct pmb_hits *tallies[2] = {NULL, NULL};
+    const struct pmb_hits *hits[2] = {NULL, NULL};
     for (int side = 0; side < 2; side++)
         if (pair->functions[side] || !any)
-            tallies[side] =
-                g_hash_table_lookup(module->sides[side].functions, pair->functions[side]);
-    if ((module->name || !any) && !tallies[PMB_OLD] && !tallies[PMB_NEW])
-        return;
+            hits[side] = g_hash_table_lookup(module->sides[side].functions, pair->functions[side]);
+    if ((module->name || !any) && !hits[PMB_OLD] && !hits[PMB_NEW])
+        return NULL;
 
     struct pmb_layout_function *out =
         pmb_describe_append(&pmb_layout_function_record, &layout->functions);
@@ -143,45 +145,58 @@ static void describe_pair(const struct pmb_study *study, const struct pmb_module
     pmb_describe_text(&out->detail, pair->detail);
     pmb_describe_text(&out->matched_by, pair->matched_by);
     out->status = pair->status;
-    for (int side = study->first_side; side < 2; side++) {
+    for (int side = profiles->first_side; side < 2; side++) {
         struct pmb_layout_place *place = side == PMB_OLD ? &out->old : &out->place;
         if (pair->functions[side])
             describe_place(module->sides[side].binary, pair->functions[side], place);
         if (pair->functions[side] || !any)
-            pmb_describe_cost(study, side, tallies[side], &place->cost);
+            pmb_describe_cost(profiles, side, hits[side], &place->cost);
     }
     /* An ambiguous function's cost has an unknown counterpart, not one of 0. */
-    if (study->first_side == PMB_OLD &&
+    if (profiles->first_side == PMB_OLD &&
         (pair->status != PMB_STATUS_AMBIGUOUS || !pair->functions[PMB_NEW] == !old))
-        out->change =
-            pmb_describe_change(&out->old.cost, &out->place.cost, study->sampler.period, PMB_ALPHA);
-    if (pair->status == PMB_STATUS_MOVED)
-        describe_loops(module, pair, out);
+        out->change = pmb_describe_change(&out->old.cost, &out->place.cost,
+                                          profiles->sampler.period, PMB_ALPHA);
+    return out;
 }
 
-static void describe_module(const struct pmb_study *study, const struct pmb_module *module,
+static void describe_pairs(const struct pmb_profiles *profiles, const struct pmb_module *module,
+                           struct pmb_layout *layout)
+{
+    g_autoptr(PmbPairing) pairing =
+        pmb_pairing_new(module->sides[PMB_OLD].binary, module->sides[PMB_NEW].binary);
+    pmb_pairing_judge(pairing);
+    for (guint i = 0; i < pairing->pairs->len; i++) {
+        const struct pmb_pair *pair = &g_array_index(pairing->pairs, struct pmb_pair, i);
+        struct pmb_layout_function *out = describe_pair(profiles, module, pair, layout);
+        if (out && pair->status == PMB_STATUS_MOVED)
+            describe_loops(module, pairing, pair, out);
+    }
+}
+
+static void describe_module(const struct pmb_profiles *profiles, const struct pmb_module *module,
                             struct pmb_layout *layout)
 {
-    for (guint i = 0; module->pairing && i < module->pairing->pairs->len; i++)
-        describe_pair(study, module, &g_array_index(module->pairing->pairs, struct pmb_pair, i),
-                      layout);
-    bool two = study->first_side == PMB_OLD;
-    for (int side = 0; !module->pairing && side < 2; side++) {
+    bool paired = module->sides[PMB_OLD].binary && module->sides[PMB_NEW].binary;
+    if (paired)
+        describe_pairs(profiles, module, layout);
+    bool two = profiles->first_side == PMB_OLD;
+    for (int side = 0; !paired && side < 2; side++) {
         const struct pmb_binary *binary = module->sides[side].binary;
         for (guint i = 0; binary && i < binary->functions->len; i++) {
             struct pmb_pair pair = {.status = side == PMB_OLD ? PMB_STATUS_REMOVED
                                               : two           ? PMB_STATUS_ADDED
                                                               : PMB_STATUS_NONE};
             pair.functions[side] = binary->functions->pdata[i];
-            describe_pair(study, module, &pair, layout);
+            describe_pair(profiles, module, &pair, layout);
         }
     }
     struct pmb_pair unnamed = {.status = two ? PMB_STATUS_AMBIGUOUS : PMB_STATUS_NONE};
-    describe_pair(study, module, &unnamed, layout);
+    describe_pair(profiles, module, &unnamed, layout);
 }
 
-void pmb_describe_functions(const struct pmb_study *study, struct pmb_layout *layout)
+void pmb_describe_functions(const struct pmb_profiles *profiles, struct pmb_layout *layout)
 {
-    for (guint i = 0; i < study->modules->len; i++)
-        describe_module(study, PMB_MODULE(study, i), layout);
+    for (guint i = 0; i < profiles->modules->len; i++)
+        describe_module(profiles, PMB_MODULE(profiles, i), layout);
 }

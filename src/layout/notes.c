@@ -85,48 +85,49 @@ static void note_samples(const struct pmb_layout_binary *binary, struct pmb_layo
 
 /* A virtual PMU may drop overflows without a word, and a thread's last events draw no sample. A
  * clock's count says nothing, as it takes in modes that were not sampled. */
-static void note_shortfall(const struct pmb_study *study, int side, struct pmb_layout *layout)
+static void note_shortfall(const struct pmb_profiles *profiles, int side, struct pmb_layout *layout)
 {
-    double period = (double)study->sampler.period;
-    double sampled = (study->totals[side].total + (double)study->lost[side]) * period;
-    double counted = (double)study->counted[side];
-    if (study->sampler.counter.event->kind == PMB_EVENT_HARDWARE &&
-        sampled < LEAST_COVERAGE * counted && counted - sampled > period * study->rounds)
+    double period = (double)profiles->sampler.period;
+    double sampled = (profiles->totals[side].total + (double)profiles->lost[side]) * period;
+    double counted = (double)profiles->counted[side];
+    if (profiles->sampler.counter.event->kind == PMB_EVENT_HARDWARE &&
+        sampled < LEAST_COVERAGE * counted && counted - sampled > period * profiles->rounds)
         NOTE("undersampled",
              "the samples of %s stand for only %.0f%% of the %s that were counted, so its costs "
              "are too low; try another --period or event",
-             PMB_MODULE(study, 0)->sides[side].path, 100 * sampled / counted,
+             PMB_MODULE(profiles, 0)->sides[side].path, 100 * sampled / counted,
              layout->sampling.event);
 }
 
-static void note_sampling(const struct pmb_study *study, struct pmb_layout *layout)
+static void note_sampling(const struct pmb_profiles *profiles, struct pmb_layout *layout)
 {
     for (size_t i = 0; i < layout->binaries.count; i++)
         note_samples(&layout->binaries.items[i], layout);
-    for (int side = study->first_side; side < 2; side++)
-        note_shortfall(study, side, layout);
-    if (study->throttled)
+    for (int side = profiles->first_side; side < 2; side++)
+        note_shortfall(profiles, side, layout);
+    if (profiles->throttled)
         NOTE("throttled", "Linux paused the sampling at times, as it passed "
                           "kernel.perf_event_max_sample_rate, so costs are too low; give a longer "
                           "--period");
-    const struct pmb_counter *counter = &study->sampler.counter;
+    const struct pmb_counter *counter = &profiles->sampler.counter;
     if (counter->mode == PMB_MODE_USER &&
         (counter->event->modes[PMB_MODE_KERNEL] || counter->event->modes[PMB_MODE_ALL]))
         NOTE("user-only", "only user mode was sampled; for the kernel's share, run 'sudo sysctl "
                           "kernel.perf_event_paranoid=1'");
-    if (study->first_side == PMB_OLD && study->rounds == 1)
+    if (profiles->first_side == PMB_OLD && profiles->rounds == 1)
         NOTE("one-round", "one round gives no intervals; give more --rounds");
-    if (study->interrupted)
-        NOTE("partial", "interrupted after %u round%s", study->rounds,
-             study->rounds == 1 ? "" : "s");
+    if (profiles->interrupted)
+        NOTE("partial", "interrupted after %u round%s", profiles->rounds,
+             profiles->rounds == 1 ? "" : "s");
 }
 
-void pmb_describe_notes(const struct pmb_study *study, struct pmb_layout *layout)
+void pmb_describe_notes(const struct pmb_profiles *profiles, struct pmb_layout *layout)
 {
-    for (int side = study->first_side; side < 2; side++)
-        note_binary(PMB_MODULE(study, 0)->sides[side].binary, study->first_side == PMB_NEW, layout);
-    if (study->first_side == PMB_OLD)
+    for (int side = profiles->first_side; side < 2; side++)
+        note_binary(PMB_MODULE(profiles, 0)->sides[side].binary, profiles->first_side == PMB_NEW,
+                    layout);
+    if (profiles->first_side == PMB_OLD)
         note_ambiguity(layout);
-    if (study->rounds > 0)
-        note_sampling(study, layout);
+    if (profiles->rounds > 0)
+        note_sampling(profiles, layout);
 }

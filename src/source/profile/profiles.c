@@ -1,47 +1,42 @@
-/* Opens the binaries, runs them round after round, and books each sample to its function. */
+/* Opens the binaries and their libraries, and attributes each sample to its function. */
 #include "source/profile/profiles.h"
 
-#include "layout/function_diff.h"
-#include "stats/random.h"
-
 #include <sys/stat.h>
-#include <unistd.h>
 
-static void tally_clear(struct pmb_hits *tally)
+static void hits_clear(struct pmb_hits *hits)
 {
-    g_clear_pointer(&tally->rounds, g_array_unref);
+    g_clear_pointer(&hits->rounds, g_array_unref);
 }
 
-static void tally_free(void *tally)
+static void hits_free(void *hits)
 {
-    tally_clear(tally);
-    g_free(tally);
+    hits_clear(hits);
+    g_free(hits);
 }
 
-static void tally_add(struct pmb_hits *tally, guint round, double samples, bool cold)
+static void hits_add(struct pmb_hits *hits, guint round, double samples, bool cold)
 {
-    if (!tally->rounds)
-        tally->rounds = g_array_new(FALSE, TRUE, sizeof(double));
-    g_array_set_size(tally->rounds, round + 1);
-    g_array_index(tally->rounds, double, round) += samples;
-    tally->total += samples;
-    tally->cold += cold ? samples : 0;
+    if (!hits->rounds)
+        hits->rounds = g_array_new(FALSE, TRUE, sizeof(double));
+    g_array_set_size(hits->rounds, round + 1);
+    g_array_index(hits->rounds, double, round) += samples;
+    hits->total += samples;
+    hits->cold += cold ? samples : 0;
 }
 
-static struct pmb_hits *tally_of(GHashTable *tallies, const void *key)
+static struct pmb_hits *hits_of(GHashTable *table, const void *key)
 {
-    struct pmb_hits *tally = g_hash_table_lookup(tallies, key);
-    if (!tally) {
-        tally = g_new0(struct pmb_hits, 1);
-        g_hash_table_insert(tallies, (void *)key, tally);
+    struct pmb_hits *hits = g_hash_table_lookup(table, key);
+    if (!hits) {
+        hits = g_new0(struct pmb_hits, 1);
+        g_hash_table_insert(table, (void *)key, hits);
     }
-    return tally;
+    return hits;
 }
 
 static void module_free(void *data)
 {
     struct pmb_module *module = data;
-    pmb_pairing_free(module->pairing);
     if (module->sides[PMB_OLD].binary != module->sides[PMB_NEW].binary)
         pmb_binary_free(module->sides[PMB_OLD].binary);
     pmb_binary_free(module->sides[PMB_NEW].binary);
@@ -55,17 +50,17 @@ static void module_free(void *data)
     g_free(module);
 }
 
-static struct pmb_module *add_module(struct pmb_study *study, const char *name)
+static struct pmb_module *add_module(struct pmb_profiles *profiles, const char *name)
 {
     struct pmb_module *module = g_new0(struct pmb_module, 1);
     module->name = g_strdup(name);
     for (int side = 0; side < 2; side++) {
-        module->sides[side].functions = g_hash_table_new_full(NULL, NULL, NULL, tally_free);
+        module->sides[side].functions = g_hash_table_new_full(NULL, NULL, NULL, hits_free);
         module->sides[side].sections =
-            g_hash_table_new_full(g_str_hash, g_str_equal, NULL, tally_free);
+            g_hash_table_new_full(g_str_hash, g_str_equal, NULL, hits_free);
         module->sides[side].addresses = g_hash_table_new(NULL, NULL);
     }
-    g_ptr_array_add(study->modules, module);
+    g_ptr_array_add(profiles->modules, module);
     return module;
 }
 
@@ -96,25 +91,25 @@ static gboolean check_comparable(const struct pmb_binary *old, const struct pmb_
     return TRUE;
 }
 
-struct pmb_study *pmb_study_new(const char *old, const char *new, GError **error)
+struct pmb_profiles *pmb_profiles_new(const char *old, const char *new, GError **error)
 {
-    g_autoptr(PmbStudy) study = g_new0(struct pmb_study, 1);
-    study->first_side = old ? PMB_OLD : PMB_NEW;
-    study->modules = g_ptr_array_new_with_free_func(module_free);
-    struct pmb_module_side *sides = add_module(study, NULL)->sides;
+    g_autoptr(PmbProfiles) profiles = g_new0(struct pmb_profiles, 1);
+    profiles->first_side = old ? PMB_OLD : PMB_NEW;
+    profiles->modules = g_ptr_array_new_with_free_func(module_free);
+    struct pmb_module_side *sides = add_module(profiles, NULL)->sides;
     if ((old && !open_side(&sides[PMB_OLD], old, error)) || !open_side(&sides[PMB_NEW], new, error))
         return NULL;
     if (old && !check_comparable(sides[PMB_OLD].binary, sides[PMB_NEW].binary, error))
         return NULL;
-    return g_steal_pointer(&study);
+    return g_steal_pointer(&profiles);
 }
 
-void pmb_study_free(struct pmb_study *study)
+void pmb_profiles_free(struct pmb_profiles *profiles)
 {
-    g_ptr_array_unref(study->modules);
+    g_ptr_array_unref(profiles->modules);
     for (int side = 0; side < 2; side++)
-        tally_clear(&study->totals[side]);
-    g_free(study);
+        hits_clear(&profiles->totals[side]);
+    g_free(profiles);
 }
 
 static bool same_file(const char *a, const char *b)
@@ -134,19 +129,19 @@ static bool same_library(const char *a, const char *b)
 }
 
 /* The two sides' libraries share a module if they share a name, wherever each was loaded from. */
-static struct pmb_module *find_module(struct pmb_study *study, int side, const char *path)
+static struct pmb_module *find_module(struct pmb_profiles *profiles, int side, const char *path)
 {
-    for (guint i = 0; i < study->modules->len; i++)
-        if (same_file(PMB_MODULE(study, i)->sides[side].path, path))
-            return PMB_MODULE(study, i);
+    for (guint i = 0; i < profiles->modules->len; i++)
+        if (same_file(PMB_MODULE(profiles, i)->sides[side].path, path))
+            return PMB_MODULE(profiles, i);
     g_autofree char *name = g_path_get_basename(path);
     struct pmb_module *module = NULL;
-    for (guint i = 1; !module && i < study->modules->len; i++)
-        if (!PMB_MODULE(study, i)->sides[side].path &&
-            same_library(PMB_MODULE(study, i)->name, name))
-            module = PMB_MODULE(study, i);
+    for (guint i = 1; !module && i < profiles->modules->len; i++)
+        if (!PMB_MODULE(profiles, i)->sides[side].path &&
+            same_library(PMB_MODULE(profiles, i)->name, name))
+            module = PMB_MODULE(profiles, i);
     if (!module)
-        module = add_module(study, name);
+        module = add_module(profiles, name);
     module->sides[side].path = g_strdup(path);
     return module;
 }
@@ -165,8 +160,8 @@ static void open_library(struct pmb_module *module)
     }
 }
 
-static void book(struct pmb_study *study, int side, struct pmb_module_side *module, uint64_t offset,
-                 gsize samples)
+static void add_samples(struct pmb_profiles *profiles, int side, struct pmb_module_side *module,
+                        uint64_t offset, gsize samples)
 {
     const struct pmb_binary *binary = module->binary;
     uint64_t address = offset;
@@ -177,121 +172,36 @@ static void book(struct pmb_study *study, int side, struct pmb_module_side *modu
         part = pmb_binary_part(binary, address);
     }
     bool cold = part && part->cold;
-    guint round = study->rounds;
-    tally_add(&study->totals[side], round, (double)samples, cold);
-    tally_add(tally_of(module->functions, part ? part->function : NULL), round, (double)samples,
-              cold);
-    tally_add(tally_of(module->sections, region ? region->name : ""), round, (double)samples, cold);
+    guint round = profiles->rounds;
+    hits_add(&profiles->totals[side], round, (double)samples, cold);
+    hits_add(hits_of(module->functions, part ? part->function : NULL), round, (double)samples,
+             cold);
+    hits_add(hits_of(module->sections, region ? region->name : ""), round, (double)samples, cold);
     void *key = GSIZE_TO_POINTER(address);
     samples += GPOINTER_TO_SIZE(g_hash_table_lookup(module->addresses, key));
     g_hash_table_insert(module->addresses, key, GSIZE_TO_POINTER(samples));
 }
 
-static void book_profile(struct pmb_study *study, int side, const struct pmb_profile *profile)
+void pmb_profiles_add(struct pmb_profiles *profiles, enum pmb_side side,
+                      const struct pmb_profile *profile)
 {
-    study->lost[side] += profile->lost;
-    study->counted[side] += profile->counted;
-    study->throttled |= profile->throttled;
+    profiles->lost[side] += profile->lost;
+    profiles->counted[side] += profile->counted;
+    profiles->throttled |= profile->throttled;
     GHashTableIter files;
     void *path = NULL;
     void *table = NULL;
     g_hash_table_iter_init(&files, profile->files);
     while (g_hash_table_iter_next(&files, &path, &table)) {
-        struct pmb_module *module = find_module(study, side, path);
-        if (g_hash_table_size(table) > 0)
+        struct pmb_module *module = find_module(profiles, side, path);
+        if (g_hash_table_size(table) > 0 || module->sides[!side].binary)
             open_library(module);
         GHashTableIter offsets;
         void *offset = NULL;
         void *samples = NULL;
         g_hash_table_iter_init(&offsets, table);
         while (g_hash_table_iter_next(&offsets, &offset, &samples))
-            book(study, side, &module->sides[side], GPOINTER_TO_SIZE(offset),
-                 GPOINTER_TO_SIZE(samples));
-    }
-}
-
-static gboolean check_runnable(const struct pmb_binary *binary, GError **error)
-{
-    const char *kind = pmb_image_kind(binary->image);
-    if (strcmp(kind, "object") == 0 || strcmp(kind, "library") == 0)
-        return pmb_fail(error, PMB_ERROR_INPUT,
-                        "%s is %s, which cannot be run; name a program that uses it, whose "
-                        "libraries are sampled too",
-                        binary->path, *kind == 'o' ? "an object file" : "a shared library");
-    if (access(binary->path, X_OK) != 0)
-        return pmb_fail(error, PMB_ERROR_INPUT, "%s is not executable; run 'chmod +x' on it",
-                        binary->path);
-    return TRUE;
-}
-
-static struct pmb_profile *run_side(const struct pmb_study *study, int side,
-                                    const struct pmb_sampling_plan *plan, GError **error)
-{
-    const char *path = PMB_MODULE(study, 0)->sides[side].path;
-    g_autofree char *program = g_strconcat(strchr(path, '/') ? "" : "./", path, NULL);
-    g_autoptr(GPtrArray) words = g_ptr_array_new();
-    g_ptr_array_add(words, program);
-    for (char *const *word = plan->launch.argv; *word; word++)
-        g_ptr_array_add(words, *word);
-    g_ptr_array_add(words, NULL);
-    struct pmb_launch launch = plan->launch;
-    launch.argv = (char *const *)words->pdata;
-    g_autoptr(PmbProfile) profile = pmb_sampler_run(&plan->sampler, &launch, error);
-    if (profile && profile->multiplexed) {
-        pmb_fail(error, PMB_ERROR_MEASURE,
-                 "%s was on a counter for only part of the run; end other users of the PMU, or on "
-                 "a CPU with two kinds of core choose one with --cpu",
-                 plan->sampler.counter.event->info.name);
-        return NULL;
-    }
-    return g_steal_pointer(&profile);
-}
-
-static gboolean run_round(struct pmb_study *study, const struct pmb_sampling_plan *plan,
-                          struct pmb_random *random, GError **error)
-{
-    int first = study->first_side == PMB_OLD ? (int)pmb_random_below(random, 2) : PMB_NEW;
-    g_autoptr(PmbProfile) earlier = run_side(study, first, plan, error);
-    g_autoptr(PmbProfile) later = NULL;
-    if (!earlier ||
-        (study->first_side == PMB_OLD && !(later = run_side(study, !first, plan, error))))
-        return FALSE;
-    book_profile(study, first, earlier);
-    if (later)
-        book_profile(study, !first, later);
-    study->rounds++;
-    return TRUE;
-}
-
-gboolean pmb_study_sample(struct pmb_study *study, const struct pmb_sampling_plan *plan,
-                          GError **error)
-{
-    for (int side = study->first_side; side < 2; side++)
-        if (!check_runnable(PMB_MODULE(study, 0)->sides[side].binary, error))
-            return FALSE;
-    study->sampler = plan->sampler;
-    study->seed = plan->seed;
-    struct pmb_random random = {plan->seed};
-    g_autoptr(GError) failure = NULL;
-    while (study->rounds < plan->rounds && run_round(study, plan, &random, &failure))
-        plan->progress((double)study->rounds / (double)plan->rounds);
-    study->interrupted = g_error_matches(failure, PMB_ERROR, PMB_ERROR_INTERRUPTED);
-    if (!failure || (study->interrupted && study->rounds > 0))
-        return TRUE;
-    g_propagate_error(error, g_steal_pointer(&failure));
-    return FALSE;
-}
-
-void pmb_study_compare(struct pmb_study *study)
-{
-    for (guint i = 0; i < study->modules->len; i++) {
-        struct pmb_module *module = PMB_MODULE(study, i);
-        if (module->sides[PMB_OLD].binary || module->sides[PMB_NEW].binary)
-            open_library(module);
-        if (module->sides[PMB_OLD].binary && module->sides[PMB_NEW].binary) {
-            module->pairing =
-                pmb_pairing_new(module->sides[PMB_OLD].binary, module->sides[PMB_NEW].binary);
-            pmb_pairing_judge(module->pairing);
-        }
+            add_samples(profiles, side, &module->sides[side], GPOINTER_TO_SIZE(offset),
+                        GPOINTER_TO_SIZE(samples));
     }
 }

@@ -1,7 +1,8 @@
-/* One binary or two, the libraries that their runs were seen in, and what each function cost. */
+/* The samples of one binary or two over all rounds, by module, function, section and address. */
 #pragma once
 
-#include "layout/pairing.h"
+#include "compare/match.h"
+#include "elf/binary.h"
 #include "source/profile/sampler.h"
 
 /* Samples in one function or section. */
@@ -10,12 +11,12 @@ struct pmb_hits {
     double total, cold;
 };
 
-/* A module as one side has it. */
+/* A module in the old or the new build. */
 struct pmb_module_side {
     char *path;                /* NULL if this side never loaded it */
     struct pmb_binary *binary; /* NULL also if it has no samples, or is no ELF file */
-    GHashTable *functions;     /* tallies by function; under NULL, that of unnamed code */
-    GHashTable *sections;      /* tallies by name */
+    GHashTable *functions;     /* struct pmb_hits by function; under NULL, unnamed code */
+    GHashTable *sections;      /* struct pmb_hits by name */
     GHashTable *addresses;     /* samples by address */
 };
 
@@ -23,11 +24,10 @@ struct pmb_module_side {
 struct pmb_module {
     char *name; /* NULL for the binary itself */
     struct pmb_module_side sides[2];
-    struct pmb_pairing *pairing; /* where both sides have a binary */
 };
 
 /* With one binary there is only the new side. */
-struct pmb_study {
+struct pmb_profiles {
     enum pmb_side first_side;
     GPtrArray *modules; /* the binary itself first */
     struct pmb_sampler sampler;
@@ -37,26 +37,15 @@ struct pmb_study {
     uint64_t lost[2], counted[2];
     bool throttled, interrupted;
 };
-typedef struct pmb_study PmbStudy;
+typedef struct pmb_profiles PmbProfiles;
 
 /* `old` is NULL for one binary. A bare name that is no file here is looked for in $PATH. */
-struct pmb_study *pmb_study_new(const char *old, const char *new, GError **error);
-void pmb_study_free(struct pmb_study *study);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(PmbStudy, pmb_study_free)
+struct pmb_profiles *pmb_profiles_new(const char *old, const char *new, GError **error);
+void pmb_profiles_free(struct pmb_profiles *profiles);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(PmbProfiles, pmb_profiles_free)
 
-struct pmb_sampling_plan {
-    struct pmb_sampler sampler;
-    struct pmb_launch launch; /* `argv` holds only the arguments */
-    int64_t rounds;
-    uint64_t seed;
-    void (*progress)(double done);
-};
+/* Adds one run of a side to the round under way. The caller ends a round by raising `rounds`. */
+void pmb_profiles_add(struct pmb_profiles *profiles, enum pmb_side side,
+                      const struct pmb_profile *profile);
 
-/* Each round runs each side once, in random order. An interrupt keeps the finished rounds. */
-gboolean pmb_study_sample(struct pmb_study *study, const struct pmb_sampling_plan *plan,
-                          GError **error);
-
-/* Matches and judges the functions of every module. Comes after any sampling. */
-void pmb_study_compare(struct pmb_study *study);
-
-#define PMB_MODULE(study, index) ((struct pmb_module *)(study)->modules->pdata[index])
+#define PMB_MODULE(profiles, index) ((struct pmb_module *)(profiles)->modules->pdata[index])
