@@ -191,7 +191,6 @@ struct pmb_comparison *pmb_compare(const GArray *matches, enum pmb_design design
     pmb_need_memory(comparison);
     comparison->threshold = rules->threshold;
     comparison->confidence = 1 - PMB_ALPHA;
-    comparison->seed = rules->seed;
     comparison->strict = rules->strict;
 
     double alphas[] = {family_alpha(matches, rules, FALSE), family_alpha(matches, rules, TRUE)};
@@ -234,12 +233,18 @@ void pmb_compare_add_events(struct pmb_comparison *comparison, const struct pmb_
                                               &result->events.items[i]));
 }
 
-void pmb_compare_describe(struct pmb_comparison *comparison, const struct pmb_result *result)
+void pmb_compare_describe(struct pmb_comparison *comparison, const struct pmb_result *result, enum pmb_side side)
 {
     pmb_need_memory(pmb_document_set_machine(&comparison->header, &result->header.machine));
     pmb_compare_add_events(comparison, result);
     merge_messages(&comparison->header.notes, &result->header.notes);
     merge_messages(&comparison->header.failures, &result->header.failures);
+    for (size_t i = 0; i < result->header.findings.count; i++) {
+        const struct pmb_message *finding = &result->header.findings.items[i];
+        pmb_need_memory(pmb_messages_add(&comparison->header.findings, finding->code,
+                                         finding->benchmark, "%s: %s", pmb_side_names[side],
+                                         finding->message));
+    }
     comparison->header.partial |= result->header.partial;
     comparison->passed &= !comparison->header.failures.count && !comparison->header.partial;
 }

@@ -1,14 +1,4 @@
-/* Matched rows go in, verdicts come out. docs/compare.md gives the method.
- *
- * A command that samples both sides keeps a result for each, whose rows have one sample per pair,
- * and goes:
- *
- *     while time is left:
- *         measure a pair
- *         if (pmb_look_due(pairs) && pmb_compare_settled(matches of the results, rules)) break
- *     comparison = pmb_compare(matches, PMB_DESIGN_PAIRED, rules)
- *     pmb_compare_describe(comparison, each result)
- */
+/* Matched rows go in, verdicts come out. docs/compare.md gives the method. */
 #pragma once
 
 #include "compare/match.h"
@@ -17,9 +7,8 @@
 /* What a row's samples are. */
 enum pmb_design {
     PMB_DESIGN_PAIRED,      /* sample i of both sides was taken together, in random order */
-    PMB_DESIGN_FIXED_PAIRS, /* likewise, but how many was fixed beforehand, as with one per layout
-                             */
-    PMB_DESIGN_STORED,      /* those of one run share that run's drift */
+    PMB_DESIGN_FIXED_PAIRS, /* likewise, but their number was fixed beforehand */
+    PMB_DESIGN_UNPAIRED,    /* each side had runs of its own, whose samples share the run's drift */
 };
 
 /* Looking is valid after every pair, but takes time: this spaces the looks about 6% apart. */
@@ -38,8 +27,9 @@ gboolean pmb_compare_settled(const GArray *matches, const struct pmb_rules *rule
 struct pmb_comparison *pmb_compare(const GArray *matches, enum pmb_design design,
                                    const struct pmb_rules *rules);
 
-/* Takes over a measured result's machine, and those of its events, notes and failures that the
- * comparison lacks. A partial result makes it partial. */
-void pmb_compare_describe(struct pmb_comparison *comparison, const struct pmb_result *result);
+/* Takes over a measured side's machine and findings, and those of its events, notes and failures
+ * that the comparison lacks. A partial result makes it partial. */
+void pmb_compare_describe(struct pmb_comparison *comparison, const struct pmb_result *result,
+                          enum pmb_side side);
 /* Takes over only the events. */
 void pmb_compare_add_events(struct pmb_comparison *comparison, const struct pmb_result *result);

@@ -352,7 +352,7 @@ struct pmb_estimate pmb_estimate(const struct pmb_match *match, enum pmb_design 
     static void (*const methods[])(struct pmb_estimate *, const struct pmb_match *, double) = {
         [PMB_DESIGN_PAIRED] = from_pairs,
         [PMB_DESIGN_FIXED_PAIRS] = from_fixed_pairs,
-        [PMB_DESIGN_STORED] = from_runs,
+        [PMB_DESIGN_UNPAIRED] = from_runs,
     };
     struct pmb_estimate estimate = {.samples = {figures_new(), figures_new()}};
     methods[design](&estimate, match, alpha);

@@ -8,11 +8,6 @@
 /* Rounding must not push a change of exactly the threshold beyond it. */
 #define ROUNDING 1e-12
 
-void pmb_rules_clear(struct pmb_rules *rules)
-{
-    g_clear_pointer(&rules->gate, g_strfreev);
-}
-
 /* An entry without its mode, which is PMB_MODE_ALL if it names none or both. */
 static char *entry_event(const char *entry, enum pmb_mode *mode)
 {

@@ -1,4 +1,4 @@
-/* What decides a comparison: the threshold, the gate, and how long to sample. */
+/* What decides a comparison: the threshold and the gate. */
 #pragma once
 
 #include "stats/interval.h"
@@ -8,14 +8,7 @@ struct pmb_rules {
     double threshold; /* a fraction: 0.01 is 1% */
     GStrv gate;       /* event names or patterns, perhaps with :u or :k; NULL for the default */
     gboolean strict;
-    double max_time; /* seconds; infinite where only a number of rounds ends the sampling */
-    gboolean max_time_given;
-    int64_t seed; /* as given, or drawn; PMB_NONE for stored results */
 };
-typedef struct pmb_rules PmbRules;
-
-void pmb_rules_clear(struct pmb_rules *rules);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(PmbRules, pmb_rules_clear)
 
 /* Whether the row counts towards the exit status. By default every row does that has a better
  * direction and is not an estimate from sampling. */

@@ -206,7 +206,7 @@ struct pmb_comparison *pmb_compare_stored(const GPtrArray *old, const GPtrArray 
     const GPtrArray *const sides[] = {old, new};
     if (!check_gate(matches, rules, error) || !check_models(sides, matches, error))
         return NULL;
-    g_autoptr(PmbComparison) comparison = pmb_compare(matches, PMB_DESIGN_STORED, rules);
+    g_autoptr(PmbComparison) comparison = pmb_compare(matches, PMB_DESIGN_UNPAIRED, rules);
     pmb_explain_apart(comparison, old, new);
     if (!comparison->rows.count) {
         refuse_disjoint(comparison, error);

@@ -149,11 +149,11 @@ static GArray *single(int64_t value)
     return g_array_append_val(g_array_new(FALSE, FALSE, sizeof value), value);
 }
 
-static struct pmb_request *request_kernels(GError **error)
+static struct pmb_request *request_kernels(const struct pmb_job *job, GError **error)
 {
-    g_autoptr(PmbRequest) request = pmb_request_new();
-    request->axes[PMB_AXIS_SIZE] = single(SIZE);
-    request->axes[PMB_AXIS_VARIANT] = single(PMB_STORE_INIT);
+    g_autoptr(PmbRequest) request = pmb_request_new(job);
+    request->sweep.axes[PMB_AXIS_SIZE] = single(SIZE);
+    request->sweep.axes[PMB_AXIS_VARIANT] = single(PMB_STORE_INIT);
     for (size_t i = 0; i < G_N_ELEMENTS(kernel_names); i++) {
         struct pmb_kernel *kernel = pmb_builtin_new(kernel_names[i], FALSE, error);
         if (!kernel)
@@ -180,22 +180,29 @@ static struct pmb_selection *select_events(const struct pmb_selection_request *r
     return selection;
 }
 
-GArray *pmb_grade_events(const struct pmb_selection_request *request,
-                         const struct pmb_machine *machine, size_t rounds, GError **error)
+GArray *pmb_grade_events(const struct pmb_job *job, const struct pmb_machine *machine,
+                         GError **error)
 {
-    if (!pmb_pin(machine->cpu, error))
+    g_auto(PmbExperiment) experiment = pmb_experiment_begin(job, NULL);
+    g_autoptr(PmbNames) names = NULL;
+    g_autoptr(PmbSelection) selection = NULL;
+    g_autoptr(PmbRequest) request = NULL;
+    g_autoptr(PmbPlan) plan = NULL;
+    g_autoptr(PmbMeasurands) measurands = NULL;
+    g_autoptr(PmbSource) source = NULL;
+    if (!pmb_pin(machine->cpu, error) ||
+        !(names = pmb_names_new(&machine->target, job->selection.tables, error)) ||
+        !(selection = select_events(&job->selection, names, error)) ||
+        !(request = request_kernels(job, error)) ||
+        !(plan = pmb_plan_new(request, machine, error)) ||
+        !(measurands = pmb_measurands_new(selection, machine, NULL, error)) ||
+        !(source = pmb_kernel_source_open(job, plan, measurands, error)))
         return NULL;
-    g_autoptr(PmbNames) names = pmb_names_new(&machine->target, request->tables, error);
-    g_autoptr(PmbSelection) selection = names ? select_events(request, names, error) : NULL;
-    g_autoptr(PmbRequest) kernels = selection ? request_kernels(error) : NULL;
-    g_autoptr(PmbPlan) plan = kernels ? pmb_plan_new(kernels, machine, error) : NULL;
-    g_autoptr(PmbMeasurands) measurands =
-        plan ? pmb_measurands_new(selection, machine, NULL, error) : NULL;
-    g_autoptr(PmbResult) result =
-        measurands ? pmb_run(plan, measurands, &(struct pmb_run_options){.rounds = rounds}, error)
-                   : NULL;
-    if (result && result->header.partial)
-        pmb_fail(error, PMB_ERROR_INTERRUPTED, "interrupted");
-    return result && !result->header.partial ? check_all(&selection->events, names, plan, result)
-                                             : NULL;
+    pmb_experiment_run(&experiment, source);
+    if (experiment.cause) {
+        g_propagate_error(error, g_steal_pointer(&experiment.cause));
+        return NULL;
+    }
+    g_autoptr(PmbResult) result = pmb_experiment_result(&experiment, error);
+    return check_all(&selection->events, names, plan, result);
 }

@@ -1,8 +1,7 @@
 /* Checks counters against the kernels' known answers. docs/doctor.md explains the grades. */
 #pragma once
 
-#include "perf/backend.h"
-#include "select/selection.h"
+#include "experiment/job.h"
 
 enum pmb_grade {
     PMB_UNTESTED,
@@ -28,12 +27,7 @@ struct pmb_check {
 };
 extern const struct pmb_record pmb_check_record;
 
-/* An array of struct pmb_check, for the request's events or, if it has none, those whose answers
- * are known. Pins the caller. */
-GArray *pmb_grade_events(const struct pmb_selection_request *request,
-                         const struct pmb_machine *machine, size_t rounds, GError **error);
-
-/* The cheapest check: if the selection uses the PMU, counts the instructions
- * of a short loop, and adds a note to the selection if that fails. `backend` is NULL for Linux. */
-void pmb_self_check(struct pmb_selection *selection, const struct pmb_machine *machine,
-                    const struct pmb_backend *backend);
+/* An array of struct pmb_check, for the job's events or, if it has none, those whose answers are
+ * known. Pins the caller. */
+GArray *pmb_grade_events(const struct pmb_job *job, const struct pmb_machine *machine,
+                         GError **error);

@@ -1,21 +1,23 @@
-/* The part of `ab` that compares two kernels. */
+/* A job goes in and a document comes out: one function for each way to measure. Each opens its
+ * source and hands it to the experiment loop. `observer` may be NULL. */
 #pragma once
 
-#include "source/kernel/request.h"
-#include "cli/verdict.h"
+#include "experiment/loop.h"
 
-struct pmb_ab_sides {
-    char *cflags[2]; /* for one side alone, by enum pmb_side; may be NULL */
-};
-typedef struct pmb_ab_sides PmbAbSides;
+/* pmubench run */
+struct pmb_result *pmb_measure_kernels(const struct pmb_job *job,
+                                       const struct pmb_observer *observer, GError **error);
+/* pmubench ab */
+struct pmb_comparison *pmb_compare_kernels(const struct pmb_job *job,
+                                           const struct pmb_observer *observer, GError **error);
 
-static inline void pmb_ab_sides_clear(struct pmb_ab_sides *sides)
-{
-    g_free(sides->cflags[PMB_OLD]);
-    g_free(sides->cflags[PMB_NEW]);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(PmbAbSides, pmb_ab_sides_clear)
+/* pmubench stat, with the command's words. */
+struct pmb_result *pmb_measure_program(const struct pmb_job *job, char **words,
+                                       const struct pmb_observer *observer, GError **error);
+/* pmubench ab --cmd, with two or more commands. */
+struct pmb_comparison *pmb_compare_programs(const struct pmb_job *job, char **commands,
+                                            const struct pmb_observer *observer, GError **error);
 
-/* Returns the exit status. */
-int pmb_ab_kernels_run(const struct pmb_ab_sides *sides, const struct pmb_lab_options *lab,
-                       struct pmb_options *options, const struct pmb_rules *rules, GError **error);
+/* pmubench layout, with one binary or two. It samples them only if `arguments` is not NULL. */
+struct pmb_layout *pmb_measure_layout(const struct pmb_job *job, char **paths, char **arguments,
+                                      const struct pmb_observer *observer, GError **error);

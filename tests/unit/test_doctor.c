@@ -1,5 +1,6 @@
 /* Grades, the check in every run, and what doctor reads of a machine's settings. */
 #include "doctor/known_answers.h"
+#include "source/setup.h"
 #include "doctor/settings.h"
 #include "fake_pmu.h"
 #include "fake_root.h"

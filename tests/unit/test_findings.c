@@ -20,7 +20,7 @@ static char *explain(enum pmb_axis axis, const double *times, size_t count, doub
     struct pmb_kernel kernel = {.name = "k"};
     struct pmb_point points[MOST];
     const struct pmb_point_stats stats = {.huge_share = 0};
-    g_autoptr(PmbRequest) request = pmb_request_new();
+    g_autoptr(PmbRequest) request = pmb_request_new(&(struct pmb_job){0});
     g_autoptr(PmbResult) result = pmb_document_new(&pmb_result_type);
     g_autoptr(GArray) measured_points = g_array_new(FALSE, FALSE, sizeof(struct pmb_point_rows));
     const struct pmb_cache_info caches[] = {
@@ -30,7 +30,7 @@ static char *explain(enum pmb_axis axis, const double *times, size_t count, doub
             pmb_record_append(&pmb_cache_info_record, &result->header.machine.caches, &caches[i]));
     result->header.machine.line_size = 64;
 
-    request->axes[axis] = g_array_new(FALSE, FALSE, sizeof(int64_t));
+    request->sweep.axes[axis] = g_array_new(FALSE, FALSE, sizeof(int64_t));
     for (size_t i = 0; i < count; i++) {
         int64_t size = axis == PMB_AXIS_SIZE ? 4L * K << i : 4L * K,
                 offset = axis == PMB_AXIS_SIZE ? 0 : (int64_t)i;
@@ -41,7 +41,7 @@ static char *explain(enum pmb_axis axis, const double *times, size_t count, doub
                                        .stride = 64,
                                        .threads = 1,
                                        .code_offset = offset};
-        g_array_append_vals(request->axes[axis], axis == PMB_AXIS_SIZE ? &size : &offset, 1);
+        g_array_append_vals(request->sweep.axes[axis], axis == PMB_AXIS_SIZE ? &size : &offset, 1);
         struct pmb_row row = pmb_row_blank();
         row.key.event = "time";
         row.samples = (pmb_numbers){(double[]){times[i], fmin(times[i], quickest), times[i]}, 3};

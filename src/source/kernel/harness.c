@@ -73,7 +73,7 @@ gboolean pmb_harness_map(struct pmb_harness *harness, const struct pmb_point *po
                                              .thread = i,
                                              .threads = (uint64_t)point->threads,
                                              .args = point->args,
-                                             .arg_count = harness->plan->request->arg_names->len};
+                                             .arg_count = harness->plan->request->sweep.arg_names->len};
         for (size_t s = 0; s < point->kernel->sources; s++)
             harness->more[i].source[s] =
                 harness->buffers[1 + s].begin + i * pmb_point_spacing(point);

@@ -77,7 +77,7 @@ static void note_samples(const struct pmb_plan *plan, const GArray *measured_poi
 static void note_default_size(const struct pmb_plan *plan, struct pmb_result *result)
 {
     const struct pmb_machine_info *machine = &result->header.machine;
-    if (plan->request->axes[PMB_AXIS_SIZE] || machine->caches.count == 0)
+    if (plan->request->sweep.axes[PMB_AXIS_SIZE] || machine->caches.count == 0)
         return;
     int64_t last = machine->caches.items[machine->caches.count - 1].size;
     if (last < PMB_DEFAULT_SIZE)
@@ -95,10 +95,10 @@ static void note_params(const struct pmb_request *request, struct pmb_result *re
     for (guint i = 0; i < request->kernels->len; i++) {
         const struct pmb_kernel *kernel = request->kernels->pdata[i];
         guint read = kernel->param.name != NULL;
-        if (kernel->summary && request->arg_names->len > read)
+        if (kernel->summary && request->sweep.arg_names->len > read)
             pmb_need_memory(pmb_messages_add(&result->header.notes, "unused-param", kernel->name,
                                              "%s does not read --param %s", kernel->name,
-                                             (const char *)request->arg_names->pdata[read]));
+                                             (const char *)request->sweep.arg_names->pdata[read]));
     }
 }
 

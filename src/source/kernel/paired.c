@@ -11,10 +11,10 @@
 #define QUICKEST_ROUND 0.002 /* seconds for each pair of points */
 #define FEWEST_ROUNDS 32     /* that there is room for: enough for any number of rows */
 
-struct pmb_pairs {
-    struct pmb_pairs_round round; /* the next */
-    struct pmb_pairs_options options;
-    struct pmb_random random;
+struct paired_source {
+    struct pmb_source source;
+    struct pmb_paired_round round; /* the next */
+    const struct pmb_experiment *experiment;
 };
 
 static gboolean refuse_unequal(const char *option, const struct pmb_request *request, int64_t old,
@@ -28,13 +28,13 @@ static gboolean refuse_unequal(const char *option, const struct pmb_request *req
                     kernels[0]->name, option, old, kernels[1]->name, new, option);
 }
 
-gboolean pmb_pairs_align(struct pmb_request *request, const struct pmb_machine *machine,
+gboolean pmb_paired_align(struct pmb_request *request, const struct pmb_machine *machine,
                          GError **error)
 {
     struct pmb_kernel *old = request->kernels->pdata[0], *new = request->kernels->pdata[1];
     const char *variants = old->variants ? old->variants : new->variants;
     int64_t line = machine->info.line_size;
-    GArray **axes = request->axes;
+    GArray **axes = request->sweep.axes;
     old->copied = new->copied = TRUE;
     if (!axes[PMB_AXIS_VARIANT] && variants &&
         !(axes[PMB_AXIS_VARIANT] =
@@ -47,95 +47,100 @@ gboolean pmb_pairs_align(struct pmb_request *request, const struct pmb_machine *
             refuse_unequal("threads", request, old->threads, new->threads, error));
 }
 
-static size_t room_for_rounds(const struct pmb_plan *plan, const struct pmb_measurands *measurands,
-                              const struct pmb_pairs_options *options)
-{
-    if (options->rounds)
-        return options->rounds;
-    double points = (double)plan->count;
-    double series = points * (double)measurands->count * PMB_PHASES * (double)(plan->threads + 1);
-    double rounds = fmin(options->seconds / (QUICKEST_ROUND * points / 2), SAMPLE_LIMIT / series);
-    return (size_t)fmax(rounds, FEWEST_ROUNDS);
-}
-
-struct pmb_pairs *pmb_pairs_new(const struct pmb_plan *plan,
-                                const struct pmb_measurands *measurands,
-                                const struct pmb_pairs_options *options, GError **error)
-{
-    g_autoptr(PmbSampleStore) store =
-        pmb_sample_store_new(plan, measurands, room_for_rounds(plan, measurands, options), error);
-    struct pmb_sample_store *scratch =
-        store ? pmb_sample_store_new(plan, measurands, PMB_PAIRS_PER_ROUND, error) : NULL;
-    if (!scratch)
-        return NULL;
-    struct pmb_pairs *pairs = g_new(struct pmb_pairs, 1);
-    *pairs = (struct pmb_pairs){.round = {.store = g_steal_pointer(&store),
-                                          .scratch = scratch,
-                                          .splits_cpu_time = options->splits_cpu_time},
-                                .options = *options,
-                                .random = {options->seed}};
-    return pairs;
-}
-
-void pmb_pairs_free(struct pmb_pairs *pairs)
-{
-    pmb_sample_store_free(pairs->round.store);
-    pmb_sample_store_free(pairs->round.scratch);
-    g_free(pairs);
-}
-
-size_t pmb_pairs_rounds(const struct pmb_pairs *pairs)
-{
-    return pairs->round.index;
-}
-
-gboolean pmb_pairs_full(const struct pmb_pairs *pairs)
-{
-    return pairs->round.index == pairs->round.store->rounds;
-}
-
 static gboolean work(struct pmb_worker *worker, void *data, GError **error)
 {
-    return pmb_pairs_round_work(worker, &((struct pmb_pairs *)data)->round, error);
+    return pmb_paired_round_work(worker, &((struct paired_source *)data)->round, error);
 }
 
 static void tick(void *data)
 {
-    const struct pmb_pairs_options *options = &((const struct pmb_pairs *)data)->options;
-    if (options->tick)
-        options->tick(options->data);
+    const struct paired_source *self = data;
+    pmb_experiment_tick(self->experiment, (double)self->source.rounds);
 }
 
-gboolean pmb_pairs_measure(struct pmb_pairs *pairs, GError **error)
+static gboolean take_round(struct pmb_source *source, struct pmb_experiment *experiment,
+                           G_GNUC_UNUSED size_t most, GError **error)
 {
-    const struct pmb_sample_store *store = pairs->round.store;
+    struct paired_source *self = (struct paired_source *)source;
+    const struct pmb_sample_store *store = self->round.store;
     const struct pmb_plan *plan = store->plan;
-    const struct pmb_worker_task job = {plan->machine, plan->request->timeout, work, tick, pairs,
-                                        NULL};
-    g_autoptr(GError) cause = NULL;
-    pairs->round.random = (struct pmb_random){pmb_random_next(&pairs->random)};
-    if (pmb_worker_run(&job, &cause)) {
-        pairs->round.index++;
+    self->experiment = experiment;
+    self->round.index = source->rounds;
+    self->round.random = (struct pmb_random){pmb_random_next(&experiment->random)};
+    if (pmb_worker_run(
+            &(struct pmb_worker_task){plan->machine, plan->request->timeout, work, tick, self, NULL},
+            error)) {
+        source->rounds++;
         return TRUE;
     }
-    if (cause->code != PMB_ERROR_INTERRUPTED) {
-        size_t index = store->progress->step;
-        g_autofree char *where = pmb_point_describe(&plan->points[index], plan);
-        g_prefix_error(&cause, "the %s side, %s (%s): ", index < plan->count / 2 ? "old" : "new",
-                       plan->points[index].kernel->name, where);
-    }
-    g_propagate_error(error, g_steal_pointer(&cause));
+    size_t index = store->progress->step;
+    g_autofree char *where = pmb_point_describe(&plan->points[index], plan);
+    g_prefix_error(error, "the %s side, %s (%s): ", pmb_side_names[index >= plan->count / 2],
+                   plan->points[index].kernel->name, where);
     return FALSE;
 }
 
-struct pmb_result *pmb_pairs_result(const struct pmb_pairs *pairs, size_t *first_new_row)
+/* The notes speak of both sides at once, so the rows are made together and parted afterwards. */
+static GPtrArray *results(struct pmb_source *source, G_GNUC_UNUSED GError **error)
 {
-    const struct pmb_sample_store *store = pairs->round.store;
-    const struct pmb_plan *plan = store->plan;
-    struct pmb_result *result = pmb_rows_begin(store);
-    g_autoptr(GArray) measured_points = pmb_rows_add(store, pairs->round.index, result);
-    pmb_kernel_notes_add(plan, store->measurands, measured_points, result);
-    *first_new_row =
-        g_array_index(measured_points, struct pmb_point_rows, plan->count / 2).first_row;
-    return result;
+    const struct pmb_sample_store *store = ((struct paired_source *)source)->round.store;
+    struct pmb_result *old = pmb_rows_begin(store), *new = pmb_rows_begin(store);
+    if (source->rounds) {
+        g_autoptr(GArray) points = pmb_rows_add(store, source->rounds, old);
+        pmb_kernel_notes_add(store->plan, store->measurands, points, old);
+        size_t first_new = g_array_index(points, struct pmb_point_rows, points->len / 2).first_row;
+        new->rows.count = old->rows.count - first_new;
+        new->rows.items =
+            g_memdup2(old->rows.items + first_new, new->rows.count * sizeof *new->rows.items);
+        old->rows.count = first_new;
+    }
+    GPtrArray *both = pmb_results_new(old);
+    g_ptr_array_add(both, new);
+    return both;
+}
+
+static void close_source(struct pmb_source *source)
+{
+    struct paired_source *self = (struct paired_source *)source;
+    pmb_sample_store_free(self->round.store);
+    pmb_sample_store_free(self->round.scratch);
+    g_free(self);
+}
+
+static const struct pmb_source_ops ops = {.failure_code = "kernel-failed",
+                                          .take_rounds = take_round,
+                                          .results = results,
+                                          .close = close_source};
+
+static size_t room_for_rounds(const struct pmb_job *job, const struct pmb_plan *plan,
+                              const struct pmb_measurands *measurands)
+{
+    if (job->rounds)
+        return (size_t)job->rounds;
+    double points = (double)plan->count;
+    double seconds = job->max_time ? job->max_time : PMB_DEFAULT_MAX_TIME;
+    double series = points * (double)measurands->count * PMB_PHASES * (double)(plan->threads + 1);
+    double rounds = fmin(seconds / (QUICKEST_ROUND * points / 2), SAMPLE_LIMIT / series);
+    return (size_t)fmax(rounds, FEWEST_ROUNDS);
+}
+
+struct pmb_source *pmb_paired_source_open(const struct pmb_job *job, const struct pmb_plan *plan,
+                                          const struct pmb_measurands *measurands, GError **error)
+{
+    size_t room = room_for_rounds(job, plan, measurands);
+    g_autoptr(PmbSampleStore) store = pmb_sample_store_new(plan, measurands, room, error);
+    struct pmb_sample_store *scratch =
+        store ? pmb_sample_store_new(plan, measurands, PMB_PAIRS_PER_ROUND, error) : NULL;
+    if (!scratch)
+        return NULL;
+    const struct pmb_selection_request *asked = &job->selection;
+    /* The default set's sampled rows would double the time, and are too coarse to judge. */
+    gboolean splits_cpu_time =
+        asked->events || asked->sets || asked->metrics || pmb_rules_name(&job->rules, "cpu-time");
+    struct paired_source *self = g_new(struct paired_source, 1);
+    *self = (struct paired_source){{&ops, PMB_DESIGN_PAIRED, .limit = room},
+                                   .round = {.store = g_steal_pointer(&store),
+                                             .scratch = scratch,
+                                             .splits_cpu_time = splits_cpu_time}};
+    return &self->source;
 }

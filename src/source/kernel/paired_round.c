@@ -21,7 +21,7 @@ enum {
 
 /* One pass of one point, on both sides. */
 struct point_pass {
-    struct pmb_pairs_round *round;
+    struct pmb_paired_round *round;
     struct pmb_harness *harness;
     size_t points[2]; /* old, new */
     size_t pass;
@@ -133,7 +133,7 @@ static int by_ratio(const void *left, const void *right)
  * own median would be noisier, since the two could come from different moments. */
 static void keep_middle_pair(const struct point_pass *at, int64_t thread, size_t id)
 {
-    const struct pmb_pairs_round *round = at->round;
+    const struct pmb_paired_round *round = at->round;
     struct pair pairs[PMB_PAIRS_PER_ROUND];
     size_t count = 0;
     for (size_t i = 0; i < PMB_PAIRS_PER_ROUND; i++) {
@@ -211,7 +211,7 @@ static gboolean place_code(const struct point_pass *at, gboolean *placed, GError
     return *placed = TRUE;
 }
 
-static G_GNUC_NO_INLINE gboolean measure_points(struct pmb_pairs_round *round,
+static G_GNUC_NO_INLINE gboolean measure_points(struct pmb_paired_round *round,
                                                 struct pmb_harness *harness, GError **error)
 {
     const struct pmb_sample_store *store = round->store;
@@ -231,7 +231,7 @@ static G_GNUC_NO_INLINE gboolean measure_points(struct pmb_pairs_round *round,
     return TRUE;
 }
 
-gboolean pmb_pairs_round_work(struct pmb_worker *worker, struct pmb_pairs_round *round,
+gboolean pmb_paired_round_work(struct pmb_worker *worker, struct pmb_paired_round *round,
                               GError **error)
 {
     const struct pmb_sample_store *store = round->store;

@@ -7,7 +7,7 @@
 #define PMB_PAIRS_PER_ROUND 15 /* at most, for one point and pass */
 
 /* The plan's first half is the old side, and its second half the new, in the same order. */
-struct pmb_pairs_round {
+struct pmb_paired_round {
     struct pmb_sample_store *store; /* its step is the point under way */
     struct pmb_sample_store
         *scratch; /* its "rounds" are this round's pairs; its repeats, each side's own */
@@ -16,5 +16,5 @@ struct pmb_pairs_round {
     gboolean splits_cpu_time;
 };
 
-gboolean pmb_pairs_round_work(struct pmb_worker *worker, struct pmb_pairs_round *round,
+gboolean pmb_paired_round_work(struct pmb_worker *worker, struct pmb_paired_round *round,
                               GError **error);

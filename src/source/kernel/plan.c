@@ -8,10 +8,6 @@
 #include <inttypes.h>
 #include <unistd.h>
 
-enum {
-    DEFAULT_TIMEOUT = 60
-};
-
 const char *const pmb_variant_names[] = {"NoInit",  "LoadInit", "StoreInit", "Populate",
                                          "Flushed", "Warm",     NULL};
 const char *const pmb_phase_names[] = {"init", "main", NULL};
@@ -38,26 +34,6 @@ GArray *pmb_parse_choices(const char *what, const char *text, const char *const 
     return g_steal_pointer(&axis);
 }
 
-struct pmb_request *pmb_request_new(void)
-{
-    struct pmb_request *request = g_new0(struct pmb_request, 1);
-    request->kernels = g_ptr_array_new_with_free_func((GDestroyNotify)pmb_kernel_free);
-    request->arg_names = g_ptr_array_new_with_free_func(g_free);
-    request->arg_axes = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
-    request->timeout = DEFAULT_TIMEOUT;
-    return request;
-}
-
-void pmb_request_free(struct pmb_request *request)
-{
-    for (size_t i = 0; i < PMB_AXES; i++)
-        g_clear_pointer(&request->axes[i], g_array_unref);
-    g_ptr_array_unref(request->kernels);
-    g_ptr_array_unref(request->arg_names);
-    g_ptr_array_unref(request->arg_axes);
-    g_free(request);
-}
-
 static GArray *default_axis(enum pmb_axis axis, const struct pmb_kernel *kernel, int64_t line_size,
                             GError **error)
 {
@@ -80,21 +56,21 @@ static GPtrArray *kernel_axes(const struct pmb_plan *plan, const struct pmb_kern
     const struct pmb_request *request = plan->request;
     g_autoptr(GPtrArray) axes = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
     for (enum pmb_axis i = 0; i < PMB_AXES; i++) {
-        GArray *axis = request->axes[i]
-                           ? g_array_ref(request->axes[i])
+        GArray *axis = request->sweep.axes[i]
+                           ? g_array_ref(request->sweep.axes[i])
                            : default_axis(i, kernel, plan->machine->info.line_size, error);
         if (!axis)
             return NULL;
         g_ptr_array_add(axes, axis);
     }
-    for (guint i = 0; i < request->arg_axes->len; i++)
-        g_ptr_array_add(axes, g_array_ref(request->arg_axes->pdata[i]));
+    for (guint i = 0; i < request->sweep.arg_axes->len; i++)
+        g_ptr_array_add(axes, g_array_ref(request->sweep.arg_axes->pdata[i]));
     return g_steal_pointer(&axes);
 }
 
 static json_t *point_params(const struct pmb_point *point, const struct pmb_plan *plan)
 {
-    const GPtrArray *names = plan->request->arg_names;
+    const GPtrArray *names = plan->request->sweep.arg_names;
     json_t *params = json_pack(
         "{sI ss ss sI}", "size", (json_int_t)point->size, "pages", pmb_pages_names[point->pages],
         "backing", pmb_backing_names[point->backing], "threads", (json_int_t)point->threads);
@@ -166,7 +142,7 @@ static gboolean check_size(const struct pmb_point *point, const struct pmb_plan 
 static gboolean check_point(const struct pmb_point *point, const struct pmb_plan *plan,
                             int64_t memory, GError **error)
 {
-    const GPtrArray *names = plan->request->arg_names;
+    const GPtrArray *names = plan->request->sweep.arg_names;
     const char *declared = point->kernel->param.name;
     if (declared && names->len && g_ascii_strcasecmp(declared, names->pdata[0]) != 0)
         return pmb_fail(error, PMB_ERROR_INPUT, "the parameter of %s is '%s', not '%s'",
@@ -285,8 +261,8 @@ char *pmb_point_describe(const struct pmb_point *point, const struct pmb_plan *p
         g_string_append_printf(text, ", code offset %" PRId64, point->code_offset);
     if (point->threads > 1)
         g_string_append_printf(text, ", %" PRId64 " threads", point->threads);
-    for (guint i = 0; i < plan->request->arg_names->len; i++)
+    for (guint i = 0; i < plan->request->sweep.arg_names->len; i++)
         g_string_append_printf(text, ", %s=%" PRId64,
-                               (const char *)plan->request->arg_names->pdata[i], point->args[i]);
+                               (const char *)plan->request->sweep.arg_names->pdata[i], point->args[i]);
     return g_string_free(text, FALSE);
 }

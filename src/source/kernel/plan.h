@@ -1,8 +1,8 @@
 /* Kernels and axes go in; the points of their product come out. */
 #pragma once
 
-#include "kernel/kernel.h"
 #include "source/kernel/buffer.h"
+#include "source/kernel/request.h"
 
 enum pmb_variant {
     PMB_NO_INIT,
@@ -17,32 +17,6 @@ extern const char *const pmb_variant_names[];
 /* A list of choices from `names` as an axis of their indexes, without repeats; "all" is each. */
 GArray *pmb_parse_choices(const char *what, const char *text, const char *const *names,
                           GError **error);
-
-/* The axes in the order in which they nest: the last one changes fastest, but for the user's. */
-enum pmb_axis {
-    PMB_AXIS_BACKING,
-    PMB_AXIS_PAGES,
-    PMB_AXIS_THREADS,
-    PMB_AXIS_STRIDE,
-    PMB_AXIS_SIZE,
-    PMB_AXIS_CODE_OFFSET,
-    PMB_AXIS_VARIANT,
-    PMB_AXES,
-};
-
-struct pmb_request {
-    GPtrArray *kernels;     /* struct pmb_kernel, owned */
-    GArray *axes[PMB_AXES]; /* int64_t; NULL for the default, which may be the kernel's own */
-    GPtrArray *arg_names;   /* of --param, in command-line order */
-    GPtrArray *arg_axes;    /* a GArray of int64_t for each */
-    double timeout;         /* seconds for one call, or one sample, of a kernel */
-};
-typedef struct pmb_request PmbRequest;
-
-/* With no kernels, and every default. */
-struct pmb_request *pmb_request_new(void);
-void pmb_request_free(struct pmb_request *request);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(PmbRequest, pmb_request_free)
 
 /* One variant of one kernel at one place of the sweep. */
 struct pmb_point {

@@ -1,37 +1,26 @@
-/* The options that say which kernels run and how: those of `run`, which `ab` takes too. */
+/* Builds and names the kernels that a job asks for. */
 #pragma once
 
-#include "cli/cli.h"
-#include "source/kernel/plan.h"
+#include "experiment/loop.h"
+#include "kernel/kernel.h"
 
-/* As typed. An axis that is given more than once is one list. */
-struct pmb_lab_options {
-    GStrv axes[PMB_AXES], params, bodies, names;
-    char *cflags, *timeout;
-    gboolean simulated;    /* set by the command: the kernels must run in QEMU too */
-    GOptionEntry *entries; /* for pmb_options_parse */
+struct pmb_request {
+    GPtrArray *kernels; /* of struct pmb_kernel, owned */
+    struct pmb_sweep sweep;
+    double timeout; /* seconds for one call, or one sample, of a kernel */
 };
-typedef struct pmb_lab_options PmbLabOptions;
+typedef struct pmb_request PmbRequest;
 
-void pmb_lab_options_init(struct pmb_lab_options *lab);
-void pmb_lab_options_clear(struct pmb_lab_options *lab);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(PmbLabOptions, pmb_lab_options_clear)
+/* With the job's sweep, and no kernels yet. */
+struct pmb_request *pmb_request_new(const struct pmb_job *job);
+void pmb_request_free(struct pmb_request *request);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(PmbRequest, pmb_request_free)
 
-/* Parses the axes into a request that has no kernels yet. */
-struct pmb_request *pmb_lab_request(const struct pmb_lab_options *lab, GError **error);
+/* Builds one more, with `more_cflags` after the job's own. With `simulated`, it must also run in
+ * QEMU. */
+gboolean pmb_request_add(struct pmb_request *request, const struct pmb_experiment *experiment,
+                         const struct pmb_kernel_spec *spec, GStrv more_cflags, gboolean simulated,
+                         GError **error);
 
-/* One kernel as it was typed: a name or path, or else the body of an --asm. */
-struct pmb_lab_source {
-    const char *operand, *body;
-};
-
-/* The struct pmb_lab_source of each kernel on the command line, in its order there. */
-GArray *pmb_lab_sources(const struct pmb_lab_options *lab, const struct pmb_options *options);
-
-/* Builds one, with `cflags` after those of --cflags, and prints the compiler's warnings. */
-gboolean pmb_lab_add_kernel(const struct pmb_lab_options *lab, const struct pmb_lab_source *source,
-                            const char *cflags, struct pmb_request *request, GError **error);
-
-/* Applies any --name to the request's kernels. */
-gboolean pmb_lab_name_kernels(const struct pmb_lab_options *lab, struct pmb_request *request,
-                              GError **error);
+/* Applies the values of --name, which may be NULL. */
+gboolean pmb_request_name(struct pmb_request *request, GStrv typed, GError **error);

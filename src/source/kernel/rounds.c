@@ -133,16 +133,15 @@ gboolean pmb_rounds_measure_overhead(const struct pmb_sample_store *store,
     return TRUE;
 }
 
-gboolean pmb_rounds_work(struct pmb_worker *worker, void *data, GError **error)
+gboolean pmb_rounds_work(struct pmb_worker *worker, const struct pmb_sample_store *store, GError **error)
 {
-    const struct pmb_sample_store *store = data;
     const struct pmb_plan *plan = store->plan;
     struct point_pass at = {store, pmb_harness_new(worker, plan, store->measurands, error),
                             .round = SIZE_MAX};
     if (!at.harness)
         return FALSE;
     for (struct pmb_progress *progress = store->progress;
-         progress->step < store->rounds * plan->count; progress->step++) {
+         progress->step < progress->end; progress->step++) {
         gboolean new_round = at.round != progress->step / plan->count;
         at.round = progress->step / plan->count;
         at.index = progress->step % plan->count;

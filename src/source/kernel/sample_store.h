@@ -30,8 +30,8 @@ struct pmb_simulated {
 
 struct pmb_progress {
     volatile size_t step; /* round * points + point: the one under way */
+    size_t end;           /* the step before which the worker stops */
     gboolean mapping;     /* a failure now is the buffer's and not the kernel's */
-    size_t simulated;     /* points */
 };
 
 struct pmb_sample_store {

@@ -1,47 +1,51 @@
-/* A plan goes in; a result comes out. A worker that dies is replaced, and the run goes on. */
+/* Kernels as a source. One worker takes all the rounds, and one that dies is replaced. */
 #include "source/kernel/source.h"
 
 #include "source/kernel/findings/findings.h"
 #include "source/kernel/notes.h"
 #include "source/kernel/rounds.h"
 
-struct run {
-    struct pmb_sample_store *store;
-    const struct pmb_run_options *options;
-    struct pmb_result *result;
-    size_t alive; /* points that have not failed */
-};
-
 static gboolean work(struct pmb_worker *worker, void *data, GError **error)
 {
-    return pmb_rounds_work(worker, ((const struct run *)data)->store, error);
+    return pmb_rounds_work(worker, ((struct pmb_kernel_source *)data)->store, error);
 }
 
 static void tick(void *data)
 {
-    const struct run *run = data;
-    const struct pmb_sample_store *store = run->store;
-    double points = (double)store->plan->count;
-    double done = (double)store->progress->step / (double)store->rounds / points;
-    if (store->simulated) /* which takes most of the time */
-        done = 0.2 * done + 0.8 * (double)store->progress->simulated / points;
-    if (run->options->progress)
-        run->options->progress(done);
+    const struct pmb_kernel_source *self = data;
+    pmb_experiment_tick(self->experiment,
+                        (double)self->store->progress->step / (double)self->store->plan->count);
+}
+
+static gboolean take_rounds(struct pmb_source *source, struct pmb_experiment *experiment,
+                            size_t most, GError **error)
+{
+    struct pmb_kernel_source *self = (struct pmb_kernel_source *)source;
+    const struct pmb_plan *plan = self->store->plan;
+    self->experiment = experiment;
+    self->store->progress->end = (source->rounds + most) * plan->count;
+    gboolean ended = pmb_worker_run(
+        &(struct pmb_worker_task){plan->machine, plan->request->timeout, work, tick, self, NULL},
+        error);
+    source->rounds = self->store->progress->step / plan->count;
+    return ended;
 }
 
 /* Drops the point under way, and the later ones that would fail as it did: those of its kernel, or
  * those that need at least as large a buffer of its kind. */
-static void drop_points(struct run *run, const GError *cause)
+static gboolean drop_failed(struct pmb_source *source, const GError *cause)
 {
-    const struct pmb_sample_store *store = run->store;
+    struct pmb_kernel_source *self = (struct pmb_kernel_source *)source;
+    const struct pmb_sample_store *store = self->store;
     const struct pmb_plan *plan = store->plan;
-    size_t index = store->progress->step % plan->count;
+    pmb_messages *failures = &self->result->header.failures;
+    size_t index = store->progress->step % plan->count, before = self->alive;
     const struct pmb_point *failed = &plan->points[index];
     gboolean mapping = store->progress->mapping;
     g_autofree char *where = pmb_point_describe(failed, plan);
-    pmb_need_memory(pmb_messages_add(&run->result->header.failures,
-                                     mapping ? "no-buffer" : "kernel-failed", failed->kernel->name,
-                                     "%s (%s): %s", failed->kernel->name, where, cause->message));
+    pmb_need_memory(pmb_messages_add(failures, mapping ? "no-buffer" : "kernel-failed",
+                                     failed->kernel->name, "%s (%s): %s", failed->kernel->name,
+                                     where, cause->message));
 
     for (size_t i = index; i < plan->count; i++) {
         const struct pmb_point *point = &plan->points[i];
@@ -51,54 +55,53 @@ static void drop_points(struct run *run, const GError *cause)
                                    point->kernel->sources >= failed->kernel->sources
                              : point->kernel == failed->kernel;
         if (alike && !store->stats[i].failure) {
-            store->stats[i].failure = (int)run->result->header.failures.count;
-            run->alive--;
+            store->stats[i].failure = (int)failures->count;
+            self->alive--;
         }
     }
     store->progress->mapping = FALSE;
+    /* A failure that no point explains would only come again. */
+    return self->alive && self->alive < before;
 }
 
-static void run_workers(struct run *run)
+static GPtrArray *results(struct pmb_source *source, G_GNUC_UNUSED GError **error)
 {
-    const struct pmb_plan *plan = run->store->plan;
-    const struct pmb_worker_task job = {plan->machine, plan->request->timeout, work, tick, run,
-                                        NULL};
-    for (size_t before = SIZE_MAX; run->alive && run->alive < before;) {
-        g_autoptr(GError) cause = NULL;
-        before = run->alive;
-        if (pmb_worker_run(&job, &cause))
-            return;
-        run->result->header.partial = cause->code == PMB_ERROR_INTERRUPTED;
-        if (!run->result->header.partial)
-            drop_points(run, cause);
+    struct pmb_kernel_source *self = (struct pmb_kernel_source *)source;
+    const struct pmb_sample_store *store = self->store;
+    if (source->rounds && self->alive) {
+        g_autoptr(GArray) points = pmb_rows_add(store, source->rounds, self->result);
+        pmb_kernel_notes_add(store->plan, store->measurands, points, self->result);
+        if (self->findings)
+            pmb_findings_add(store->plan, points, self->result);
     }
+    return pmb_results_new(g_steal_pointer(&self->result));
 }
 
-struct pmb_result *pmb_run(const struct pmb_plan *plan, const struct pmb_measurands *measurands,
-                           const struct pmb_run_options *options, GError **error)
+static void close_source(struct pmb_source *source)
 {
-    g_autoptr(PmbSampleStore) store =
-        pmb_sample_store_new(plan, measurands, options->rounds, error);
+    struct pmb_kernel_source *self = (struct pmb_kernel_source *)source;
+    pmb_document_free(self->result);
+    pmb_sample_store_free(self->store);
+    g_free(self);
+}
+
+static const struct pmb_source_ops ops = {.take_rounds = take_rounds,
+                                          .drop_failed = drop_failed,
+                                          .results = results,
+                                          .close = close_source};
+
+struct pmb_source *pmb_kernel_source_open(const struct pmb_job *job, const struct pmb_plan *plan,
+                                          const struct pmb_measurands *measurands, GError **error)
+{
+    size_t rounds = pmb_job_rounds(job);
+    struct pmb_sample_store *store = pmb_sample_store_new(plan, measurands, rounds, error);
     if (!store)
         return NULL;
-    struct pmb_result *result = pmb_rows_begin(store);
-
-    struct run run = {store, options, result, plan->count};
-    run_workers(&run);
-    size_t rounds = store->progress->step / plan->count;
-    if (rounds == 0 || run.alive == 0)
-        return result;
-    if (rounds < options->rounds)
-        pmb_need_memory(pmb_messages_add(&result->header.notes, "partial", NULL,
-                                         "stopped after %zu of %zu rounds", rounds,
-                                         options->rounds));
-    /* Only now, so that QEMU does not disturb the real rounds. */
-    if (store->simulated)
-        options->simulate(options->simulator, store, result, tick, &run);
-
-    g_autoptr(GArray) measured_points = pmb_rows_add(store, rounds, result);
-    pmb_kernel_notes_add(plan, measurands, measured_points, result);
-    if (options->explain)
-        pmb_findings_add(plan, measured_points, result);
-    return result;
+    struct pmb_kernel_source *self = g_new(struct pmb_kernel_source, 1);
+    *self = (struct pmb_kernel_source){{&ops, PMB_DESIGN_UNPAIRED, .limit = rounds},
+                                       .store = store,
+                                       .result = pmb_rows_begin(store),
+                                       .alive = plan->count,
+                                       .findings = !job->kernels.no_findings};
+    return &self->source;
 }

@@ -1,22 +1,18 @@
-/* A plan goes in; a result comes out. */
+/* Kernels as a source: every point of a plan, in each round. */
 #pragma once
 
 #include "source/kernel/sample_store.h"
 
-/* Fills in the simulated counts of the points that have not failed, and adds to the result what it
- * has to say of them. It calls `tick` with `run` a few times a second. */
-typedef void pmb_simulate_fn(const void *simulator, const struct pmb_sample_store *store,
-                             struct pmb_result *result, void (*tick)(void *run), void *run);
-
-struct pmb_run_options {
-    size_t rounds;
-    gboolean explain;              /* add findings */
-    void (*progress)(double done); /* may be NULL */
-    pmb_simulate_fn *simulate;     /* needed if a figure is simulated */
-    const void *simulator;
+struct pmb_kernel_source {
+    struct pmb_source source;
+    struct pmb_sample_store *store;
+    struct pmb_result *result; /* holds the failures so far; `results` adds the rows */
+    size_t alive;              /* points that have not failed */
+    gboolean findings;
+    const struct pmb_experiment *experiment; /* while a worker runs */
 };
 
-/* A kernel that fails is one of the result's failures, and an interrupt makes the result partial.
- * It has no rows if no point finished a round. */
-struct pmb_result *pmb_run(const struct pmb_plan *plan, const struct pmb_measurands *measurands,
-                           const struct pmb_run_options *options, GError **error);
+/* The plan and the measurands outlive it. A kernel that fails is one of the result's failures, and
+ * the others go on. */
+struct pmb_source *pmb_kernel_source_open(const struct pmb_job *job, const struct pmb_plan *plan,
+                                          const struct pmb_measurands *measurands, GError **error);

@@ -58,7 +58,7 @@ GBytes *pmb_guest_job_pack(const struct pmb_plan *plan, const GPtrArray *points,
             point->variant, point->pages, point->backing, point->size, point->stride,
             point->code_offset, point->length,
             g_variant_new_fixed_array(G_VARIANT_TYPE_INT64, point->args,
-                                      plan->request->arg_names->len, sizeof *point->args));
+                                      plan->request->sweep.arg_names->len, sizeof *point->args));
     }
     g_autofree char *folder = g_get_current_dir();
     g_auto(GStrv) environment = g_environ_unsetenv(g_get_environ(), "TMPDIR");
@@ -100,7 +100,7 @@ static const struct pmb_machine *guest_machine(void)
 static gboolean unpack_points(struct pmb_guest_job *job, struct pmb_kernel *kernel,
                               GVariantIter *points, GError **error)
 {
-    struct pmb_request *request = pmb_request_new();
+    struct pmb_request *request = pmb_request_new(&(struct pmb_job){0});
     job->plan = (struct pmb_plan){request, guest_machine(),
                                   g_new(struct pmb_point, g_variant_iter_n_children(points)), 0, 1};
     struct pmb_point point = {.kernel = kernel, .threads = 1};
@@ -110,7 +110,7 @@ static gboolean unpack_points(struct pmb_guest_job *job, struct pmb_kernel *kern
              &point.size, &point.stride, &point.code_offset, &point.length, &args);) {
         gsize count;
         point.args = (int64_t *)g_variant_get_fixed_array(args, &count, sizeof *point.args);
-        g_ptr_array_set_size(request->arg_names, (gint)count);
+        g_ptr_array_set_size(request->sweep.arg_names, (gint)count);
         if (!pmb_kernel_set_location(kernel, point.code_offset, location, error))
             return FALSE;
         job->plan.points[job->plan.count++] = point;

@@ -175,7 +175,7 @@ static gboolean needs_rehearsal(const struct pmb_plan *plan, const struct pmb_po
     const struct pmb_point *last = point == plan->points ? NULL : point - 1;
     gboolean same = last && last->size == point->size && last->stride == point->stride &&
                     last->code_offset == point->code_offset;
-    for (guint i = 0; same && i < plan->request->arg_names->len; i++)
+    for (guint i = 0; same && i < plan->request->sweep.arg_names->len; i++)
         same = last->args[i] == point->args[i];
     return !same;
 }

@@ -89,19 +89,19 @@ static gboolean check_machine(const struct pmb_machine_info *machine, GError **e
                     "use one that does");
 }
 
-struct pmb_simulator *pmb_simulator_new(const struct pmb_simulator_options *options,
+struct pmb_simulator *pmb_simulator_new(const char *kernel, const char *caches,
                                         const struct pmb_machine *machine, GError **error)
 {
     g_autoptr(PmbSimulator) simulator = g_new0(struct pmb_simulator, 1);
-    if (!pmb_shapes_parse(options->caches, &machine->info, simulator->setup.shapes, error)) {
+    if (!pmb_shapes_parse(caches, &machine->info, simulator->setup.shapes, error)) {
         g_prefix_error(error, "--sim-caches: ");
         return NULL;
     }
     simulator->qemu = g_find_program_in_path(QEMU);
     simulator->plugin = pmb_plugin_path();
     simulator->kernel =
-        options->kernel ? g_strdup(options->kernel) : pmb_simulator_default_kernel();
-    if ((options->kernel && !check_given_kernel(options->kernel, error)) ||
+        kernel ? g_strdup(kernel) : pmb_simulator_default_kernel();
+    if ((kernel && !check_given_kernel(kernel, error)) ||
         !check_machine(&machine->info, error) || !check_present(simulator, error) ||
         !read_version(simulator, error))
         return NULL;

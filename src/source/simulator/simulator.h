@@ -4,11 +4,6 @@
 #include "machine/machine.h"
 #include "source/simulator/protocol.h"
 
-/* As typed; each may be NULL. */
-struct pmb_simulator_options {
-    char *kernel, *caches;
-};
-
 struct pmb_simulator {
     char *qemu, *plugin, *kernel; /* paths */
     char *version;                /* QEMU's */
@@ -17,8 +12,9 @@ struct pmb_simulator {
 };
 typedef struct pmb_simulator PmbSimulator;
 
-/* Where a part is missing, the error is "what is missing; the commands that supply it". */
-struct pmb_simulator *pmb_simulator_new(const struct pmb_simulator_options *options,
+/* `kernel` and `caches` are the values of --sim-kernel and --sim-caches, or NULL. Where a part is
+ * missing, the error is "what is missing; the commands that supply it". */
+struct pmb_simulator *pmb_simulator_new(const char *kernel, const char *caches,
                                         const struct pmb_machine *machine, GError **error);
 void pmb_simulator_free(struct pmb_simulator *simulator);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PmbSimulator, pmb_simulator_free)

@@ -1,4 +1,4 @@
-/* The simulated part of a run. Each kernel gets a guest of its own, restored from one snapshot, so
+/* The simulator as a source. Each kernel gets a guest of its own, restored from one snapshot, so
  * that neither its counts nor its failure depend on the others. */
 #include "source/simulator/source.h"
 
@@ -16,14 +16,6 @@ enum {
     START_SECONDS = 60
 };
 
-struct simulation {
-    const struct pmb_sample_store *store;
-    struct pmb_result *result;
-    struct pmb_guest_machine machine;
-    struct pmb_snapshot_file *snapshot;
-    GError *no_boot; /* why there is none; it may have taken minutes to find out */
-};
-
 /* One kernel's points, on their way through a guest. */
 struct batch {
     GPtrArray *points;
@@ -31,6 +23,19 @@ struct batch {
     const char *name;
     uint32_t caveats; /* of all its phases */
     gboolean only_guest_had_huge_pages;
+};
+
+struct simulation {
+    struct pmb_source source;
+    struct pmb_source *kernels;
+    const struct pmb_sample_store *store; /* that of `kernels`, as is `result` */
+    struct pmb_result *result;
+    const struct pmb_experiment *experiment;
+    struct pmb_guest_machine machine;
+    struct pmb_snapshot_file *snapshot;
+    GError *no_boot; /* why there is none; it may have taken minutes to find out */
+    GArray *batches;
+    guint current; /* the batch under way */
 };
 
 static const struct pmb_reason interrupted = {"interrupted",
@@ -80,7 +85,6 @@ static void take_point(const struct simulation *simulation, struct batch *batch,
             }
         }
     }
-    simulation->store->progress->simulated++;
 }
 
 static ssize_t receive(const struct pmb_qemu *qemu, struct pmb_guest_report *report, double seconds)
@@ -212,64 +216,113 @@ static gboolean run_guest(struct simulation *simulation, struct batch *batch, GE
     return TRUE;
 }
 
-static void simulate_kernel(struct simulation *simulation, GPtrArray *points)
+static struct batch *current_batch(const struct simulation *simulation)
 {
-    const struct pmb_point *first = points->pdata[0];
-    struct batch batch = {.points = points, .name = first->kernel->name};
-    g_autoptr(GError) cause = NULL;
-    gboolean stopped = simulation->result->header.partial;
-    if (!stopped && run_guest(simulation, &batch, &cause))
-        return;
-    if (stopped || pmb_interrupted()) {
-        simulation->result->header.partial = true;
-        give_up_rest(simulation, &batch, interrupted);
-        return;
-    }
-    pmb_messages *failures = &simulation->result->header.failures;
-    g_autofree char *where = pmb_point_describe(points->pdata[batch.done], simulation->store->plan);
-    pmb_need_memory(pmb_messages_add(failures, "simulation-failed", batch.name,
-                                     "%s (%s), in the simulator: %s", batch.name, where,
-                                     cause->message));
-    const struct pmb_message *failure = &failures->items[failures->count - 1];
-    give_up_rest(simulation, &batch, (struct pmb_reason){failure->code, failure->message});
+    return &g_array_index(simulation->batches, struct batch, simulation->current);
 }
 
-/* The points that can be simulated, in an array for each kernel. */
-static GPtrArray *choose_points(struct simulation *simulation)
+static void tick(void *data)
+{
+    const struct simulation *simulation = data;
+    const struct batch *batch = current_batch(simulation);
+    pmb_experiment_tick(simulation->experiment,
+                        (simulation->current + (double)batch->done / batch->points->len) /
+                            simulation->batches->len);
+}
+
+static gboolean take_round(struct pmb_source *source, struct pmb_experiment *experiment,
+                           G_GNUC_UNUSED size_t most, GError **error)
+{
+    struct simulation *simulation = (struct simulation *)source;
+    simulation->experiment = experiment;
+    for (; simulation->current < simulation->batches->len; simulation->current++) {
+        if (run_guest(simulation, current_batch(simulation), error))
+            continue;
+        /* Ctrl-C reaches QEMU too, whose death can be seen first. */
+        if (pmb_interrupted())
+            (*error)->code = PMB_ERROR_INTERRUPTED;
+        return FALSE;
+    }
+    source->rounds++;
+    return TRUE;
+}
+
+static gboolean drop_failed(struct pmb_source *source, const GError *cause)
+{
+    struct simulation *simulation = (struct simulation *)source;
+    struct batch *batch = current_batch(simulation);
+    pmb_messages *failures = &simulation->result->header.failures;
+    g_autofree char *where =
+        pmb_point_describe(batch->points->pdata[batch->done], simulation->store->plan);
+    pmb_need_memory(pmb_messages_add(failures, "simulation-failed", batch->name,
+                                     "%s (%s), in the simulator: %s", batch->name, where,
+                                     cause->message));
+    const struct pmb_message *failure = &failures->items[failures->count - 1];
+    give_up_rest(simulation, batch, (struct pmb_reason){failure->code, failure->message});
+    return ++simulation->current < simulation->batches->len;
+}
+
+static GPtrArray *results(struct pmb_source *source, GError **error)
+{
+    struct pmb_source *kernels = ((struct simulation *)source)->kernels;
+    return kernels->ops->results(kernels, error);
+}
+
+static void close_source(struct pmb_source *source)
+{
+    struct simulation *simulation = (struct simulation *)source;
+    for (guint i = 0; i < simulation->batches->len; i++)
+        g_ptr_array_unref(g_array_index(simulation->batches, struct batch, i).points);
+    g_array_unref(simulation->batches);
+    g_clear_pointer(&simulation->snapshot, pmb_snapshot_file_free);
+    g_clear_error(&simulation->no_boot);
+    g_free(simulation);
+}
+
+static const struct pmb_source_ops ops = {.take_rounds = take_round,
+                                          .drop_failed = drop_failed,
+                                          .results = results,
+                                          .close = close_source};
+
+/* Puts the points that can be simulated into a batch for each kernel. Until its turn has come, a
+ * point reads as interrupted. */
+static void choose_points(struct simulation *simulation)
 {
     const struct pmb_plan *plan = simulation->store->plan;
-    GPtrArray *batches = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
     const struct pmb_kernel *kernel = NULL;
+    struct batch batch = {0};
     for (struct pmb_point *point = plan->points; point < plan->points + plan->count; point++) {
         const struct pmb_reason *gap = pmb_point_beyond_model(point);
-        if (gap)
-            give_up(simulation, point, *gap);
+        give_up(simulation, point, gap ? *gap : interrupted);
         if (gap || simulation->store->stats[index_of(simulation, point)].failure)
             continue;
-        if (point->kernel != kernel)
-            g_ptr_array_add(batches, g_ptr_array_new());
-        kernel = point->kernel;
-        g_ptr_array_add(batches->pdata[batches->len - 1], point);
+        if (point->kernel != kernel) {
+            kernel = point->kernel;
+            batch = (struct batch){.points = g_ptr_array_new(), .name = kernel->name};
+            g_array_append_val(simulation->batches, batch);
+        }
+        g_ptr_array_add(batch.points, point);
         simulation->machine.gibibytes =
             MAX(simulation->machine.gibibytes, pmb_point_guest_memory(point));
     }
-    return batches;
 }
 
-void pmb_simulate(const void *data, const struct pmb_sample_store *store, struct pmb_result *result,
-                  void (*tick)(void *run), void *run)
+struct pmb_source *pmb_simulator_source_open(const struct pmb_simulator *simulator,
+                                             struct pmb_source *kernels)
 {
-    const struct pmb_simulator *simulator = data;
-    struct simulation simulation = {
-        .store = store,
-        .result = result,
-        .machine = {simulator, store->plan->machine, .tick = tick, .tick_data = run}};
-    pmb_need_memory(pmb_record_set_text(&result->simulation.engine, "QEMU") &&
-                    pmb_record_set_text(&result->simulation.version, simulator->version));
-    pmb_shapes_describe(simulator->setup.shapes, &result->simulation);
-    g_autoptr(GPtrArray) batches = choose_points(&simulation);
-    for (guint i = 0; i < batches->len; i++)
-        simulate_kernel(&simulation, batches->pdata[i]);
-    g_clear_pointer(&simulation.snapshot, pmb_snapshot_file_free);
-    g_clear_error(&simulation.no_boot);
+    const struct pmb_kernel_source *real = (struct pmb_kernel_source *)kernels;
+    struct pmb_simulation_info *info = &real->result->simulation;
+    struct simulation *simulation = g_new(struct simulation, 1);
+    *simulation = (struct simulation){
+        {&ops, PMB_DESIGN_UNPAIRED, .limit = 1},
+        .kernels = kernels,
+        .store = real->store,
+        .result = real->result,
+        .machine = {simulator, real->store->plan->machine, .tick = tick, .tick_data = simulation},
+        .batches = g_array_new(FALSE, FALSE, sizeof(struct batch))};
+    pmb_need_memory(pmb_record_set_text(&info->engine, "QEMU") &&
+                    pmb_record_set_text(&info->version, simulator->version));
+    pmb_shapes_describe(simulator->setup.shapes, info);
+    choose_points(simulation);
+    return &simulation->source;
 }

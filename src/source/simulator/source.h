@@ -1,7 +1,10 @@
-/* The simulated part of a run. */
+/* The simulator as a source: one round, which adds the simulated counts to those of real rounds. */
 #pragma once
 
 #include "source/kernel/source.h"
+#include "source/simulator/simulator.h"
 
-/* With a struct pmb_simulator as its data. */
-pmb_simulate_fn pmb_simulate;
+/* `kernels` is a kernel source that has had its rounds, so that QEMU does not disturb them. Both
+ * arguments outlive this source, whose result is that of `kernels`. */
+struct pmb_source *pmb_simulator_source_open(const struct pmb_simulator *simulator,
+                                             struct pmb_source *kernels);

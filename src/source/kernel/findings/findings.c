@@ -28,7 +28,7 @@ static void draft_free(void *data)
 
 static gboolean is_swept(const struct pmb_plan *plan, enum pmb_axis axis)
 {
-    return plan->request->axes[axis] && plan->request->axes[axis]->len > 1;
+    return plan->request->sweep.axes[axis] && plan->request->sweep.axes[axis]->len > 1;
 }
 
 /* Of the settings that vary in this run, all but the size, code offset and variant, which the
@@ -47,10 +47,10 @@ static char *label(const struct pmb_plan *plan, const struct pmb_point *point)
         g_string_append_printf(text, ", stride %" PRId64, point->stride);
     if (is_swept(plan, PMB_AXIS_THREADS))
         g_string_append_printf(text, ", threads=%" PRId64, point->threads);
-    for (guint i = 0; i < request->arg_axes->len; i++)
-        if (((const GArray *)request->arg_axes->pdata[i])->len > 1)
+    for (guint i = 0; i < request->sweep.arg_axes->len; i++)
+        if (((const GArray *)request->sweep.arg_axes->pdata[i])->len > 1)
             g_string_append_printf(text, ", %s=%" PRId64,
-                                   (const char *)request->arg_names->pdata[i], point->args[i]);
+                                   (const char *)request->sweep.arg_names->pdata[i], point->args[i]);
     return g_string_free(g_string_erase(text, 0, text->len ? 2 : 0), FALSE);
 }
 
@@ -128,7 +128,7 @@ GPtrArray *pmb_findings_series(const struct pmb_findings *run, enum pmb_axis axi
     for (guint i = 0; i < run->measured_points->len; i++) {
         struct pmb_point_rows *measured =
             &g_array_index(run->measured_points, struct pmb_point_rows, i);
-        g_autofree char *key = series_key(measured->point, axis, run->plan->request->arg_axes->len);
+        g_autofree char *key = series_key(measured->point, axis, run->plan->request->sweep.arg_axes->len);
         GPtrArray *series = g_hash_table_lookup(by_key, key);
         if (!series) {
             series = g_ptr_array_new();

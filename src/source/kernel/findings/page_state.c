@@ -249,8 +249,8 @@ static int64_t largest(const GArray *axis)
 /* A sweep is explained once: at its largest size and code offset. */
 void pmb_find_page_effects(const struct pmb_findings *run)
 {
-    const GArray *sizes = run->plan->request->axes[PMB_AXIS_SIZE];
-    const GArray *offsets = run->plan->request->axes[PMB_AXIS_CODE_OFFSET];
+    const GArray *sizes = run->plan->request->sweep.axes[PMB_AXIS_SIZE];
+    const GArray *offsets = run->plan->request->sweep.axes[PMB_AXIS_CODE_OFFSET];
     int64_t size = sizes ? largest(sizes) : 0, offset = offsets ? largest(offsets) : 0;
     g_autoptr(GPtrArray) places = pmb_findings_series(run, PMB_AXIS_VARIANT);
     for (guint i = 0; i < places->len; i++) {

@@ -160,7 +160,7 @@ static void find_slow_offsets(const struct pmb_findings *run, GArray *marks)
 static void search(const struct pmb_findings *run, enum pmb_axis axis,
                    void (*find)(const struct pmb_findings *run, GArray *marks))
 {
-    if (!run->plan->request->axes[axis] || run->plan->request->axes[axis]->len < 2)
+    if (!run->plan->request->sweep.axes[axis] || run->plan->request->sweep.axes[axis]->len < 2)
         return;
     g_autoptr(GPtrArray) all = pmb_findings_series(run, axis);
     for (guint i = 0; i < all->len; i++) {

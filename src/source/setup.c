@@ -1,5 +1,7 @@
-/* The check in every run: a virtual PMU can claim to run all the time, and count almost nothing. */
-#include "doctor/known_answers.h"
+/* The machine, the events, and the check that every measurement starts with: a virtual PMU can claim
+ * to run all the time, and count almost nothing. */
+#include "source/setup.h"
+
 #include "event/resolve.h"
 #include "kernel/builtin.h"
 #include "perf/group.h"
@@ -57,7 +59,7 @@ void pmb_self_check(struct pmb_selection *selection, const struct pmb_machine *m
     if (group && kernel && pmb_kernel_load(kernel, 0, &entry, NULL)) {
         double expected = kernel->known[PMB_KNOWN_INSTRUCTIONS] * STORES;
         double counted = count_loop(group, entry.run, expected);
-        if (pmb_grade(counted, expected, CLOSE) >= PMB_OVERCOUNTS)
+        if (counted > expected * CLOSE || counted < expected / CLOSE)
             pmb_need_memory(pmb_messages_add(
                 &selection->notes, "untrustworthy-pmu", NULL,
                 "the PMU counted %.0f instructions in a loop of %.0f, so do not trust the hardware "
@@ -66,4 +68,22 @@ void pmb_self_check(struct pmb_selection *selection, const struct pmb_machine *m
     }
     pmb_group_close(group);
     pmb_events_clear(&events);
+}
+
+gboolean pmb_setup_open(struct pmb_setup *setup, const struct pmb_job *job, const char *default_set,
+                        GError **error)
+{
+    struct pmb_selection_request request = job->selection;
+    request.default_set = default_set;
+    if (!(setup->machine = pmb_machine_new((int)job->cpu, error)) ||
+        !(setup->selection = pmb_selection_new(&request, setup->machine, error)))
+        return FALSE;
+    pmb_self_check(setup->selection, setup->machine, NULL);
+    return TRUE;
+}
+
+void pmb_setup_clear(struct pmb_setup *setup)
+{
+    g_clear_pointer(&setup->selection, pmb_selection_free);
+    g_clear_pointer(&setup->machine, pmb_machine_free);
 }
