@@ -25,7 +25,7 @@ static const struct pmb_reason few_samples = {
 static const struct pmb_reason wide_pairs = {
     "wide-interval",
     "the interval spans the threshold; allow more --max-time, or raise --threshold"};
-static const struct pmb_reason wide_figures = {
+static const struct pmb_reason wide_fixed_pairs = {
     "wide-interval", "the interval spans the threshold; measure more, or raise --threshold"};
 static const struct pmb_reason wide_runs = {
     "wide-interval", "the runs vary by more than the threshold; add runs, or use pmubench ab"};
@@ -53,21 +53,21 @@ static gboolean match_is_timed(const struct pmb_match *match)
     return pmb_is_timed(row->source, row->unit);
 }
 
-static double *figures(const GArray *array)
+static double *doubles(const GArray *array)
 {
     return (double *)(void *)array->data;
 }
 
-static GArray *figures_new(void)
+static GArray *doubles_new(void)
 {
     return g_array_new(FALSE, FALSE, sizeof(double));
 }
 
 /* A measured figure below zero is only noise in the overhead, and would make nonsense of a ratio.
  */
-static double floored(const struct pmb_row *row, double figure)
+static double floored(const struct pmb_row *row, double value)
 {
-    return figure < 0 && g_strcmp0(row->source, "derived") != 0 ? 0 : figure;
+    return value < 0 && g_strcmp0(row->source, "derived") != 0 ? 0 : value;
 }
 
 static double sample_of(const struct pmb_row *row, size_t i)
@@ -93,13 +93,13 @@ static void append_samples(GArray *samples, const struct pmb_row *row)
 static double median_of(GArray *samples)
 {
     g_autoptr(GArray) copy = g_array_copy(samples);
-    return pmb_median(figures(copy), copy->len);
+    return pmb_median(doubles(copy), copy->len);
 }
 
 static gboolean repeats_exactly(const GArray *samples, guint least)
 {
     for (guint i = 1; i < samples->len; i++)
-        if (figures(samples)[i] != figures(samples)[0])
+        if (doubles(samples)[i] != doubles(samples)[0])
             return FALSE;
     return samples->len >= least;
 }
@@ -172,8 +172,8 @@ static void from_pairs(struct pmb_estimate *estimate, const struct pmb_match *ma
         return;
     g_autofree double *ratios = g_new(double, estimate->count);
     for (size_t i = 0; i < estimate->count; i++)
-        ratios[i] = pmb_relative(figures(estimate->samples[PMB_OLD])[i],
-                                 figures(estimate->samples[PMB_NEW])[i]);
+        ratios[i] = pmb_relative(doubles(estimate->samples[PMB_OLD])[i],
+                                 doubles(estimate->samples[PMB_NEW])[i]);
     estimate->method = "paired";
     estimate->ratio = pmb_sequential_median(ratios, estimate->count, alpha);
     estimate->doubt = wide_pairs;
@@ -193,9 +193,9 @@ static void from_fixed_pairs(struct pmb_estimate *estimate, const struct pmb_mat
         return;
     estimate->method = "paired-t";
     estimate->ratio =
-        pmb_paired_ratio_interval(figures(estimate->samples[PMB_OLD]),
-                                  figures(estimate->samples[PMB_NEW]), estimate->count, alpha);
-    estimate->doubt = wide_figures;
+        pmb_paired_ratio_interval(doubles(estimate->samples[PMB_OLD]),
+                                  doubles(estimate->samples[PMB_NEW]), estimate->count, alpha);
+    estimate->doubt = wide_fixed_pairs;
 }
 
 /* What one side's stored runs show. */
@@ -209,11 +209,11 @@ struct spread {
 static struct spread spread_of(const GPtrArray *rows, GArray *medians)
 {
     struct spread spread = {.low = INFINITY, .high = -INFINITY};
-    g_autoptr(GArray) all = figures_new();
+    g_autoptr(GArray) all = doubles_new();
     for (guint i = 0; i < rows->len; i++) {
         guint first = all->len;
         append_samples(all, rows->pdata[i]);
-        double *sorted = figures(all) + first;
+        double *sorted = doubles(all) + first;
         struct pmb_summary run = pmb_summarize(sorted, all->len - first);
         g_array_append_val(medians, run.median);
         spread.low = fmin(spread.low, isnan(run.low) ? sorted[0] : run.low);
@@ -339,7 +339,7 @@ static void from_runs(struct pmb_estimate *estimate, const struct pmb_match *mat
         const GArray *before = estimate->samples[PMB_OLD], *after = estimate->samples[PMB_NEW];
         estimate->method = "between-runs";
         estimate->ratio =
-            pmb_ratio_interval(figures(before), before->len, figures(after), after->len, alpha);
+            pmb_ratio_interval(doubles(before), before->len, doubles(after), after->len, alpha);
         estimate->doubt = wide_runs;
     } else {
         set_from_drift(estimate, old, new, timed);
@@ -354,7 +354,7 @@ struct pmb_estimate pmb_estimate(const struct pmb_match *match, enum pmb_design 
         [PMB_DESIGN_FIXED_PAIRS] = from_fixed_pairs,
         [PMB_DESIGN_STORED] = from_runs,
     };
-    struct pmb_estimate estimate = {.samples = {figures_new(), figures_new()}};
+    struct pmb_estimate estimate = {.samples = {doubles_new(), doubles_new()}};
     methods[design](&estimate, match, alpha);
     /* Two medians can come from different moments, and then contradict the ratio. */
     double scaled = estimate.values[PMB_OLD] * estimate.ratio.estimate;

@@ -176,7 +176,7 @@ static void explain_times(struct pmb_comparison *comparison)
 }
 
 /* One sentence for each reason that gated rows have for being inconclusive. */
-static void explain_doubts(struct pmb_comparison *comparison)
+static void explain_inconclusive(struct pmb_comparison *comparison)
 {
     g_autoptr(GPtrArray) told = g_ptr_array_new();
     for (size_t i = 0; i < comparison->rows.count; i++) {
@@ -199,5 +199,5 @@ static void explain_doubts(struct pmb_comparison *comparison)
 void pmb_explain(struct pmb_comparison *comparison)
 {
     explain_times(comparison);
-    explain_doubts(comparison);
+    explain_inconclusive(comparison);
 }

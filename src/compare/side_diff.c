@@ -9,7 +9,7 @@ struct fact {
     GHashTable *sets[2];  /* the same texts */
 };
 
-struct pmb_facts {
+struct pmb_side_diff {
     GPtrArray *list;
     GHashTable *by_name;
 };
@@ -25,24 +25,24 @@ static void fact_free(void *item)
     g_free(fact);
 }
 
-struct pmb_facts *pmb_facts_new(void)
+struct pmb_side_diff *pmb_side_diff_new(void)
 {
-    struct pmb_facts *facts = g_new(struct pmb_facts, 1);
-    facts->list = g_ptr_array_new_with_free_func(fact_free);
-    facts->by_name = g_hash_table_new(g_str_hash, g_str_equal);
-    return facts;
+    struct pmb_side_diff *diff = g_new(struct pmb_side_diff, 1);
+    diff->list = g_ptr_array_new_with_free_func(fact_free);
+    diff->by_name = g_hash_table_new(g_str_hash, g_str_equal);
+    return diff;
 }
 
-void pmb_facts_free(struct pmb_facts *facts)
+void pmb_side_diff_free(struct pmb_side_diff *diff)
 {
-    g_hash_table_unref(facts->by_name);
-    g_ptr_array_unref(facts->list);
-    g_free(facts);
+    g_hash_table_unref(diff->by_name);
+    g_ptr_array_unref(diff->list);
+    g_free(diff);
 }
 
-static struct fact *fact_named(struct pmb_facts *facts, const char *name)
+static struct fact *fact_named(struct pmb_side_diff *diff, const char *name)
 {
-    struct fact *fact = g_hash_table_lookup(facts->by_name, name);
+    struct fact *fact = g_hash_table_lookup(diff->by_name, name);
     if (fact)
         return fact;
     fact = g_new(struct fact, 1);
@@ -51,33 +51,34 @@ static struct fact *fact_named(struct pmb_facts *facts, const char *name)
         fact->values[side] = g_ptr_array_new_with_free_func(g_free);
         fact->sets[side] = g_hash_table_new(g_str_hash, g_str_equal);
     }
-    g_ptr_array_add(facts->list, fact);
-    g_hash_table_insert(facts->by_name, fact->name, fact);
+    g_ptr_array_add(diff->list, fact);
+    g_hash_table_insert(diff->by_name, fact->name, fact);
     return fact;
 }
 
-void pmb_facts_add(struct pmb_facts *facts, enum pmb_side side, const char *name, const char *value)
+void pmb_side_diff_add(struct pmb_side_diff *diff, enum pmb_side side, const char *name,
+                       const char *value)
 {
-    if (!value || pmb_facts_has(facts, side, name, value))
+    if (!value || pmb_side_diff_has(diff, side, name, value))
         return;
-    struct fact *fact = fact_named(facts, name);
+    struct fact *fact = fact_named(diff, name);
     char *copy = g_strdup(value);
     g_ptr_array_add(fact->values[side], copy);
     g_hash_table_add(fact->sets[side], copy);
 }
 
-gboolean pmb_facts_has(const struct pmb_facts *facts, enum pmb_side side, const char *name,
-                       const char *value)
+gboolean pmb_side_diff_has(const struct pmb_side_diff *diff, enum pmb_side side, const char *name,
+                           const char *value)
 {
-    const struct fact *fact = g_hash_table_lookup(facts->by_name, name);
+    const struct fact *fact = g_hash_table_lookup(diff->by_name, name);
     return fact && g_hash_table_contains(fact->sets[side], value);
 }
 
-GPtrArray *pmb_facts_differing(const struct pmb_facts *facts)
+GPtrArray *pmb_side_diff_differing(const struct pmb_side_diff *diff)
 {
     GPtrArray *names = g_ptr_array_new();
-    for (guint i = 0; i < facts->list->len; i++) {
-        const struct fact *fact = facts->list->pdata[i];
+    for (guint i = 0; i < diff->list->len; i++) {
+        const struct fact *fact = diff->list->pdata[i];
         const GPtrArray *old = fact->values[PMB_OLD], *new = fact->values[PMB_NEW];
         if (old->len && new->len &&
             (old->len + new->len > 2 || strcmp(old->pdata[0], new->pdata[0]) != 0))
@@ -100,9 +101,9 @@ static void append_side(GString *text, const struct fact *fact, enum pmb_side si
         g_string_append_printf(text, " and %u more", values->len - shown);
 }
 
-char *pmb_facts_contrast(const struct pmb_facts *facts, const char *name)
+char *pmb_side_diff_contrast(const struct pmb_side_diff *diff, const char *name)
 {
-    const struct fact *fact = g_hash_table_lookup(facts->by_name, name);
+    const struct fact *fact = g_hash_table_lookup(diff->by_name, name);
     GString *text = g_string_new(NULL);
     append_side(text, fact, PMB_OLD);
     g_string_append(text, "; ");

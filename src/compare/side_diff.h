@@ -3,21 +3,21 @@
 
 #include "compare/match.h"
 
-struct pmb_facts;
-typedef struct pmb_facts PmbFacts;
+struct pmb_side_diff;
+typedef struct pmb_side_diff PmbSideDiff;
 
-struct pmb_facts *pmb_facts_new(void);
-void pmb_facts_free(struct pmb_facts *facts);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(PmbFacts, pmb_facts_free)
+struct pmb_side_diff *pmb_side_diff_new(void);
+void pmb_side_diff_free(struct pmb_side_diff *diff);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(PmbSideDiff, pmb_side_diff_free)
 
 /* Records that `side` has `value` for `name`. A NULL value is unknown, and is not recorded. */
-void pmb_facts_add(struct pmb_facts *facts, enum pmb_side side, const char *name,
-                   const char *value);
-gboolean pmb_facts_has(const struct pmb_facts *facts, enum pmb_side side, const char *name,
+void pmb_side_diff_add(struct pmb_side_diff *diff, enum pmb_side side, const char *name,
                        const char *value);
+gboolean pmb_side_diff_has(const struct pmb_side_diff *diff, enum pmb_side side, const char *name,
+                           const char *value);
 
 /* The names for which both sides have values, and not the same single one; in the order added. */
-GPtrArray *pmb_facts_differing(const struct pmb_facts *facts);
+GPtrArray *pmb_side_diff_differing(const struct pmb_side_diff *diff);
 
 /* "old has 16 KiB, 32 KiB; new has 64 KiB", with the values that only one side has first. */
-char *pmb_facts_contrast(const struct pmb_facts *facts, const char *name);
+char *pmb_side_diff_contrast(const struct pmb_side_diff *diff, const char *name);

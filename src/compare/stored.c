@@ -9,14 +9,14 @@
 
 #define NOTE_LIMIT 8 /* for machines, and for settings */
 
-static void add_integer(struct pmb_facts *facts, enum pmb_side side, const char *name,
+static void add_integer(struct pmb_side_diff *diff, enum pmb_side side, const char *name,
                         int64_t value)
 {
     g_autofree char *text = value == PMB_NONE ? NULL : g_strdup_printf("%" G_GINT64_FORMAT, value);
-    pmb_facts_add(facts, side, name, text);
+    pmb_side_diff_add(diff, side, name, text);
 }
 
-static void add_caches(struct pmb_facts *facts, enum pmb_side side,
+static void add_caches(struct pmb_side_diff *diff, enum pmb_side side,
                        const struct pmb_machine_info *machine)
 {
     g_autoptr(GString) sizes = g_string_new(NULL);
@@ -24,28 +24,28 @@ static void add_caches(struct pmb_facts *facts, enum pmb_side side,
         g_autofree char *size = pmb_format_size((double)machine->caches.items[i].size);
         g_string_append_printf(sizes, "%s%s", i ? " + " : "", size);
     }
-    pmb_facts_add(facts, side, "caches", sizes->len ? sizes->str : NULL);
+    pmb_side_diff_add(diff, side, "caches", sizes->len ? sizes->str : NULL);
 }
 
 /* The host's name is left out: a pool of like machines has many. */
-static void add_machine(struct pmb_facts *facts, enum pmb_side side,
+static void add_machine(struct pmb_side_diff *diff, enum pmb_side side,
                         const struct pmb_result *result)
 {
     const struct pmb_machine_info *machine = &result->header.machine;
-    pmb_facts_add(facts, side, "CPU", machine->cpu);
-    pmb_facts_add(facts, side, "CPU id", machine->cpu_id);
-    pmb_facts_add(facts, side, "architecture", machine->arch);
-    pmb_facts_add(facts, side, "PMU", machine->pmu ? machine->pmu : "none");
-    pmb_facts_add(facts, side, "Linux version", machine->kernel);
-    pmb_facts_add(facts, side, "hypervisor", machine->hypervisor ? machine->hypervisor : "none");
-    pmb_facts_add(facts, side, "emulation", machine->emulated ? "an emulator" : "none");
-    add_integer(facts, side, "line size", machine->line_size);
-    add_integer(facts, side, "page size", machine->page_size);
-    add_integer(facts, side, "CPU count", machine->cpus);
-    add_caches(facts, side, machine);
+    pmb_side_diff_add(diff, side, "CPU", machine->cpu);
+    pmb_side_diff_add(diff, side, "CPU id", machine->cpu_id);
+    pmb_side_diff_add(diff, side, "architecture", machine->arch);
+    pmb_side_diff_add(diff, side, "PMU", machine->pmu ? machine->pmu : "none");
+    pmb_side_diff_add(diff, side, "Linux version", machine->kernel);
+    pmb_side_diff_add(diff, side, "hypervisor", machine->hypervisor ? machine->hypervisor : "none");
+    pmb_side_diff_add(diff, side, "emulation", machine->emulated ? "an emulator" : "none");
+    add_integer(diff, side, "line size", machine->line_size);
+    add_integer(diff, side, "page size", machine->page_size);
+    add_integer(diff, side, "CPU count", machine->cpus);
+    add_caches(diff, side, machine);
 }
 
-static void add_definition(struct pmb_facts *facts, enum pmb_side side,
+static void add_definition(struct pmb_side_diff *diff, enum pmb_side side,
                            const struct pmb_event_info *event)
 {
     g_autofree char *name = g_strconcat("the definition of ", event->name, NULL);
@@ -53,47 +53,47 @@ static void add_definition(struct pmb_facts *facts, enum pmb_side side,
         g_strdup_printf("type %" G_GINT64_FORMAT " config 0x%" G_GINT64_MODIFIER
                         "x config1 0x%" G_GINT64_MODIFIER "x",
                         event->type, event->config, event->config1);
-    pmb_facts_add(facts, side, name, event->type == PMB_NONE ? event->formula : encoding);
+    pmb_side_diff_add(diff, side, name, event->type == PMB_NONE ? event->formula : encoding);
 }
 
-static void add_settings(struct pmb_facts *facts, enum pmb_side side,
+static void add_settings(struct pmb_side_diff *diff, enum pmb_side side,
                          const struct pmb_result *result)
 {
     size_t rounds = 0;
     for (size_t i = 0; i < result->rows.count; i++) {
         const struct pmb_row *row = &result->rows.items[i];
         g_autofree char *name = g_strconcat("the source of ", row->key.event, NULL);
-        pmb_facts_add(facts, side, name, isnan(row->value) ? NULL : row->source);
+        pmb_side_diff_add(diff, side, name, isnan(row->value) ? NULL : row->source);
         g_autofree char *direction = g_strconcat("which way is better for ", row->key.event, NULL);
-        pmb_facts_add(facts, side, direction, pmb_better_names[row->better]);
+        pmb_side_diff_add(diff, side, direction, pmb_better_names[row->better]);
         rounds = MAX(rounds, row->samples.count);
     }
-    add_integer(facts, side, "rounds", rounds ? (int64_t)rounds : PMB_NONE);
-    add_integer(facts, side, "perf_event_paranoid", result->header.machine.paranoid);
-    pmb_facts_add(facts, side, "pinning",
-                  result->header.machine.pinned_cpu == PMB_NONE ? "none" : "one CPU");
-    pmb_facts_add(facts, side, "frequency governor", result->header.machine.governor);
-    pmb_facts_add(facts, side, "transparent huge pages", result->header.machine.thp);
-    pmb_facts_add(facts, side, "pmubench version", result->header.tool.version);
-    pmb_facts_add(facts, side, "the simulator's version", result->simulation.version);
-    pmb_facts_add(facts, side, "the simulated Linux", result->simulation.kernel);
+    add_integer(diff, side, "rounds", rounds ? (int64_t)rounds : PMB_NONE);
+    add_integer(diff, side, "perf_event_paranoid", result->header.machine.paranoid);
+    pmb_side_diff_add(diff, side, "pinning",
+                      result->header.machine.pinned_cpu == PMB_NONE ? "none" : "one CPU");
+    pmb_side_diff_add(diff, side, "frequency governor", result->header.machine.governor);
+    pmb_side_diff_add(diff, side, "transparent huge pages", result->header.machine.thp);
+    pmb_side_diff_add(diff, side, "pmubench version", result->header.tool.version);
+    pmb_side_diff_add(diff, side, "the simulator's version", result->simulation.version);
+    pmb_side_diff_add(diff, side, "the simulated Linux", result->simulation.kernel);
     for (size_t i = 0; i < result->events.count; i++)
-        add_definition(facts, side, &result->events.items[i]);
+        add_definition(diff, side, &result->events.items[i]);
 }
 
 static void note_differences(struct pmb_comparison *comparison, const GPtrArray *const sides[2],
                              const char *what,
-                             void (*add)(struct pmb_facts *, enum pmb_side,
+                             void (*add)(struct pmb_side_diff *, enum pmb_side,
                                          const struct pmb_result *))
 {
-    g_autoptr(PmbFacts) facts = pmb_facts_new();
+    g_autoptr(PmbSideDiff) diff = pmb_side_diff_new();
     for (enum pmb_side side = PMB_OLD; side <= PMB_NEW; side++)
         for (guint i = 0; i < sides[side]->len; i++)
-            add(facts, side, sides[side]->pdata[i]);
-    g_autoptr(GPtrArray) names = pmb_facts_differing(facts);
+            add(diff, side, sides[side]->pdata[i]);
+    g_autoptr(GPtrArray) names = pmb_side_diff_differing(diff);
     g_autofree char *code = g_strconcat(what, "-differ", NULL);
     for (guint i = 0; i < MIN(names->len, NOTE_LIMIT); i++) {
-        g_autofree char *contrast = pmb_facts_contrast(facts, names->pdata[i]);
+        g_autofree char *contrast = pmb_side_diff_contrast(diff, names->pdata[i]);
         pmb_need_memory(pmb_messages_add(&comparison->header.notes, code, NULL,
                                          "the %s differ in %s: %s", what,
                                          (const char *)names->pdata[i], contrast));
@@ -165,21 +165,21 @@ static gboolean check_models(const GPtrArray *const sides[2], const GArray *matc
         compared |= pmb_match_comparable(match) &&
                     pmb_source_is_simulated(pmb_match_any_row(match)->source);
     }
-    g_autoptr(PmbFacts) facts = pmb_facts_new();
+    g_autoptr(PmbSideDiff) diff = pmb_side_diff_new();
     for (enum pmb_side side = PMB_OLD; compared && side <= PMB_NEW; side++) {
         for (guint i = 0; i < sides[side]->len; i++) {
             const struct pmb_result *result = sides[side]->pdata[i];
             for (size_t k = 0; k < result->simulation.model.count; k++) {
                 const struct pmb_model_info *part = &result->simulation.model.items[k];
                 g_autofree char *size = part->size > 0 ? pmb_format_size((double)part->size) : NULL;
-                pmb_facts_add(facts, side, part->name, size);
+                pmb_side_diff_add(diff, side, part->name, size);
             }
         }
     }
-    g_autoptr(GPtrArray) names = pmb_facts_differing(facts);
+    g_autoptr(GPtrArray) names = pmb_side_diff_differing(diff);
     if (!names->len)
         return TRUE;
-    g_autofree char *contrast = pmb_facts_contrast(facts, names->pdata[0]);
+    g_autofree char *contrast = pmb_side_diff_contrast(diff, names->pdata[0]);
     return pmb_fail(error, PMB_ERROR_INPUT,
                     "the runs simulate different caches (for %s, %s); give both the same "
                     "--sim-caches",
@@ -207,7 +207,7 @@ struct pmb_comparison *pmb_compare_stored(const GPtrArray *old, const GPtrArray 
     if (!check_gate(matches, rules, error) || !check_models(sides, matches, error))
         return NULL;
     g_autoptr(PmbComparison) comparison = pmb_compare(matches, PMB_DESIGN_STORED, rules);
-    pmb_explain_apart(comparison, old, new);
+    pmb_explain_unmatched(comparison, old, new);
     if (!comparison->rows.count) {
         refuse_disjoint(comparison, error);
         return NULL;

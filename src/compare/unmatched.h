@@ -5,5 +5,5 @@
 
 /* Adds the cause to each row that one side is missing, and a note for each cause. Each side holds
  * one struct pmb_result per run. */
-void pmb_explain_apart(struct pmb_comparison *comparison, const GPtrArray *old,
-                       const GPtrArray *new);
+void pmb_explain_unmatched(struct pmb_comparison *comparison, const GPtrArray *old,
+                           const GPtrArray *new);

@@ -70,7 +70,7 @@ static void describe(struct pmb_instruction *instruction)
 }
 
 /* In an object file each step has a relocation that gives the whole address. */
-static void relocate(struct pmb_instruction *instruction, const struct pmb_pointer *pointer)
+static void relocate(struct pmb_instruction *instruction, const struct pmb_relocation *relocation)
 {
     struct pmb_reference *reference = &instruction->references[0];
     uint32_t word = word_of(instruction);
@@ -78,26 +78,26 @@ static void relocate(struct pmb_instruction *instruction, const struct pmb_point
         return;
     if (reference->use == PMB_USE_NONE)
         refer(instruction, 0, 0,
-              is_offset_access(word) && pointer->type != R_AARCH64_LD64_GOT_LO12_NC
+              is_offset_access(word) && relocation->type != R_AARCH64_LD64_GOT_LO12_NC
                   ? PMB_USE_ACCESS
                   : PMB_USE_ADDRESS);
-    reference->address = pointer->target;
-    reference->import = pointer->import;
+    reference->address = relocation->value;
+    reference->import = relocation->import;
 }
 
-void pmb_aarch64_decode(const uint8_t *bytes, uint64_t size, uint64_t address, GArray *pointers,
+void pmb_aarch64_decode(const uint8_t *bytes, uint64_t size, uint64_t address, GArray *relocations,
                         GArray *code)
 {
     for (uint64_t at = 0; at < size; at += 4) {
         struct pmb_instruction instruction = {address + at, .length = (uint8_t)MIN(4, size - at)};
         memcpy(instruction.form, bytes + at, instruction.length);
-        if (!pointers)
+        if (!relocations)
             undo_relaxation(&instruction, code);
         describe(&instruction);
-        const struct pmb_pointer *pointer =
-            pointers ? pmb_exactly_at(pointers, instruction.address) : NULL;
-        if (pointer)
-            relocate(&instruction, pointer);
+        const struct pmb_relocation *relocation =
+            relocations ? pmb_exactly_at(relocations, instruction.address) : NULL;
+        if (relocation)
+            relocate(&instruction, relocation);
         g_array_append_val(code, instruction);
     }
     pmb_aarch64_join_pages(code);

@@ -212,7 +212,7 @@ static void follow(struct walk *walk, struct carrier carrier, struct page page)
         }
         if (instruction->flow == PMB_FLOW_NEXT)
             continue;
-        int target = pmb_code_target(walk->code, i);
+        int target = pmb_code_jump_target(walk->code, i);
         walk->held_back |= instruction->flow == PMB_FLOW_TABLE;
         walk->escaped |= target < 0 && instruction->flow != PMB_FLOW_STOP;
         if (target >= 0)
@@ -289,7 +289,7 @@ void pmb_aarch64_join_pages(GArray *code)
 {
     g_autoptr(GArray) pending = g_array_new(FALSE, FALSE, sizeof(struct carrier));
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-    g_autofree guint8 *targeted = pmb_code_targeted(code);
+    g_autofree guint8 *targeted = pmb_code_jump_targets(code);
     g_autoptr(GArray) cases = find_cases(code, targeted);
     bool threaded = pmb_code_reads_thread_pointer(code);
     /* The first page to reach an instruction stays, so the sure paths come first. */

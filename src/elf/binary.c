@@ -16,7 +16,7 @@ static void function_free(void *data)
 static struct pmb_function *add_function(struct pmb_binary *binary, const struct pmb_part *part)
 {
     struct pmb_function *function = g_new0(struct pmb_function, 1);
-    function->name = pmb_name_plain(part->symbol, binary->strings);
+    function->name = pmb_symbol_name_plain(part->symbol, binary->strings);
     function->source = part->source ? part->source : part->file;
     function->parts = g_ptr_array_new();
     g_ptr_array_add(binary->functions, function);
@@ -28,7 +28,7 @@ static struct pmb_function *add_function(struct pmb_binary *binary, const struct
 static GPtrArray *family_keys(const struct pmb_part *part, bool seeking)
 {
     GPtrArray *keys = g_ptr_array_new_with_free_func(g_free);
-    int stem = (int)pmb_name_parse(part->symbol).stem;
+    int stem = (int)pmb_symbol_name_parse(part->symbol).stem;
     const char *source = part->source ? part->source : "";
     if (part->unit)
         g_ptr_array_add(keys,
@@ -40,7 +40,7 @@ static GPtrArray *family_keys(const struct pmb_part *part, bool seeking)
 
 static void gather(struct pmb_binary *binary, GHashTable *families, struct pmb_part *part)
 {
-    bool derived = pmb_name_parse(part->symbol).derived;
+    bool derived = pmb_symbol_name_parse(part->symbol).derived;
     g_autoptr(GPtrArray) keys = family_keys(part, derived);
     for (guint i = 0; derived && !part->function && i < keys->len; i++)
         part->function = g_hash_table_lookup(families, keys->pdata[i]);
@@ -75,7 +75,7 @@ static void gather_functions(struct pmb_binary *binary)
     for (int derived = 0; derived <= 1; derived++) {
         for (guint i = 0; i < binary->parts->len; i++) {
             struct pmb_part *part = &g_array_index(binary->parts, struct pmb_part, i);
-            if (pmb_name_parse(part->symbol).derived == derived)
+            if (pmb_symbol_name_parse(part->symbol).derived == derived)
                 gather(binary, families, part);
         }
     }
@@ -99,13 +99,13 @@ struct pmb_binary *pmb_binary_new(struct pmb_image *image, const char *path)
     binary->debug = pmb_image_open_debug(image, path);
     binary->functions = g_ptr_array_new_with_free_func(function_free);
     binary->parts = g_array_new(FALSE, FALSE, sizeof(struct pmb_part));
-    binary->objects = g_array_new(FALSE, FALSE, sizeof(struct pmb_object));
-    binary->labels = g_array_new(FALSE, FALSE, sizeof(struct pmb_object));
-    binary->thread_locals = g_array_new(FALSE, FALSE, sizeof(struct pmb_object));
+    binary->objects = g_array_new(FALSE, FALSE, sizeof(struct pmb_variable));
+    binary->labels = g_array_new(FALSE, FALSE, sizeof(struct pmb_variable));
+    binary->thread_locals = g_array_new(FALSE, FALSE, sizeof(struct pmb_variable));
     binary->frames = g_array_new(FALSE, FALSE, sizeof(struct pmb_span));
     binary->strings = g_string_chunk_new(1 << 16);
     pmb_symbols_read(binary);
-    pmb_sources_read(binary);
+    pmb_dwarf_read_sources(binary);
     gather_functions(binary);
     return binary;
 }
@@ -155,12 +155,12 @@ const struct pmb_part *pmb_binary_next_alias(const struct pmb_binary *binary,
 
 uint64_t pmb_binary_shown_address(const struct pmb_binary *binary, uint64_t address)
 {
-    const struct pmb_region *region = pmb_image_region(binary->image, address);
-    return binary->image->type == ET_REL && region ? address - region->address : address;
+    const struct pmb_section *section = pmb_image_section_at(binary->image, address);
+    return binary->image->type == ET_REL && section ? address - section->address : address;
 }
 
 const char *pmb_binary_section_name(const struct pmb_binary *binary,
-                                    const struct pmb_region *region)
+                                    const struct pmb_section *section)
 {
-    return binary->image->type == ET_REL ? pmb_section_family(region->name) : region->name;
+    return binary->image->type == ET_REL ? pmb_section_family(section->name) : section->name;
 }

@@ -35,7 +35,7 @@ struct pmb_function {
 };
 
 /* A variable or a table, or a mere label if its size is 0. */
-struct pmb_object {
+struct pmb_variable {
     uint64_t address, size;
     const char *name; /* without the compiler's suffixes; NULL if the compiler made it up */
 };
@@ -54,7 +54,7 @@ struct pmb_binary {
     bool has_dwarf;
     GPtrArray *functions;  /* by address */
     GArray *parts;         /* of struct pmb_part, by address */
-    GArray *objects;       /* of struct pmb_object, by address */
+    GArray *objects;       /* of struct pmb_variable, by address */
     GArray *labels;        /* likewise */
     GArray *thread_locals; /* likewise, by offset in the thread-local block */
     GArray *frames;        /* of struct pmb_span: functions that the unwind table knows */
@@ -76,6 +76,6 @@ const struct pmb_part *pmb_binary_next_alias(const struct pmb_binary *binary,
                                              const struct pmb_part *part);
 /* A part's address as readelf shows it, which in an object file is its offset in its section. */
 uint64_t pmb_binary_shown_address(const struct pmb_binary *binary, uint64_t address);
-/* The name under which a region's code is reported. */
+/* The name under which a section's code is reported. */
 const char *pmb_binary_section_name(const struct pmb_binary *binary,
-                                    const struct pmb_region *region);
+                                    const struct pmb_section *section);

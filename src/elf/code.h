@@ -42,7 +42,7 @@ struct pmb_instruction {
 /* Replaces the contents of `code`, an array of struct pmb_instruction, with the instructions of a
  * stretch. What cannot be decoded is kept as bits. `pointers` holds an object file's relocations,
  * and may be NULL. */
-void pmb_code_decode(const struct pmb_image *image, GArray *pointers, uint64_t address,
+void pmb_code_decode(const struct pmb_image *image, GArray *relocations, uint64_t address,
                      uint64_t size, GArray *code);
 GArray *pmb_code_new(void);
 /* The size of a stretch without the padding at its end. */
@@ -50,9 +50,9 @@ uint64_t pmb_code_trim(const struct pmb_image *image, uint64_t address, uint64_t
 
 /* The index of the instruction that the one at `index` jumps or branches to; -1 if that is not in
  * `code`, or if it does neither. */
-int pmb_code_target(GArray *code, guint index);
+int pmb_code_jump_target(GArray *code, guint index);
 /* For each instruction, and one past the last, whether a jump or a branch leads to it. */
-guint8 *pmb_code_targeted(GArray *code);
+guint8 *pmb_code_jump_targets(GArray *code);
 bool pmb_code_reads_thread_pointer(GArray *code);
 /* Takes out the no-ops that only align a jump's target. Returns their size. */
 uint64_t pmb_code_drop_alignment(GArray *code);
@@ -66,9 +66,9 @@ struct pmb_loop {
 GArray *pmb_code_inner_loops(GArray *code);
 
 /* One decoder per architecture, for pmb_code_decode. */
-void pmb_x86_decode(const uint8_t *bytes, uint64_t size, uint64_t address, GArray *pointers,
+void pmb_x86_decode(const uint8_t *bytes, uint64_t size, uint64_t address, GArray *relocations,
                     GArray *code);
-void pmb_aarch64_decode(const uint8_t *bytes, uint64_t size, uint64_t address, GArray *pointers,
+void pmb_aarch64_decode(const uint8_t *bytes, uint64_t size, uint64_t address, GArray *relocations,
                         GArray *code);
 
 #define PMB_INSTRUCTION(code, index) (&g_array_index(code, struct pmb_instruction, index))

@@ -11,18 +11,18 @@ GArray *pmb_code_new(void)
     return g_array_new(FALSE, FALSE, sizeof(struct pmb_instruction));
 }
 
-void pmb_code_decode(const struct pmb_image *image, GArray *pointers, uint64_t address,
+void pmb_code_decode(const struct pmb_image *image, GArray *relocations, uint64_t address,
                      uint64_t size, GArray *code)
 {
     g_array_set_size(code, 0);
     uint64_t available = 0;
     const uint8_t *bytes = pmb_image_bytes(image, address, &available);
     if (image->type != ET_REL)
-        pointers = NULL;
+        relocations = NULL;
     if (bytes && image->machine == EM_X86_64)
-        pmb_x86_decode(bytes, MIN(size, available), address, pointers, code);
+        pmb_x86_decode(bytes, MIN(size, available), address, relocations, code);
     else if (bytes && image->machine == EM_AARCH64)
-        pmb_aarch64_decode(bytes, MIN(size, available), address, pointers, code);
+        pmb_aarch64_decode(bytes, MIN(size, available), address, relocations, code);
 }
 
 static bool falls_through(const struct pmb_instruction *instruction)
@@ -45,7 +45,7 @@ uint64_t pmb_code_trim(const struct pmb_image *image, uint64_t address, uint64_t
     return code->len ? 0 : size;
 }
 
-int pmb_code_target(GArray *code, guint index)
+int pmb_code_jump_target(GArray *code, guint index)
 {
     const struct pmb_instruction *instruction = PMB_INSTRUCTION(code, index);
     const struct pmb_reference *reference = &instruction->references[0];
@@ -60,11 +60,11 @@ int pmb_code_target(GArray *code, guint index)
     return target ? (int)(target - PMB_INSTRUCTION(code, 0)) : -1;
 }
 
-guint8 *pmb_code_targeted(GArray *code)
+guint8 *pmb_code_jump_targets(GArray *code)
 {
     guint8 *targeted = g_new0(guint8, code->len + 1);
     for (guint i = 0; i < code->len; i++) {
-        int target = pmb_code_target(code, i);
+        int target = pmb_code_jump_target(code, i);
         if (target >= 0)
             targeted[target] = true;
     }
@@ -93,7 +93,7 @@ static bool only_aligns(GArray *code, const guint8 *targeted, guint first, guint
 
 uint64_t pmb_code_drop_alignment(GArray *code)
 {
-    g_autofree guint8 *targeted = pmb_code_targeted(code);
+    g_autofree guint8 *targeted = pmb_code_jump_targets(code);
     g_autofree guint8 *dropped = g_new0(guint8, code->len + 1);
     for (guint first = 0; first < code->len; first++) {
         guint next = first;
@@ -128,7 +128,7 @@ static bool closes(GArray *code, struct pmb_loop loop)
         const struct pmb_instruction *instruction = PMB_INSTRUCTION(code, i);
         if (instruction->flow == PMB_FLOW_TABLE)
             return true;
-        int target = pmb_code_target(code, i);
+        int target = pmb_code_jump_target(code, i);
         if (target > (int)i && target <= (int)loop.last)
             reached[(guint)target - loop.first] = true;
         if (falls_through(instruction))
@@ -142,7 +142,7 @@ GArray *pmb_code_inner_loops(GArray *code)
     GArray *loops = g_array_new(FALSE, FALSE, sizeof(struct pmb_loop));
     int latest_head = -1;
     for (guint i = 0; i < code->len; i++) {
-        int head = pmb_code_target(code, i);
+        int head = pmb_code_jump_target(code, i);
         if (head <= latest_head || head > (int)i || i - (guint)head > LONGEST_LOOP)
             continue;
         struct pmb_loop loop = {(guint)head, i};

@@ -50,9 +50,9 @@ static void add_ranges(struct reader *reader, Dwarf_Die *die, const char *path)
     Dwarf_Addr end = 0;
     for (ptrdiff_t at = 0; path && (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;) {
         /* The ranges of code that the linker discarded are left at or near 0. */
-        const struct pmb_region *region = pmb_image_region(reader->binary->image, start);
+        const struct pmb_section *section = pmb_image_section_at(reader->binary->image, start);
         struct range range = {start, end, path};
-        if (region && region->code && end > start)
+        if (section && section->code && end > start)
             g_array_append_val(reader->ranges, range);
     }
 }
@@ -87,7 +87,7 @@ static void read_units(struct reader *reader, Dwarf *dwarf)
     }
 }
 
-void pmb_sources_read(struct pmb_binary *binary)
+void pmb_dwarf_read_sources(struct pmb_binary *binary)
 {
     /* An object file's DWARF is not relocated yet, and its symbol table names its one source. */
     if (binary->image->type == ET_REL)

@@ -4,4 +4,4 @@
 #include "elf/binary.h"
 
 /* Gives each part that DWARF covers its source, and sets `has_dwarf`. */
-void pmb_sources_read(struct pmb_binary *binary);
+void pmb_dwarf_read_sources(struct pmb_binary *binary);

@@ -80,15 +80,15 @@ static gboolean read_header(struct pmb_image *image, GError **error)
     return TRUE;
 }
 
-static gboolean add_region(struct pmb_image *image, struct pmb_region region, bool stored,
-                           GError **error)
+static gboolean add_section(struct pmb_image *image, struct pmb_section section, bool stored,
+                            GError **error)
 {
-    if (stored && !holds(image, region.offset, region.size))
+    if (stored && !holds(image, section.offset, section.size))
         return fail_truncated(image, "its code and data do", error);
     if (stored)
-        region.bytes = (const uint8_t *)g_bytes_get_data(image->contents, NULL) + region.offset;
-    if (region.size > 0 && region.size < UINT64_MAX - region.address)
-        g_array_append_val(image->regions, region);
+        section.bytes = (const uint8_t *)g_bytes_get_data(image->contents, NULL) + section.offset;
+    if (section.size > 0 && section.size < UINT64_MAX - section.address)
+        g_array_append_val(image->sections, section);
     return TRUE;
 }
 
@@ -114,12 +114,12 @@ static gboolean read_sections(struct pmb_image *image, GError **error)
         }
         g_array_index(image->addresses, uint64_t, i) = header.sh_addr;
         const char *name = elf_strptr(image->elf, names, header.sh_name);
-        struct pmb_region region = {header.sh_addr, header.sh_size, header.sh_offset,
-                                    .name = name && *name ? name : "[unnamed]"};
-        region.code = header.sh_flags & SHF_EXECINSTR;
-        region.constant =
-            !(header.sh_flags & SHF_WRITE) || g_str_has_prefix(region.name, ".data.rel.ro");
-        if (!add_region(image, region, stored, error))
+        struct pmb_section section = {header.sh_addr, header.sh_size, header.sh_offset,
+                                      .name = name && *name ? name : "[unnamed]"};
+        section.code = header.sh_flags & SHF_EXECINSTR;
+        section.constant =
+            !(header.sh_flags & SHF_WRITE) || g_str_has_prefix(section.name, ".data.rel.ro");
+        if (!add_section(image, section, stored, error))
             return FALSE;
     }
     return TRUE;
@@ -135,13 +135,13 @@ static gboolean read_segments(struct pmb_image *image, GError **error)
         GElf_Phdr header;
         if (!gelf_getphdr(image->elf, (int)i, &header))
             return fail_damaged(error);
-        struct pmb_region region = {header.p_vaddr,
-                                    header.p_filesz,
-                                    header.p_offset,
-                                    .name = "[segment]",
-                                    .code = header.p_flags & PF_X,
-                                    .constant = !(header.p_flags & PF_W)};
-        if (header.p_type == PT_LOAD && !add_region(image, region, true, error))
+        struct pmb_section section = {header.p_vaddr,
+                                      header.p_filesz,
+                                      header.p_offset,
+                                      .name = "[segment]",
+                                      .code = header.p_flags & PF_X,
+                                      .constant = !(header.p_flags & PF_W)};
+        if (header.p_type == PT_LOAD && !add_section(image, section, true, error))
             return FALSE;
     }
     return TRUE;
@@ -151,13 +151,13 @@ struct pmb_image *pmb_image_new(GBytes *contents, GError **error)
 {
     g_autoptr(PmbImage) image = g_new0(struct pmb_image, 1);
     image->contents = g_bytes_ref(contents);
-    image->regions = g_array_new(FALSE, FALSE, sizeof(struct pmb_region));
+    image->sections = g_array_new(FALSE, FALSE, sizeof(struct pmb_section));
     image->addresses = g_array_new(FALSE, TRUE, sizeof(uint64_t));
     if (!check_magic(contents, error) || !read_header(image, error) || !read_sections(image, error))
         return NULL;
-    if (image->regions->len == 0 && !read_segments(image, error))
+    if (image->sections->len == 0 && !read_segments(image, error))
         return NULL;
-    pmb_sort_by_address(image->regions);
+    pmb_sort_by_address(image->sections);
     return g_steal_pointer(&image);
 }
 
@@ -187,7 +187,7 @@ void pmb_image_free(struct pmb_image *image)
     if (!image)
         return;
     elf_end(image->elf);
-    g_array_unref(image->regions);
+    g_array_unref(image->sections);
     g_array_unref(image->addresses);
     g_bytes_unref(image->contents);
     g_free(image);
@@ -246,7 +246,7 @@ const char *pmb_image_kind(const struct pmb_image *image)
         if (segment.p_type == PT_INTERP)
             return "pie";
     /* A static PIE has no interpreter. */
-    Elf_Data *dynamic = elf_getdata(pmb_image_section(image, SHT_DYNAMIC), NULL);
+    Elf_Data *dynamic = elf_getdata(pmb_image_find_scn(image, SHT_DYNAMIC), NULL);
     GElf_Dyn entry;
     for (int i = 0; gelf_getdyn(dynamic, i, &entry); i++)
         if (entry.d_tag == DT_FLAGS_1 && (entry.d_un.d_val & DF_1_PIE))
@@ -254,20 +254,20 @@ const char *pmb_image_kind(const struct pmb_image *image)
     return "library";
 }
 
-const struct pmb_region *pmb_image_region(const struct pmb_image *image, uint64_t address)
+const struct pmb_section *pmb_image_section_at(const struct pmb_image *image, uint64_t address)
 {
-    const struct pmb_region *region = pmb_at_or_below(image->regions, address);
-    return region && address - region->address < region->size ? region : NULL;
+    const struct pmb_section *section = pmb_at_or_below(image->sections, address);
+    return section && address - section->address < section->size ? section : NULL;
 }
 
 const uint8_t *pmb_image_bytes(const struct pmb_image *image, uint64_t address, uint64_t *count)
 {
-    const struct pmb_region *region = pmb_image_region(image, address);
+    const struct pmb_section *section = pmb_image_section_at(image, address);
     *count = 0;
-    if (!region || !region->bytes)
+    if (!section || !section->bytes)
         return NULL;
-    *count = region->size - (address - region->address);
-    return region->bytes + (address - region->address);
+    *count = section->size - (address - section->address);
+    return section->bytes + (address - section->address);
 }
 
 int64_t pmb_little_endian(const uint8_t *bytes, unsigned size)
@@ -291,10 +291,10 @@ bool pmb_image_integer(const struct pmb_image *image, uint64_t address, unsigned
 
 bool pmb_image_code_address(const struct pmb_image *image, uint64_t offset, uint64_t *address)
 {
-    for (guint i = 0; i < image->regions->len; i++) {
-        const struct pmb_region *region = PMB_REGION(image, i);
-        if (region->code && offset - region->offset < region->size) {
-            *address = region->address + (offset - region->offset);
+    for (guint i = 0; i < image->sections->len; i++) {
+        const struct pmb_section *section = PMB_SECTION(image, i);
+        if (section->code && offset - section->offset < section->size) {
+            *address = section->address + (offset - section->offset);
             return true;
         }
     }
@@ -315,14 +315,14 @@ uint64_t pmb_image_thread_block(const struct pmb_image *image)
     return 0;
 }
 
-Elf_Scn *pmb_image_section(const struct pmb_image *image, unsigned type)
+Elf_Scn *pmb_image_find_scn(const struct pmb_image *image, unsigned type)
 {
-    Elf_Scn *section = NULL;
+    Elf_Scn *scn = NULL;
     GElf_Shdr header;
-    while ((section = elf_nextscn(image->elf, section)))
-        if (gelf_getshdr(section, &header) && header.sh_type == type)
+    while ((scn = elf_nextscn(image->elf, scn)))
+        if (gelf_getshdr(scn, &header) && header.sh_type == type)
             break;
-    return section;
+    return scn;
 }
 
 uint64_t pmb_image_symbol_address(const struct pmb_image *image, const GElf_Sym *symbol,

@@ -1,11 +1,11 @@
-/* An ELF file as the loader sees it: regions of bytes at addresses. */
+/* An ELF file as the loader sees it: sections of bytes at addresses. */
 #pragma once
 
 #include "util/failure.h"
 
 #include <gelf.h>
 
-struct pmb_region {
+struct pmb_section {
     uint64_t address, size, offset;
     const char *name;
     const uint8_t *bytes; /* NULL where the file holds none, as for .bss */
@@ -18,12 +18,12 @@ struct pmb_image {
     Elf *elf;
     int machine;       /* EM_X86_64, EM_AARCH64, ... */
     int type;          /* ET_REL, ET_EXEC or ET_DYN */
-    GArray *regions;   /* of struct pmb_region, by address */
+    GArray *sections;  /* of struct pmb_section, by address */
     GArray *addresses; /* of uint64_t, by section index; an object file's are made up */
 };
 typedef struct pmb_image PmbImage;
 
-#define PMB_REGION(image, index) (&g_array_index((image)->regions, struct pmb_region, index))
+#define PMB_SECTION(image, index) (&g_array_index((image)->sections, struct pmb_section, index))
 
 /* Errors do not name the file. libelf may write to `contents`. */
 struct pmb_image *pmb_image_new(GBytes *contents, GError **error);
@@ -38,8 +38,8 @@ struct pmb_image *pmb_image_open_debug(const struct pmb_image *image, const char
 const char *pmb_image_architecture(const struct pmb_image *image);
 /* pie, non-pie, library or object. */
 const char *pmb_image_kind(const struct pmb_image *image);
-const struct pmb_region *pmb_image_region(const struct pmb_image *image, uint64_t address);
-/* The bytes from `address` to the end of their region, whose number goes to `count`; or NULL. */
+const struct pmb_section *pmb_image_section_at(const struct pmb_image *image, uint64_t address);
+/* The bytes from `address` to the end of their section, whose number goes to `count`; or NULL. */
 const uint8_t *pmb_image_bytes(const struct pmb_image *image, uint64_t address, uint64_t *count);
 /* A little-endian integer of up to 8 bytes, sign-extended. */
 bool pmb_image_integer(const struct pmb_image *image, uint64_t address, unsigned size,
@@ -50,7 +50,7 @@ bool pmb_image_code_address(const struct pmb_image *image, uint64_t offset, uint
  * whose code counts from the start of its own block. */
 uint64_t pmb_image_thread_block(const struct pmb_image *image);
 /* The first section of a type, such as SHT_SYMTAB, or NULL. */
-Elf_Scn *pmb_image_section(const struct pmb_image *image, unsigned type);
+Elf_Scn *pmb_image_find_scn(const struct pmb_image *image, unsigned type);
 /* A symbol's address, given the index of its section. */
 uint64_t pmb_image_symbol_address(const struct pmb_image *image, const GElf_Sym *symbol,
                                   size_t section);

@@ -7,7 +7,7 @@
 #define PACKED_RELOCATIONS 19 /* SHT_RELR, which elf.h has only since glibc 2.36 */
 
 static void read_rela(const struct pmb_image *image, Elf_Scn *section, const GElf_Shdr *header,
-                      Elf_Data *extended, GArray *pointers)
+                      Elf_Data *extended, GArray *relocations)
 {
     uint64_t base = 0;
     if (image->type == ET_REL && header->sh_info < image->addresses->len)
@@ -21,33 +21,33 @@ static void read_rela(const struct pmb_image *image, Elf_Scn *section, const GEl
     Elf_Data *data = elf_getdata(section, NULL);
     GElf_Rela rela;
     for (int i = 0; gelf_getrela(data, i, &rela); i++) {
-        struct pmb_pointer pointer = {.address = base + rela.r_offset,
-                                      .target = (uint64_t)rela.r_addend,
-                                      .type = (uint32_t)GELF_R_TYPE(rela.r_info)};
+        struct pmb_relocation relocation = {.address = base + rela.r_offset,
+                                            .value = (uint64_t)rela.r_addend,
+                                            .type = (uint32_t)GELF_R_TYPE(rela.r_info)};
         GElf_Sym symbol;
         size_t home = SHN_UNDEF;
         if (GELF_R_SYM(rela.r_info) != 0 &&
             pmb_symbol_get(symbols, extended, GELF_R_SYM(rela.r_info), &symbol, &home)) {
             if (home == SHN_UNDEF || GELF_ST_TYPE(symbol.st_info) == STT_TLS)
-                pointer.import = elf_strptr(image->elf, table_header.sh_link, symbol.st_name);
+                relocation.import = elf_strptr(image->elf, table_header.sh_link, symbol.st_name);
             else
-                pointer.target += pmb_image_symbol_address(image, &symbol, home);
+                relocation.value += pmb_image_symbol_address(image, &symbol, home);
         }
-        g_array_append_val(pointers, pointer);
+        g_array_append_val(relocations, relocation);
     }
 }
 
-static void add_stored(const struct pmb_image *image, uint64_t address, GArray *pointers)
+static void add_stored(const struct pmb_image *image, uint64_t address, GArray *relocations)
 {
-    int64_t target = 0;
-    if (pmb_image_integer(image, address, 8, &target)) {
-        struct pmb_pointer pointer = {.address = address, .target = (uint64_t)target};
-        g_array_append_val(pointers, pointer);
+    int64_t stored = 0;
+    if (pmb_image_integer(image, address, 8, &stored)) {
+        struct pmb_relocation relocation = {.address = address, .value = (uint64_t)stored};
+        g_array_append_val(relocations, relocation);
     }
 }
 
 /* An even entry is a pointer's address; an odd one is a bitmap of the 63 words that follow. */
-static void read_packed(const struct pmb_image *image, const GElf_Shdr *header, GArray *pointers)
+static void read_packed(const struct pmb_image *image, const GElf_Shdr *header, GArray *relocations)
 {
     uint64_t next = 0;
     int64_t word = 0;
@@ -56,39 +56,39 @@ static void read_packed(const struct pmb_image *image, const GElf_Shdr *header, 
          at += 8) {
         uint64_t entry = (uint64_t)word;
         if (!(entry & 1)) {
-            add_stored(image, entry, pointers);
+            add_stored(image, entry, relocations);
             next = entry + 8;
             continue;
         }
         for (unsigned bit = 1; bit < 64; bit++, next += 8)
             if (entry >> bit & 1)
-                add_stored(image, next, pointers);
+                add_stored(image, next, relocations);
     }
 }
 
-GArray *pmb_pointers_read(const struct pmb_image *image)
+GArray *pmb_relocations_read(const struct pmb_image *image)
 {
-    GArray *pointers = g_array_new(FALSE, FALSE, sizeof(struct pmb_pointer));
+    GArray *relocations = g_array_new(FALSE, FALSE, sizeof(struct pmb_relocation));
     Elf_Data *extended = image->type == ET_REL
-                             ? elf_getdata(pmb_image_section(image, SHT_SYMTAB_SHNDX), NULL)
+                             ? elf_getdata(pmb_image_find_scn(image, SHT_SYMTAB_SHNDX), NULL)
                              : NULL;
     GElf_Shdr header;
     for (Elf_Scn *section = NULL; (section = elf_nextscn(image->elf, section));) {
         if (!gelf_getshdr(section, &header))
             continue;
         if (header.sh_type == SHT_RELA)
-            read_rela(image, section, &header, extended, pointers);
+            read_rela(image, section, &header, extended, relocations);
         else if (header.sh_type == PACKED_RELOCATIONS)
-            read_packed(image, &header, pointers);
+            read_packed(image, &header, relocations);
     }
-    pmb_sort_by_address(pointers);
-    return pointers;
+    pmb_sort_by_address(relocations);
+    return relocations;
 }
 
 /* The two architectures' relocation numbers do not overlap. */
-bool pmb_pointer_is_relative(const struct pmb_pointer *pointer)
+bool pmb_relocation_is_relative(const struct pmb_relocation *relocation)
 {
-    switch (pointer->type) {
+    switch (relocation->type) {
     case R_X86_64_PC32:
     case R_X86_64_PLT32:
     case R_X86_64_GOTPCREL:

@@ -3,15 +3,15 @@
 
 #include "elf/code.h"
 
-struct pmb_pointer {
+struct pmb_relocation {
     uint64_t address;   /* of the place */
-    uint64_t target;    /* the symbol's address plus the addend; only the addend for an import */
+    uint64_t value;     /* the symbol's address plus the addend; only the addend for an import */
     const char *import; /* the symbol, where it is defined in another file */
     uint32_t type;      /* of the relocation */
 };
 
-/* An array of struct pmb_pointer, by address. */
-GArray *pmb_pointers_read(const struct pmb_image *image);
+/* An array of struct pmb_relocation, by address. */
+GArray *pmb_relocations_read(const struct pmb_image *image);
 
 /* Whether an object file's relocation is relative to its own place. */
-bool pmb_pointer_is_relative(const struct pmb_pointer *pointer);
+bool pmb_relocation_is_relative(const struct pmb_relocation *relocation);

@@ -28,7 +28,7 @@ static const struct suffix *find_suffix(const char *word, size_t length)
     return NULL;
 }
 
-struct pmb_symbol_name pmb_name_parse(const char *symbol)
+struct pmb_symbol_name pmb_symbol_name_parse(const char *symbol)
 {
     struct pmb_symbol_name name = {.length = strlen(symbol), .stem = strlen(symbol)};
     const char *dot = NULL;
@@ -47,9 +47,9 @@ struct pmb_symbol_name pmb_name_parse(const char *symbol)
     return name;
 }
 
-const char *pmb_name_plain(const char *symbol, GStringChunk *strings)
+const char *pmb_symbol_name_plain(const char *symbol, GStringChunk *strings)
 {
-    size_t length = pmb_name_parse(symbol).length;
+    size_t length = pmb_symbol_name_parse(symbol).length;
     if (!symbol[length] && !strstr(symbol, UNIQUE))
         return symbol;
     char *name = g_string_chunk_insert_len(strings, symbol, (gssize)length);
@@ -62,7 +62,7 @@ const char *pmb_name_plain(const char *symbol, GStringChunk *strings)
     return name;
 }
 
-bool pmb_name_is_made_up(const char *symbol)
+bool pmb_symbol_name_is_generated(const char *symbol)
 {
     static const char *const prefixes[] = {"$",     ".L",        ".str",
                                            "anon.", "reltable.", "switch.table."};

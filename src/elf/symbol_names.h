@@ -11,14 +11,14 @@ struct pmb_symbol_name {
     bool derived;  /* a part or a clone of a function, which need not itself exist */
 };
 
-struct pmb_symbol_name pmb_name_parse(const char *symbol);
+struct pmb_symbol_name pmb_symbol_name_parse(const char *symbol);
 
 /* The name without its suffixes, also those within: clang calls a function's static variable
  * f.__uniq.N.variable. It is `symbol` itself, or lives in `strings`. */
-const char *pmb_name_plain(const char *symbol, GStringChunk *strings);
+const char *pmb_symbol_name_plain(const char *symbol, GStringChunk *strings);
 
 /* Names that a compiler makes up for literals and labels, which differ from build to build. */
-bool pmb_name_is_made_up(const char *symbol);
+bool pmb_symbol_name_is_generated(const char *symbol);
 
 /* The section that a linker puts an object file's section in: ".text.hot" for ".text.hot.f". */
 const char *pmb_section_family(const char *section);

@@ -26,15 +26,15 @@ bool pmb_symbol_get(Elf_Data *table, Elf_Data *extended, size_t index, GElf_Sym 
 }
 
 static void add_part(struct pmb_binary *binary, const GElf_Sym *symbol, const char *name,
-                     const struct pmb_region *region, struct origin origin)
+                     const struct pmb_section *section, struct origin origin)
 {
     bool local = GELF_ST_BIND(symbol->st_info) == STB_LOCAL;
     struct pmb_part part = {
         .address = symbol->st_value,
-        .size = MIN(symbol->st_size, region->address + region->size - symbol->st_value),
+        .size = MIN(symbol->st_size, section->address + section->size - symbol->st_value),
         .symbol = name,
-        .section = pmb_binary_section_name(binary, region),
-        .cold = pmb_name_parse(name).cold || pmb_section_is_cold(region->name),
+        .section = pmb_binary_section_name(binary, section),
+        .cold = pmb_symbol_name_parse(name).cold || pmb_section_is_cold(section->name),
         .global = !local,
     };
     if (origin.file && (local || (binary->image->type == ET_REL && origin.unit == 1))) {
@@ -47,22 +47,22 @@ static void add_part(struct pmb_binary *binary, const GElf_Sym *symbol, const ch
 static void add_symbol(struct pmb_binary *binary, const GElf_Sym *symbol, const char *name,
                        struct origin origin)
 {
-    const struct pmb_region *region = pmb_image_region(binary->image, symbol->st_value);
+    const struct pmb_section *section = pmb_image_section_at(binary->image, symbol->st_value);
     int type = GELF_ST_TYPE(symbol->st_info);
-    bool made_up = pmb_name_is_made_up(name);
+    bool generated = pmb_symbol_name_is_generated(name);
     bool function = type == STT_FUNC || type == STT_GNU_IFUNC;
     /* Assembly often leaves out .type, and so does clang for a function's cold part. */
-    bool untyped_code = type == STT_NOTYPE && !made_up &&
+    bool untyped_code = type == STT_NOTYPE && !generated &&
                         (symbol->st_size > 0 || GELF_ST_BIND(symbol->st_info) != STB_LOCAL);
-    if (region && region->code && *name && (function || untyped_code)) {
-        add_part(binary, symbol, name, region, origin);
+    if (section && section->code && *name && (function || untyped_code)) {
+        add_part(binary, symbol, name, section, origin);
         return;
     }
     if (type != STT_OBJECT && type != STT_NOTYPE && type != STT_TLS)
         return;
-    struct pmb_object object = {symbol->st_value, symbol->st_size, NULL};
-    if (!made_up)
-        object.name = pmb_name_plain(name, binary->strings);
+    struct pmb_variable object = {symbol->st_value, symbol->st_size, NULL};
+    if (!generated)
+        object.name = pmb_symbol_name_plain(name, binary->strings);
     if (type != STT_TLS)
         g_array_append_val(object.size > 0 ? binary->objects : binary->labels, object);
     else if (object.size > 0)
@@ -75,7 +75,7 @@ static void read_table(struct pmb_binary *binary, const struct pmb_image *image,
     Elf_Data *data = elf_getdata(table, NULL);
     if (!data || !gelf_getshdr(table, &header))
         return;
-    Elf_Data *extended = elf_getdata(pmb_image_section(image, SHT_SYMTAB_SHNDX), NULL);
+    Elf_Data *extended = elf_getdata(pmb_image_find_scn(image, SHT_SYMTAB_SHNDX), NULL);
     struct origin origin = {0};
     GElf_Sym symbol;
     size_t section = 0;
@@ -94,7 +94,7 @@ static void read_table(struct pmb_binary *binary, const struct pmb_image *image,
 
 /* .eh_frame_hdr lists every function that can be unwound, named or not (Linux Standard Base,
  * "Exception Frames"). Linkers write it in one encoding. */
-static void read_frames(struct pmb_binary *binary, const struct pmb_region *table)
+static void read_frames(struct pmb_binary *binary, const struct pmb_section *table)
 {
     enum {
         HEADER = 12,
@@ -139,8 +139,8 @@ static int by_address_and_merit(const void *left, const void *right)
 
 static int by_address_and_name(const void *left, const void *right)
 {
-    const struct pmb_object *a = left;
-    const struct pmb_object *b = right;
+    const struct pmb_variable *a = left;
+    const struct pmb_variable *b = right;
     if (a->address != b->address)
         return ORDER(a->address, b->address);
     return a->size != b->size ? ORDER(a->size, b->size) : g_strcmp0(a->name, b->name);
@@ -149,10 +149,10 @@ static int by_address_and_name(const void *left, const void *right)
 /* Code without a .size runs up to whatever comes next, less the padding before that. */
 static uint64_t infer_size(const struct pmb_binary *binary, uint64_t address)
 {
-    const struct pmb_region *region = pmb_image_region(binary->image, address);
+    const struct pmb_section *section = pmb_image_section_at(binary->image, address);
     const struct pmb_part *part = pmb_above(binary->parts, address);
     const struct pmb_span *frame = pmb_above(binary->frames, address);
-    uint64_t end = region->address + region->size;
+    uint64_t end = section->address + section->size;
     end = part ? MIN(end, part->address) : end;
     end = frame ? MIN(end, frame->address) : end;
     return pmb_code_trim(binary->image, address, end - address);
@@ -186,16 +186,17 @@ static void settle_parts(struct pmb_binary *binary)
 void pmb_symbols_read(struct pmb_binary *binary)
 {
     const struct pmb_image *image = binary->image;
-    if (!pmb_image_section(image, SHT_SYMTAB) && binary->debug &&
-        pmb_image_section(binary->debug, SHT_SYMTAB))
+    if (!pmb_image_find_scn(image, SHT_SYMTAB) && binary->debug &&
+        pmb_image_find_scn(binary->debug, SHT_SYMTAB))
         image = binary->debug;
-    binary->stripped = !pmb_image_section(image, SHT_SYMTAB);
-    read_table(binary, image, pmb_image_section(image, binary->stripped ? SHT_DYNSYM : SHT_SYMTAB));
+    binary->stripped = !pmb_image_find_scn(image, SHT_SYMTAB);
+    read_table(binary, image,
+               pmb_image_find_scn(image, binary->stripped ? SHT_DYNSYM : SHT_SYMTAB));
 
-    for (guint i = 0; i < binary->image->regions->len; i++) {
-        const struct pmb_region *region = PMB_REGION(binary->image, i);
-        if (strcmp(region->name, ".eh_frame_hdr") == 0)
-            read_frames(binary, region);
+    for (guint i = 0; i < binary->image->sections->len; i++) {
+        const struct pmb_section *section = PMB_SECTION(binary->image, i);
+        if (strcmp(section->name, ".eh_frame_hdr") == 0)
+            read_frames(binary, section);
     }
     g_array_sort(binary->objects, by_address_and_name);
     pmb_sort_by_address(binary->labels);

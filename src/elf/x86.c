@@ -62,7 +62,7 @@ struct field {
     unsigned at, size;
 };
 
-struct encoding {
+struct x86_encoding {
     const uint8_t *bytes; /* readable well past the longest instruction */
     unsigned length;
     bool operand16, address32, wide, repeat, thread, extended_base, vector;
@@ -74,7 +74,7 @@ struct encoding {
     struct field displacement, immediate;
 };
 
-static void read_prefixes(struct encoding *e)
+static void read_prefixes(struct x86_encoding *e)
 {
     for (; e->length < LONGEST && one_byte[e->bytes[e->length]] == 'p'; e->length++) {
         uint8_t prefix = e->bytes[e->length];
@@ -88,7 +88,7 @@ static void read_prefixes(struct encoding *e)
     }
 }
 
-static void read_opcode(struct encoding *e)
+static void read_opcode(struct x86_encoding *e)
 {
     const uint8_t *p = e->bytes + e->length;
     unsigned escape = 0;
@@ -119,7 +119,7 @@ static void read_opcode(struct encoding *e)
     e->length += escape + 1;
 }
 
-static char operands(const struct encoding *e)
+static char operands(const struct x86_encoding *e)
 {
     switch (e->map) {
     case MAP_ONE_BYTE:
@@ -136,7 +136,7 @@ static char operands(const struct encoding *e)
     }
 }
 
-static void read_modrm(struct encoding *e)
+static void read_modrm(struct x86_encoding *e)
 {
     e->modrm = e->bytes[e->length++];
     unsigned mod = e->modrm >> 6;
@@ -151,7 +151,7 @@ static void read_modrm(struct encoding *e)
     e->length += size;
 }
 
-static unsigned immediate_size(const struct encoding *e)
+static unsigned immediate_size(const struct x86_encoding *e)
 {
     unsigned usual = e->operand16 && !e->wide ? 2 : 4;
     switch (e->operands) {
@@ -179,7 +179,7 @@ static unsigned immediate_size(const struct encoding *e)
     }
 }
 
-static bool parse(struct encoding *e)
+static bool parse(struct x86_encoding *e)
 {
     read_prefixes(e);
     read_opcode(e);
@@ -191,12 +191,12 @@ static bool parse(struct encoding *e)
     return e->operands != 'x' && e->operands != 'p' && e->length <= LONGEST;
 }
 
-static bool is(const struct encoding *e, enum map map, unsigned opcode)
+static bool is(const struct x86_encoding *e, enum map map, unsigned opcode)
 {
     return !e->vector && e->map == map && e->opcode == opcode;
 }
 
-static enum pmb_flow flow(const struct encoding *e)
+static enum pmb_flow flow(const struct x86_encoding *e)
 {
     if (is(e, MAP_ONE_BYTE, 0xe9) || is(e, MAP_ONE_BYTE, 0xeb))
         return PMB_FLOW_JUMP;
@@ -210,23 +210,24 @@ static enum pmb_flow flow(const struct encoding *e)
 }
 
 /* MOVUPS, MOVAPS, MOVDQU and their kin, but not MOVSS, MOVSD or MMX's MOVQ. */
-static bool loads_whole_vector(const struct encoding *e)
+static bool loads_whole_vector(const struct x86_encoding *e)
 {
     return e->map == MAP_0F && (e->opcode == 0x28 || (e->opcode == 0x10 && e->selector < 2) ||
                                 (e->opcode == 0x6f && e->selector > 0));
 }
 
 /* Moves a field out of the instruction's form and into a reference. */
-static void take_field(const struct encoding *e, struct field field, enum pmb_use use,
-                       GArray *pointers, struct pmb_instruction *out,
+static void take_field(const struct x86_encoding *e, struct field field, enum pmb_use use,
+                       GArray *relocations, struct pmb_instruction *out,
                        struct pmb_reference *reference)
 {
     uint64_t value = (uint64_t)pmb_little_endian(e->bytes + field.at, field.size);
-    const struct pmb_pointer *pointer =
-        pointers ? pmb_exactly_at(pointers, out->address + field.at) : NULL;
-    if (pointer) {
-        value = pointer->target + (pmb_pointer_is_relative(pointer) ? e->length - field.at : 0);
-        reference->import = pointer->import;
+    const struct pmb_relocation *relocation =
+        relocations ? pmb_exactly_at(relocations, out->address + field.at) : NULL;
+    if (relocation) {
+        value =
+            relocation->value + (pmb_relocation_is_relative(relocation) ? e->length - field.at : 0);
+        reference->import = relocation->import;
         use = use == PMB_USE_NUMBER ? PMB_USE_ADDRESS : use;
     } else if (use != PMB_USE_NUMBER) {
         value += out->address + e->length;
@@ -239,7 +240,7 @@ static void take_field(const struct encoding *e, struct field field, enum pmb_us
 }
 
 /* The assembler picks the short or the long form of a jump by the distance alone. */
-static void shorten_jump(const struct encoding *e, struct pmb_instruction *out)
+static void shorten_jump(const struct x86_encoding *e, struct pmb_instruction *out)
 {
     if (is(e, MAP_ONE_BYTE, 0xe9)) {
         out->form[e->immediate.at - 1] = 0xeb;
@@ -250,7 +251,7 @@ static void shorten_jump(const struct encoding *e, struct pmb_instruction *out)
 }
 
 /* Addresses are moved, pushed, added, subtracted and compared, but not masked or multiplied. */
-static bool may_hold_address(const struct encoding *e)
+static bool may_hold_address(const struct x86_encoding *e)
 {
     unsigned operation = (e->opcode == 0x81 ? e->modrm : e->opcode) >> 3 & 7;
     if (e->opcode < 0x40 || e->opcode == 0x81)
@@ -258,7 +259,7 @@ static bool may_hold_address(const struct encoding *e)
     return e->operands == 'v' || e->operands == 'o' || e->opcode == 0xc7 || e->opcode == 0x68;
 }
 
-static void describe(const struct encoding *e, GArray *pointers, struct pmb_instruction *out)
+static void describe(const struct x86_encoding *e, GArray *relocations, struct pmb_instruction *out)
 {
     out->length = (uint8_t)e->length;
     memcpy(out->form, e->bytes, e->length);
@@ -267,32 +268,32 @@ static void describe(const struct encoding *e, GArray *pointers, struct pmb_inst
     out->nop =
         is(e, MAP_0F, 0x1f) || (is(e, MAP_ONE_BYTE, 0x90) && !e->repeat && !e->extended_base);
     if (e->operands == 'j' || e->operands == 'J') {
-        take_field(e, e->immediate, PMB_USE_CONTROL, pointers, out, &out->references[0]);
+        take_field(e, e->immediate, PMB_USE_CONTROL, relocations, out, &out->references[0]);
         shorten_jump(e, out);
         return;
     }
     if (e->displacement.size == 4) {
         enum pmb_use use = is(e, MAP_ONE_BYTE, 0x8d) ? PMB_USE_ADDRESS : PMB_USE_ACCESS;
-        take_field(e, e->displacement, e->rip_relative ? use : PMB_USE_NUMBER, pointers, out,
+        take_field(e, e->displacement, e->rip_relative ? use : PMB_USE_NUMBER, relocations, out,
                    &out->references[0]);
     }
     if (e->immediate.size >= 4 && may_hold_address(e))
-        take_field(e, e->immediate, PMB_USE_NUMBER, pointers, out, &out->references[1]);
+        take_field(e, e->immediate, PMB_USE_NUMBER, relocations, out, &out->references[1]);
 }
 
-void pmb_x86_decode(const uint8_t *bytes, uint64_t size, uint64_t address, GArray *pointers,
+void pmb_x86_decode(const uint8_t *bytes, uint64_t size, uint64_t address, GArray *relocations,
                     GArray *code)
 {
     uint8_t tail[3 * LONGEST];
     for (uint64_t at = 0; at < size;) {
-        struct encoding encoding = {.bytes = bytes + at};
+        struct x86_encoding encoding = {.bytes = bytes + at};
         if (size - at < sizeof tail) {
             memset(tail, 0, sizeof tail);
             encoding.bytes = memcpy(tail, bytes + at, size - at);
         }
         struct pmb_instruction instruction = {address + at, .form = {bytes[at]}, .length = 1};
         if (parse(&encoding) && encoding.length <= size - at)
-            describe(&encoding, pointers, &instruction);
+            describe(&encoding, relocations, &instruction);
         g_array_append_val(code, instruction);
         at += instruction.length;
     }

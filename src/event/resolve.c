@@ -12,7 +12,7 @@
 #define BLANKS " \t\r\n"
 #define SEPARATORS ",;" BLANKS
 
-struct parser {
+struct list_parser {
     struct pmb_resolver *resolver;
     pmb_events *events;
     struct pmb_error *error;
@@ -31,7 +31,7 @@ void pmb_resolver_each(const struct pmb_resolver *resolver, pmb_name_fn *visit, 
     pmb_tracepoint_each(resolver, visit, data);
 }
 
-static bool keep(struct parser *parser, struct pmb_event *event)
+static bool keep(struct list_parser *parser, struct pmb_event *event)
 {
     event->named = true;
     event->bundle = parser->bundle;
@@ -39,7 +39,7 @@ static bool keep(struct parser *parser, struct pmb_event *event)
     return pmb_events_add(parser->events, event, parser->error);
 }
 
-static bool add_event(struct parser *parser, const char *typed)
+static bool add_event(struct list_parser *parser, const char *typed)
 {
     struct pmb_draft draft;
     struct pmb_error cause = {0};
@@ -57,7 +57,7 @@ static bool add_event(struct parser *parser, const char *typed)
 }
 
 struct expansion {
-    struct parser *parser;
+    struct list_parser *parser;
     char prefix[PMB_NAME_LIMIT], pattern[PMB_NAME_LIMIT];
     const char *modifiers;
     size_t matches;
@@ -78,7 +78,7 @@ static void add_if_matching(const struct pmb_name *name, void *data)
     expansion->failed = !add_event(expansion->parser, typed);
 }
 
-static bool add_pattern(struct parser *parser, const char *typed)
+static bool add_pattern(struct list_parser *parser, const char *typed)
 {
     struct expansion expansion = {.parser = parser};
     struct pmb_resolver source = *parser->resolver;
@@ -120,7 +120,7 @@ static size_t item_length(const char *text)
     return (size_t)(rest - text) + strcspn(rest, SEPARATORS "{}");
 }
 
-static bool add_item(struct parser *parser, const char *text, size_t length)
+static bool add_item(struct list_parser *parser, const char *text, size_t length)
 {
     char typed[PMB_NAME_LIMIT];
     size_t kept = 0;
@@ -138,7 +138,7 @@ static bool add_item(struct parser *parser, const char *text, size_t length)
     return strchr(typed, '*') ? add_pattern(parser, typed) : add_event(parser, typed);
 }
 
-static bool open_group(struct parser *parser, const char *text)
+static bool open_group(struct list_parser *parser, const char *text)
 {
     const char *close = text + 1 + strcspn(text + 1, "{}");
     if (*close != '}')
@@ -152,7 +152,7 @@ static bool open_group(struct parser *parser, const char *text)
 }
 
 /* Takes a brace or an event from the front of `*text`. */
-static bool take_next(struct parser *parser, const char **text)
+static bool take_next(struct list_parser *parser, const char **text)
 {
     const char *start = *text;
     if (*start == '{') {
@@ -196,7 +196,7 @@ static char *read_list(const char *path, struct pmb_error *error)
     return text;
 }
 
-static bool add_file(struct parser *parser, const char *path)
+static bool add_file(struct list_parser *parser, const char *path)
 {
     char *list = read_list(path, parser->error);
     if (!list)
@@ -218,7 +218,7 @@ static bool add_file(struct parser *parser, const char *path)
            pmb_error_set(parser->error, PMB_ERROR_INPUT, "'%s' lists no events", path);
 }
 
-static bool take_file(struct parser *parser, const char **text)
+static bool take_file(struct list_parser *parser, const char **text)
 {
     char path[PATH_MAX];
     size_t length = strcspn(*text, ",");
@@ -232,7 +232,7 @@ static bool take_file(struct parser *parser, const char **text)
 bool pmb_resolver_add(struct pmb_resolver *resolver, pmb_events *events, const char *list,
                       struct pmb_error *error)
 {
-    struct parser parser = {.resolver = resolver, .events = events, .error = error};
+    struct list_parser parser = {.resolver = resolver, .events = events, .error = error};
     resolver->unknown[0] = '\0';
     while (*(list += strspn(list, SEPARATORS)))
         if (!(*list == '@' ? take_file(&parser, &list) : take_next(&parser, &list)))

@@ -196,7 +196,7 @@ enum pmb_lookup pmb_alias_lookup(const struct pmb_resolver *resolver, const char
     return found;
 }
 
-struct walk {
+struct pmu_walk {
     const struct pmb_target *target;
     const char *pmu;
     pmb_name_fn *visit;
@@ -205,7 +205,7 @@ struct walk {
 
 static void visit_alias(const char *alias, void *data)
 {
-    const struct walk *walk = data;
+    const struct pmu_walk *walk = data;
     char name[PMB_NAME_LIMIT], definition[PMB_NAME_LIMIT];
     pmb_sysfs_line(definition, sizeof definition, "%s" PMB_PMU_DEVICES "/%s/events/%s",
                    walk->target->root, walk->pmu, alias);
@@ -218,7 +218,7 @@ static void visit_alias(const char *alias, void *data)
 
 static void visit_pmu(const char *pmu, void *data)
 {
-    struct walk *walk = data;
+    struct pmu_walk *walk = data;
     struct encoding encoding = {.target = walk->target};
     pmb_name_copy(encoding.pmu, pmu);
     walk->pmu = pmu;
@@ -228,6 +228,6 @@ static void visit_pmu(const char *pmu, void *data)
 
 void pmb_alias_each(const struct pmb_resolver *resolver, pmb_name_fn *visit, void *data)
 {
-    struct walk walk = {.target = resolver->target, .visit = visit, .data = data};
+    struct pmu_walk walk = {.target = resolver->target, .visit = visit, .data = data};
     pmb_sysfs_each(visit_pmu, &walk, "%s" PMB_PMU_DEVICES, resolver->target->root);
 }

@@ -67,7 +67,7 @@ enum pmb_lookup pmb_tracepoint_lookup(const struct pmb_resolver *resolver, const
     return PMB_FOUND;
 }
 
-struct walk {
+struct tracefs_walk {
     char tracefs[PATH_MAX];
     const char *system;
     pmb_name_fn *visit;
@@ -76,7 +76,7 @@ struct walk {
 
 static void visit_point(const char *point, void *data)
 {
-    const struct walk *walk = data;
+    const struct tracefs_walk *walk = data;
     if (strcmp(point, "enable") == 0 || strcmp(point, "filter") == 0)
         return;
     char name[PMB_NAME_LIMIT];
@@ -86,7 +86,7 @@ static void visit_point(const char *point, void *data)
 
 static void visit_system(const char *system, void *data)
 {
-    struct walk *walk = data;
+    struct tracefs_walk *walk = data;
     walk->system = system;
     if (strcmp(system, "ftrace") != 0) /* the tracer's own records */
         pmb_sysfs_each(visit_point, walk, "%s/%s", walk->tracefs, system);
@@ -94,7 +94,7 @@ static void visit_system(const char *system, void *data)
 
 void pmb_tracepoint_each(const struct pmb_resolver *resolver, pmb_name_fn *visit, void *data)
 {
-    struct walk walk = {.visit = visit, .data = data};
+    struct tracefs_walk walk = {.visit = visit, .data = data};
     if (find_tracefs(resolver->target, walk.tracefs) == 0)
         pmb_sysfs_each(visit_system, &walk, "%s", walk.tracefs);
 }

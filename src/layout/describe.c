@@ -139,9 +139,9 @@ static void describe_binaries(const struct pmb_profiles *profiles, struct pmb_la
         out->dwarf = binary->has_dwarf;
         out->extent.functions = binary->functions->len;
         out->extent.size = 0;
-        for (guint i = 0; i < binary->image->regions->len; i++) {
-            const struct pmb_region *region = PMB_REGION(binary->image, i);
-            out->extent.size += region->code && region->bytes ? (int64_t)region->size : 0;
+        for (guint i = 0; i < binary->image->sections->len; i++) {
+            const struct pmb_section *section = PMB_SECTION(binary->image, i);
+            out->extent.size += section->code && section->bytes ? (int64_t)section->size : 0;
         }
         if (profiles->rounds > 0)
             describe_run(profiles, side, out);
@@ -183,13 +183,13 @@ static bool is_listed(const struct pmb_module *module, const char *name)
 
 static void add_sizes(struct section_list *list, int side, const struct pmb_binary *binary)
 {
-    for (guint i = 0; i < binary->image->regions->len; i++) {
-        const struct pmb_region *region = PMB_REGION(binary->image, i);
-        const char *name = pmb_binary_section_name(binary, region);
-        if (!region->code || !region->bytes || !is_listed(list->module, name))
+    for (guint i = 0; i < binary->image->sections->len; i++) {
+        const struct pmb_section *section = PMB_SECTION(binary->image, i);
+        const char *name = pmb_binary_section_name(binary, section);
+        if (!section->code || !section->bytes || !is_listed(list->module, name))
             continue;
         struct pmb_layout_extent *extent = extent_of(list, side, name);
-        extent->size = MAX(extent->size, 0) + (int64_t)region->size;
+        extent->size = MAX(extent->size, 0) + (int64_t)section->size;
         extent->functions = 0;
     }
     for (guint i = 0; i < binary->parts->len; i++) {
@@ -255,6 +255,6 @@ struct pmb_layout *pmb_layout_describe(const struct pmb_profiles *profiles)
     pmb_describe_functions(profiles, layout);
     pmb_layout_demangle(layout);
     pmb_describe_notes(profiles, layout);
-    pmb_layout_conclude(layout);
+    pmb_describe_findings(layout);
     return layout;
 }

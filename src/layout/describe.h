@@ -13,7 +13,7 @@ char *pmb_layout_short_name(const struct pmb_layout_function *function);
 void pmb_describe_functions(const struct pmb_profiles *profiles, struct pmb_layout *layout);
 void pmb_layout_demangle(struct pmb_layout *layout);
 void pmb_describe_notes(const struct pmb_profiles *profiles, struct pmb_layout *layout);
-void pmb_layout_conclude(struct pmb_layout *layout);
+void pmb_describe_findings(struct pmb_layout *layout);
 
 /* Fills in a null cost from `hits`, which may be NULL. Does nothing without sampling. */
 void pmb_describe_cost(const struct pmb_profiles *profiles, int side, const struct pmb_hits *hits,

@@ -133,11 +133,11 @@ static int largest_change_first(const void *left, const void *right)
 static GPtrArray *changed_functions(const struct pmb_layout *layout)
 {
     double least = LEAST_CHANGE * layout->binaries.items[PMB_OLD].extent.cost.cost;
-    size_t rivals = 0;
+    size_t candidates = 0;
     for (size_t i = 0; i < layout->functions.count; i++)
-        rivals += fmax(layout->functions.items[i].old.cost.cost,
-                       layout->functions.items[i].place.cost.cost) >= least;
-    double alpha = excludes_zero(layout->change) ? PMB_ALPHA : pmb_alpha_per_row(rivals + 1);
+        candidates += fmax(layout->functions.items[i].old.cost.cost,
+                           layout->functions.items[i].place.cost.cost) >= least;
+    double alpha = excludes_zero(layout->change) ? PMB_ALPHA : pmb_alpha_per_row(candidates + 1);
     GPtrArray *changed = g_ptr_array_new();
     for (size_t i = 0; i < layout->functions.count; i++) {
         struct pmb_layout_function *function = &layout->functions.items[i];
@@ -175,7 +175,7 @@ static void state_total(struct pmb_layout *layout)
                 layout->sampling.event, figures);
 }
 
-static void blame(struct pmb_layout *layout)
+static void attribute_change(struct pmb_layout *layout)
 {
     g_autoptr(GPtrArray) changed = changed_functions(layout);
     double whole = excludes_zero(layout->change) ? layout->change.cost : 0;
@@ -204,12 +204,12 @@ static void blame(struct pmb_layout *layout)
                 100 * LEAST_PART, word_for(layout, whole));
 }
 
-void pmb_layout_conclude(struct pmb_layout *layout)
+void pmb_describe_findings(struct pmb_layout *layout)
 {
     bool sampled = layout->sampling.event != NULL;
     if (layout->binaries.count == 2 && sampled) {
         state_total(layout);
-        blame(layout);
+        attribute_change(layout);
     } else if (layout->binaries.count == 2) {
         point_out_crossings(layout);
     }

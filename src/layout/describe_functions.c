@@ -60,8 +60,8 @@ static double samples_of(const struct pmb_module *module, const struct pmb_pair 
 
 /* The loop to speak of: the one with most samples, or without samples the shortest that touches
  * another number of lines. */
-static const struct pmb_loop_pair *telling_loop(const struct pmb_module *module, GArray *loops,
-                                                double function_samples)
+static const struct pmb_loop_pair *loop_to_report(const struct pmb_module *module, GArray *loops,
+                                                  double function_samples)
 {
     const struct pmb_loop_pair *best = NULL;
     double most = HOT_LOOP * function_samples;
@@ -105,7 +105,7 @@ static void describe_loops(const struct pmb_module *module, const struct pmb_pai
     g_autoptr(GArray) loops = pmb_pair_loops(pairing, pair);
     list_loops(module, loops, out);
     double samples = samples_of(module, pair);
-    const struct pmb_loop_pair *loop = telling_loop(module, loops, samples);
+    const struct pmb_loop_pair *loop = loop_to_report(module, loops, samples);
     g_autofree char *crossing = loop ? pmb_loop_crossing(loop, PMB_CODE_LINE) : NULL;
     if (loop && !crossing)
         crossing = pmb_loop_crossing(loop, FETCH_BLOCK);
@@ -165,7 +165,7 @@ static void describe_pairs(const struct pmb_profiles *profiles, const struct pmb
 {
     g_autoptr(PmbPairing) pairing =
         pmb_pairing_new(module->sides[PMB_OLD].binary, module->sides[PMB_NEW].binary);
-    pmb_pairing_judge(pairing);
+    pmb_pairing_compare(pairing);
     for (guint i = 0; i < pairing->pairs->len; i++) {
         const struct pmb_pair *pair = &g_array_index(pairing->pairs, struct pmb_pair, i);
         struct pmb_layout_function *out = describe_pair(profiles, module, pair, layout);

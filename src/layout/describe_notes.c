@@ -20,8 +20,8 @@ static bool has_merged_cold_parts(const struct pmb_binary *binary)
 
 static bool has_code(const struct pmb_image *image)
 {
-    for (guint i = 0; i < image->regions->len; i++)
-        if (PMB_REGION(image, i)->code && PMB_REGION(image, i)->bytes)
+    for (guint i = 0; i < image->sections->len; i++)
+        if (PMB_SECTION(image, i)->code && PMB_SECTION(image, i)->bytes)
             return true;
     return false;
 }

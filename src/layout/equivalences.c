@@ -9,11 +9,11 @@
 bool pmb_share_name(GArray *old, uint64_t old_address, GArray *new, uint64_t new_address)
 {
     for (guint i = pmb_count_up_to(old, old_address); i > 0; i--) {
-        const struct pmb_object *a = &g_array_index(old, struct pmb_object, i - 1);
+        const struct pmb_variable *a = &g_array_index(old, struct pmb_variable, i - 1);
         if (a->address != old_address)
             break;
         for (guint k = pmb_count_up_to(new, new_address); k > 0 && a->name; k--) {
-            const struct pmb_object *b = &g_array_index(new, struct pmb_object, k - 1);
+            const struct pmb_variable *b = &g_array_index(new, struct pmb_variable, k - 1);
             if (b->address != new_address)
                 break;
             if (g_strcmp0(a->name, b->name) == 0)
@@ -43,7 +43,7 @@ static bool any_reference(const struct pmb_pair_scope *scope,
 static bool leads_into(const struct pmb_pair_scope *scope G_GNUC_UNUSED,
                        const struct pmb_reference *reference, const void *data)
 {
-    const struct pmb_object *object = data;
+    const struct pmb_variable *object = data;
     return reference->address - object->address < object->size ||
            (reference->use == PMB_USE_NUMBER && reference->address == -object->size);
 }
@@ -52,17 +52,18 @@ static bool is_call_of(const struct pmb_pair_scope *scope, const struct pmb_refe
                        const void *name)
 {
     return reference->use != PMB_USE_NUMBER &&
-           strcmp(pmb_targets_resolve(&scope->pairing->sides[PMB_OLD], reference).name, name) == 0;
+           strcmp(pmb_referents_resolve(&scope->pairing->sides[PMB_OLD], reference).name, name) ==
+               0;
 }
 
 static bool same_thread_local(const struct pmb_pair_scope *scope,
                               const struct pmb_reference *numbers)
 {
-    const struct pmb_targets *sides = scope->pairing->sides;
+    const struct pmb_referents *sides = scope->pairing->sides;
     struct pmb_referent old;
     struct pmb_referent new;
-    if (!pmb_targets_thread_local(&sides[PMB_OLD], numbers[PMB_OLD].address, &old) ||
-        !pmb_targets_thread_local(&sides[PMB_NEW], numbers[PMB_NEW].address, &new) ||
+    if (!pmb_referents_thread_local(&sides[PMB_OLD], numbers[PMB_OLD].address, &old) ||
+        !pmb_referents_thread_local(&sides[PMB_NEW], numbers[PMB_NEW].address, &new) ||
         old.offset != new.offset ||
         !pmb_share_name(sides[PMB_OLD].binary->thread_locals, old.object->address,
                         sides[PMB_NEW].binary->thread_locals, new.object->address))
@@ -74,20 +75,21 @@ static bool same_thread_local(const struct pmb_pair_scope *scope,
 }
 
 /* The old one of two objects, if they are one and each address lies as far from its own. */
-static const struct pmb_object *common_neighbour(const struct pmb_pair_scope *scope,
-                                                 const struct pmb_referent *targets, bool below)
+static const struct pmb_variable *common_neighbour(const struct pmb_pair_scope *scope,
+                                                   const struct pmb_referent *referents, bool below)
 {
     GArray *objects[2];
-    const struct pmb_object *found[2];
+    const struct pmb_variable *found[2];
     for (int side = 0; side < 2; side++) {
         objects[side] = scope->pairing->sides[side].binary->objects;
-        found[side] = below ? pmb_at_or_below(objects[side], targets[side].address - 1)
-                            : pmb_above(objects[side], targets[side].address);
+        found[side] = below ? pmb_at_or_below(objects[side], referents[side].address - 1)
+                            : pmb_above(objects[side], referents[side].address);
         if (!found[side])
             return NULL;
     }
-    bool same = targets[0].address - found[0]->address == targets[1].address - found[1]->address &&
-                pmb_share_name(objects[0], found[0]->address, objects[1], found[1]->address);
+    bool same =
+        referents[0].address - found[0]->address == referents[1].address - found[1]->address &&
+        pmb_share_name(objects[0], found[0]->address, objects[1], found[1]->address);
     return same ? found[PMB_OLD] : NULL;
 }
 
@@ -95,42 +97,44 @@ static const struct pmb_object *common_neighbour(const struct pmb_pair_scope *sc
  * believed only of addresses that lead to plainly different things, not to one whose contents
  * changed. */
 static bool beside_same_array(const struct pmb_pair_scope *scope,
-                              const struct pmb_referent *targets)
+                              const struct pmb_referent *referents)
 {
-    const struct pmb_referent *old = &targets[PMB_OLD];
-    const struct pmb_referent *new = &targets[PMB_NEW];
-    if (old->kind == new->kind && old->kind != PMB_REFERENT_UNNAMED_DATA && old->region &&
-        old->region->constant &&strcmp(old->name, new->name) == 0)
+    const struct pmb_referent *old = &referents[PMB_OLD];
+    const struct pmb_referent *new = &referents[PMB_NEW];
+    if (old->kind == new->kind && old->kind != PMB_REFERENT_UNNAMED_DATA && old->section &&
+        old->section->constant &&strcmp(old->name, new->name) == 0)
         return false;
-    const struct pmb_object *array = common_neighbour(scope, targets, true);
+    const struct pmb_variable *array = common_neighbour(scope, referents, true);
     if (array && old->address - array->address - array->size < FURTHEST_OUT &&
         any_reference(scope, leads_into, array))
         return true;
     bool both_starts = old->object && new->object && old->offset == 0 && new->offset == 0;
     bool one_object = old->object && new->object &&strcmp(old->name, new->name) == 0;
-    array = common_neighbour(scope, targets, false);
+    array = common_neighbour(scope, referents, false);
     return array && !both_starts && !one_object && array->address - old->address <= FURTHEST_OUT;
 }
 
-bool pmb_references_excused(const struct pmb_pair_scope *scope,
-                            const struct pmb_reference *references)
+bool pmb_references_equivalent(const struct pmb_pair_scope *scope,
+                               const struct pmb_reference *references)
 {
-    const struct pmb_targets *sides = scope->pairing->sides;
+    const struct pmb_referents *sides = scope->pairing->sides;
     if (references->use == PMB_USE_NUMBER && same_thread_local(scope, references))
         return true;
     if (references->use == PMB_USE_NUMBER && !pmb_scope_is_fixed(scope))
         return false;
-    const struct pmb_referent targets[] = {
-        pmb_targets_resolve(&sides[PMB_OLD], &references[PMB_OLD]),
-        pmb_targets_resolve(&sides[PMB_NEW], &references[PMB_NEW])};
-    if (targets[PMB_OLD].kind == PMB_REFERENT_IMPORT ||
-        targets[PMB_NEW].kind == PMB_REFERENT_IMPORT)
+    const struct pmb_referent referents[] = {
+        pmb_referents_resolve(&sides[PMB_OLD], &references[PMB_OLD]),
+        pmb_referents_resolve(&sides[PMB_NEW], &references[PMB_NEW])};
+    if (referents[PMB_OLD].kind == PMB_REFERENT_IMPORT ||
+        referents[PMB_NEW].kind == PMB_REFERENT_IMPORT)
         return false;
     /* The linker's own symbols, such as _end, have no size. Nor have most constants in assembly. */
-    const struct pmb_region *region = targets[PMB_OLD].region;
-    bool holds_constant = region && region->constant && g_str_has_prefix(region->name, ".rodata");
-    if (!holds_constant && pmb_share_name(sides[PMB_OLD].binary->labels, targets[PMB_OLD].address,
-                                          sides[PMB_NEW].binary->labels, targets[PMB_NEW].address))
+    const struct pmb_section *section = referents[PMB_OLD].section;
+    bool holds_constant =
+        section && section->constant && g_str_has_prefix(section->name, ".rodata");
+    if (!holds_constant &&
+        pmb_share_name(sides[PMB_OLD].binary->labels, referents[PMB_OLD].address,
+                       sides[PMB_NEW].binary->labels, referents[PMB_NEW].address))
         return true;
-    return references->use != PMB_USE_ACCESS && beside_same_array(scope, targets);
+    return references->use != PMB_USE_ACCESS && beside_same_array(scope, referents);
 }

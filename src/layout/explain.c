@@ -6,14 +6,14 @@
 static char *describe(const struct pmb_pair_scope *scope, int side,
                       const struct pmb_reference *reference, size_t skipped)
 {
-    struct pmb_referent target = pmb_targets_resolve(&scope->pairing->sides[side], reference);
+    struct pmb_referent referent = pmb_referents_resolve(&scope->pairing->sides[side], reference);
     if (reference->use == PMB_USE_NONE)
         return g_strdup("a constant");
-    if (target.kind == PMB_REFERENT_NOWHERE ||
+    if (referent.kind == PMB_REFERENT_NOWHERE ||
         (reference->use == PMB_USE_NUMBER && !pmb_scope_is_fixed(scope)))
         return g_strdup_printf("%" G_GINT64_FORMAT, (gint64)reference->address);
-    if (target.kind == PMB_REFERENT_CONSTANT) {
-        const char *text = pmb_targets_text(&scope->pairing->sides[side], target.address);
+    if (referent.kind == PMB_REFERENT_CONSTANT) {
+        const char *text = pmb_referents_text(&scope->pairing->sides[side], referent.address);
         if (!text || !*text || reference->use == PMB_USE_ACCESS)
             return g_strdup("a constant");
         text += skipped;
@@ -22,11 +22,12 @@ static char *describe(const struct pmb_pair_scope *scope, int side,
         return g_strdup_printf("\"%s%s%s\"", skipped ? "..." : "", escaped,
                                strcmp(start, text) ? "..." : "");
     }
-    if (target.kind == PMB_REFERENT_UNNAMED_CODE || target.kind == PMB_REFERENT_UNNAMED_DATA)
-        return g_strdup(target.kind == PMB_REFERENT_UNNAMED_CODE ? "unnamed code" : "unnamed data");
-    return target.offset
-               ? g_strdup_printf("%s%+" G_GINT64_FORMAT, target.name, (gint64)target.offset)
-               : g_strdup(target.name);
+    if (referent.kind == PMB_REFERENT_UNNAMED_CODE || referent.kind == PMB_REFERENT_UNNAMED_DATA)
+        return g_strdup(referent.kind == PMB_REFERENT_UNNAMED_CODE ? "unnamed code"
+                                                                   : "unnamed data");
+    return referent.offset
+               ? g_strdup_printf("%s%+" G_GINT64_FORMAT, referent.name, (gint64)referent.offset)
+               : g_strdup(referent.name);
 }
 
 /* The bytes of two long strings to leave out, so that the place where they part is shown. */
@@ -35,9 +36,9 @@ static size_t common_start(const struct pmb_pair_scope *scope,
 {
     const char *texts[2];
     for (int side = 0; side < 2; side++) {
-        const struct pmb_targets *targets = &scope->pairing->sides[side];
-        texts[side] =
-            pmb_targets_text(targets, pmb_targets_resolve(targets, &references[side]).address);
+        const struct pmb_referents *referents = &scope->pairing->sides[side];
+        texts[side] = pmb_referents_text(
+            referents, pmb_referents_resolve(referents, &references[side]).address);
         if (!texts[side])
             return 0;
     }

@@ -14,8 +14,8 @@ static GPtrArray *decode(const struct pmb_pairing *pairing, const struct pmb_pai
     const struct pmb_function *function = pair->functions[side];
     GPtrArray *code = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
     for (guint i = 0; i < function->parts->len; i++)
-        g_ptr_array_add(code,
-                        pmb_targets_decode(&pairing->sides[side], PMB_PART(function, i), padding));
+        g_ptr_array_add(
+            code, pmb_referents_decode(&pairing->sides[side], PMB_PART(function, i), padding));
     return code;
 }
 
@@ -99,7 +99,7 @@ static bool in_same_place(const struct pmb_pairing *pairing, const struct pmb_pa
     return true;
 }
 
-static void judge(struct pmb_pairing *pairing, struct pmb_pair *pair, GHashTable *tables)
+static void compare_pair(struct pmb_pairing *pairing, struct pmb_pair *pair, GHashTable *tables)
 {
     uint64_t padding[] = {0, 0};
     g_autoptr(GPtrArray) old = decode(pairing, pair, PMB_OLD, &padding[PMB_OLD]);
@@ -119,7 +119,7 @@ static void judge(struct pmb_pairing *pairing, struct pmb_pair *pair, GHashTable
     g_free(difference.detail);
 }
 
-void pmb_pairing_judge(struct pmb_pairing *pairing)
+void pmb_pairing_compare(struct pmb_pairing *pairing)
 {
     g_autoptr(GHashTable) tables = pmb_scope_tables_new();
     for (guint i = 0; i < pairing->pairs->len; i++) {
@@ -129,7 +129,7 @@ void pmb_pairing_judge(struct pmb_pairing *pairing)
         if (pairing->sides[PMB_OLD].binary == pairing->sides[PMB_NEW].binary)
             pair->status = PMB_STATUS_SAME;
         else
-            judge(pairing, pair, tables);
+            compare_pair(pairing, pair, tables);
     }
 }
 

@@ -6,7 +6,7 @@
 #define PMB_CODE_LINE 64 /* bytes that the front end fetches and caches together */
 
 /* Gives each pair that has both functions its status and detail. */
-void pmb_pairing_judge(struct pmb_pairing *pairing);
+void pmb_pairing_compare(struct pmb_pairing *pairing);
 
 /* One loop in the two builds. */
 struct pmb_loop_pair {

@@ -9,35 +9,35 @@ struct candidate {
 };
 
 /* The functions of one name. */
-struct namesakes {
+struct name_group {
     GArray *sides[2]; /* of struct candidate */
 };
 
 /* What two candidates must share, and share with no other, to be paired in one step. */
-struct clue {
+struct criterion {
     const char *name;
     guint components; /* at the end of the source path */
     bool code;
     bool in_order; /* several alike are paired in order, if both sides have as many */
 };
 
-static struct namesakes *namesakes_new(void)
+static struct name_group *name_group_new(void)
 {
-    struct namesakes *group = g_new(struct namesakes, 1);
+    struct name_group *group = g_new(struct name_group, 1);
     for (int side = 0; side < 2; side++)
         group->sides[side] = g_array_new(FALSE, FALSE, sizeof(struct candidate));
     return group;
 }
 
-static void namesakes_free(void *data)
+static void name_group_free(void *data)
 {
-    struct namesakes *group = data;
+    struct name_group *group = data;
     for (int side = 0; side < 2; side++)
         g_array_unref(group->sides[side]);
     g_free(group);
 }
 
-static struct candidate *candidate(const struct namesakes *group, int side, guint index)
+static struct candidate *candidate(const struct name_group *group, int side, guint index)
 {
     return &g_array_index(group->sides[side], struct candidate, index);
 }
@@ -59,24 +59,24 @@ static void add_pair(struct pmb_pairing *pairing, struct pmb_pair pair)
 }
 
 static void join(struct pmb_pairing *pairing, struct candidate *old, struct candidate *new,
-                 const char *clue)
+                 const char *criterion)
 {
     old->paired = new->paired = true;
-    add_pair(pairing, (struct pmb_pair){{old->function, new->function}, .matched_by = clue});
+    add_pair(pairing, (struct pmb_pair){{old->function, new->function}, .matched_by = criterion});
 }
 
 /* A table from what the clue says of each unpaired candidate to a GPtrArray of them. */
-static GHashTable *sort_by_clue(const struct namesakes *group, int side, struct clue clue)
+static GHashTable *bucket_by(const struct name_group *group, int side, struct criterion criterion)
 {
     GHashTable *buckets =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
     for (guint i = 0; i < group->sides[side]->len; i++) {
         struct candidate *one = candidate(group, side, i);
-        const char *tail = path_tail(one->function->source, clue.components);
+        const char *tail = path_tail(one->function->source, criterion.components);
         if (one->paired || !tail)
             continue;
-        g_autofree char *key =
-            g_strdup_printf("%" G_GINT64_MODIFIER "x %s", clue.code ? one->fingerprint : 0, tail);
+        g_autofree char *key = g_strdup_printf("%" G_GINT64_MODIFIER "x %s",
+                                               criterion.code ? one->fingerprint : 0, tail);
         GPtrArray *bucket = g_hash_table_lookup(buckets, key);
         if (!bucket) {
             bucket = g_ptr_array_new();
@@ -87,10 +87,11 @@ static GHashTable *sort_by_clue(const struct namesakes *group, int side, struct 
     return buckets;
 }
 
-static void apply(struct pmb_pairing *pairing, const struct namesakes *group, struct clue clue)
+static void apply(struct pmb_pairing *pairing, const struct name_group *group,
+                  struct criterion criterion)
 {
-    g_autoptr(GHashTable) old_buckets = sort_by_clue(group, PMB_OLD, clue);
-    g_autoptr(GHashTable) new_buckets = sort_by_clue(group, PMB_NEW, clue);
+    g_autoptr(GHashTable) old_buckets = bucket_by(group, PMB_OLD, criterion);
+    g_autoptr(GHashTable) new_buckets = bucket_by(group, PMB_NEW, criterion);
     GHashTableIter iterator;
     void *key = NULL;
     void *value = NULL;
@@ -98,21 +99,21 @@ static void apply(struct pmb_pairing *pairing, const struct namesakes *group, st
     while (g_hash_table_iter_next(&iterator, &key, &value)) {
         const GPtrArray *old = value;
         const GPtrArray *new = g_hash_table_lookup(new_buckets, key);
-        if (!new || new->len != old->len || (old->len > 1 && !clue.in_order))
+        if (!new || new->len != old->len || (old->len > 1 && !criterion.in_order))
             continue;
         for (guint i = 0; i < old->len; i++)
-            join(pairing, old->pdata[i], new->pdata[i], old->len > 1 ? "order" : clue.name);
+            join(pairing, old->pdata[i], new->pdata[i], old->len > 1 ? "order" : criterion.name);
     }
 }
 
 /* Takes each candidate's fingerprint. Returns the most components that a source path has. */
-static guint prepare(const struct pmb_pairing *pairing, const struct namesakes *group)
+static guint prepare(const struct pmb_pairing *pairing, const struct name_group *group)
 {
     guint most = 0;
     for (int side = 0; side < 2; side++) {
         for (guint i = 0; i < group->sides[side]->len; i++) {
             struct candidate *one = candidate(group, side, i);
-            one->fingerprint = pmb_targets_fingerprint(&pairing->sides[side], one->function);
+            one->fingerprint = pmb_referents_fingerprint(&pairing->sides[side], one->function);
             while (path_tail(one->function->source, most + 1))
                 most++;
         }
@@ -127,7 +128,7 @@ static const char *file_name(const struct candidate *one)
 }
 
 /* Pairs the last two, unless their sources say that they are different functions. */
-static void eliminate(struct pmb_pairing *pairing, const struct namesakes *group)
+static void eliminate(struct pmb_pairing *pairing, const struct name_group *group)
 {
     struct candidate *last[2] = {NULL, NULL};
     for (int side = 0; side < 2; side++) {
@@ -144,7 +145,7 @@ static void eliminate(struct pmb_pairing *pairing, const struct namesakes *group
 }
 
 /* One that is left over is ambiguous if the other side has one left that it could be. */
-static void add_leftovers(struct pmb_pairing *pairing, const struct namesakes *group, int side)
+static void add_leftovers(struct pmb_pairing *pairing, const struct name_group *group, int side)
 {
     g_autoptr(GHashTable) files = g_hash_table_new(g_str_hash, g_str_equal);
     for (guint i = 0; i < group->sides[!side]->len; i++)
@@ -169,7 +170,7 @@ static void add_leftovers(struct pmb_pairing *pairing, const struct namesakes *g
     }
 }
 
-static void pair_namesakes(struct pmb_pairing *pairing, const struct namesakes *group)
+static void pair_group(struct pmb_pairing *pairing, const struct name_group *group)
 {
     guint old_count = group->sides[PMB_OLD]->len;
     guint new_count = group->sides[PMB_NEW]->len;
@@ -180,12 +181,12 @@ static void pair_namesakes(struct pmb_pairing *pairing, const struct namesakes *
     if (old_count > 0 && new_count > 0) {
         guint longest = prepare(pairing, group);
         for (guint components = longest; components > 0; components--) {
-            apply(pairing, group, (struct clue){"source", .components = components});
+            apply(pairing, group, (struct criterion){"source", .components = components});
             apply(pairing, group,
-                  (struct clue){"code", components, .code = true, .in_order = true});
-            apply(pairing, group, (struct clue){"source", .components = components});
+                  (struct criterion){"code", components, .code = true, .in_order = true});
+            apply(pairing, group, (struct criterion){"source", .components = components});
         }
-        apply(pairing, group, (struct clue){"code", .code = true, .in_order = true});
+        apply(pairing, group, (struct criterion){"code", .code = true, .in_order = true});
         eliminate(pairing, group);
     }
     add_leftovers(pairing, group, PMB_OLD);
@@ -208,16 +209,16 @@ struct pmb_pairing *pmb_pairing_new(const struct pmb_binary *old, const struct p
     pairing->pairs = g_array_new(FALSE, FALSE, sizeof(struct pmb_pair));
     pairing->strings = g_string_chunk_new(1 << 12);
     g_autoptr(GHashTable) groups =
-        g_hash_table_new_full(g_str_hash, g_str_equal, NULL, namesakes_free);
+        g_hash_table_new_full(g_str_hash, g_str_equal, NULL, name_group_free);
     for (int side = 0; side < 2; side++) {
         const struct pmb_binary *binary = side == PMB_OLD ? old : new;
-        pmb_targets_init(&pairing->sides[side], binary);
+        pmb_referents_init(&pairing->sides[side], binary);
         pairing->index[side] = g_new(guint, binary->functions->len);
         for (guint i = 0; i < binary->functions->len; i++) {
             struct candidate one = {.function = binary->functions->pdata[i]};
-            struct namesakes *group = g_hash_table_lookup(groups, one.function->name);
+            struct name_group *group = g_hash_table_lookup(groups, one.function->name);
             if (!group)
-                g_hash_table_insert(groups, (char *)one.function->name, group = namesakes_new());
+                g_hash_table_insert(groups, (char *)one.function->name, group = name_group_new());
             g_array_append_val(group->sides[side], one);
         }
     }
@@ -225,7 +226,7 @@ struct pmb_pairing *pmb_pairing_new(const struct pmb_binary *old, const struct p
     void *group = NULL;
     g_hash_table_iter_init(&iterator, groups);
     while (g_hash_table_iter_next(&iterator, NULL, &group))
-        pair_namesakes(pairing, group);
+        pair_group(pairing, group);
 
     g_array_sort(pairing->pairs, by_position);
     for (guint i = 0; i < pairing->pairs->len; i++) {
@@ -242,7 +243,7 @@ void pmb_pairing_free(struct pmb_pairing *pairing)
     if (!pairing)
         return;
     for (int side = 0; side < 2; side++) {
-        pmb_targets_clear(&pairing->sides[side]);
+        pmb_referents_clear(&pairing->sides[side]);
         g_free(pairing->index[side]);
     }
     g_array_unref(pairing->pairs);

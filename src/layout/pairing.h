@@ -8,13 +8,13 @@
 /* Every function of either binary is in exactly one pair, alone if it has no partner. */
 struct pmb_pair {
     const struct pmb_function *functions[2];
-    enum pmb_status status; /* none where both are there, until pmb_pairing_judge */
+    enum pmb_status status; /* none where both are there, until pmb_pairing_compare */
     const char *matched_by;
     const char *detail;
 };
 
 struct pmb_pairing {
-    struct pmb_targets sides[2];
+    struct pmb_referents sides[2];
     GArray *pairs;   /* in the new binary's order, and then those that only the old one has */
     guint *index[2]; /* of each function's pair */
     GStringChunk *strings;

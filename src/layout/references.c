@@ -17,7 +17,7 @@ static enum pmb_likeness alike_if(bool condition)
     return condition ? PMB_ALIKE : PMB_UNLIKE;
 }
 
-static struct pmb_targets *side_of(const struct pmb_pair_scope *scope, int side)
+static struct pmb_referents *side_of(const struct pmb_pair_scope *scope, int side)
 {
     return &scope->pairing->sides[side];
 }
@@ -74,7 +74,8 @@ static bool same_role(const struct pmb_part *old, const struct pmb_part *new)
     g_ptr_array_find(new->function->parts, new, &new_index);
     return old->function->parts->len == new->function->parts->len
                ? old_index == new_index
-               : pmb_name_parse(old->symbol).derived == pmb_name_parse(new->symbol).derived;
+               : pmb_symbol_name_parse(old->symbol).derived ==
+                     pmb_symbol_name_parse(new->symbol).derived;
 }
 
 /* Whether nothing tells the function from others of its name. */
@@ -85,28 +86,28 @@ static bool is_interchangeable(const struct pmb_pair *pair)
 }
 
 static enum pmb_likeness compare_functions(const struct pmb_pair_scope *scope,
-                                           const struct pmb_referent *targets)
+                                           const struct pmb_referent *referents)
 {
-    if (targets[PMB_OLD].offset != targets[PMB_NEW].offset)
+    if (referents[PMB_OLD].offset != referents[PMB_NEW].offset)
         return PMB_UNLIKE;
-    for (const struct pmb_part *old = targets[PMB_OLD].part; old;
+    for (const struct pmb_part *old = referents[PMB_OLD].part; old;
          old = pmb_binary_next_alias(binary_of(scope, PMB_OLD), old)) {
         const struct pmb_pair *pair = pmb_pairing_find(scope->pairing, PMB_OLD, old->function);
         const struct pmb_function *partner = pair->functions[PMB_NEW];
-        if (is_interchangeable(pair) && strcmp(old->function->name, targets[PMB_NEW].name) == 0 &&
+        if (is_interchangeable(pair) && strcmp(old->function->name, referents[PMB_NEW].name) == 0 &&
             is_interchangeable(
-                pmb_pairing_find(scope->pairing, PMB_NEW, targets[PMB_NEW].part->function)))
+                pmb_pairing_find(scope->pairing, PMB_NEW, referents[PMB_NEW].part->function)))
             return PMB_ALIKE;
         for (guint i = 0; partner && i < partner->parts->len; i++)
-            if (PMB_PART(partner, i)->address == targets[PMB_NEW].part->address &&
+            if (PMB_PART(partner, i)->address == referents[PMB_NEW].part->address &&
                 same_role(old, PMB_PART(partner, i)))
                 return PMB_ALIKE;
     }
     return PMB_UNLIKE;
 }
 
-static bool same_object(const struct pmb_pair_scope *scope, const struct pmb_object *old,
-                        const struct pmb_object *new)
+static bool same_object(const struct pmb_pair_scope *scope, const struct pmb_variable *old,
+                        const struct pmb_variable *new)
 {
     return pmb_share_name(binary_of(scope, PMB_OLD)->objects, old->address,
                           binary_of(scope, PMB_NEW)->objects, new->address);
@@ -128,8 +129,8 @@ static enum pmb_likeness compare_words(const struct pmb_pair_scope *scope,
     for (; (addresses[0] | addresses[1]) % 8 == 0 && at + 8 <= size && worst != PMB_UNLIKE;
          at += 8) {
         const struct pmb_reference words[] = {
-            pmb_targets_word(side_of(scope, PMB_OLD), addresses[PMB_OLD] + at),
-            pmb_targets_word(side_of(scope, PMB_NEW), addresses[PMB_NEW] + at)};
+            pmb_referents_word(side_of(scope, PMB_OLD), addresses[PMB_OLD] + at),
+            pmb_referents_word(side_of(scope, PMB_NEW), addresses[PMB_NEW] + at)};
         enum pmb_likeness likeness =
             same_own_position(scope, words, true) && words[0].use == PMB_USE_ADDRESS
                 ? PMB_ALIKE
@@ -165,14 +166,14 @@ static bool same_as_distances(const struct pmb_pair_scope *scope, const uint64_t
 {
     for (uint64_t i = 0; i < size / 4; i++) {
         struct pmb_reference entries[2];
-        if (!pmb_targets_entry(side_of(scope, PMB_OLD), tables[PMB_OLD], i, &entries[PMB_OLD]) ||
-            !pmb_targets_entry(side_of(scope, PMB_NEW), tables[PMB_NEW], i, &entries[PMB_NEW]))
+        if (!pmb_referents_entry(side_of(scope, PMB_OLD), tables[PMB_OLD], i, &entries[PMB_OLD]) ||
+            !pmb_referents_entry(side_of(scope, PMB_NEW), tables[PMB_NEW], i, &entries[PMB_NEW]))
             return false;
         if (entries[PMB_OLD].address == tables[PMB_OLD] &&
             entries[PMB_NEW].address == tables[PMB_NEW])
             continue; /* the padding after the table */
         if (entries[PMB_OLD].address - tables[PMB_OLD] < size ||
-            pmb_targets_resolve(side_of(scope, PMB_OLD), entries).kind == PMB_REFERENT_NOWHERE ||
+            pmb_referents_resolve(side_of(scope, PMB_OLD), entries).kind == PMB_REFERENT_NOWHERE ||
             compare(scope, entries, 1) != PMB_ALIKE)
             return false;
     }
@@ -181,21 +182,21 @@ static bool same_as_distances(const struct pmb_pair_scope *scope, const uint64_t
 
 /* clang turns an array of pointers into one of 32-bit distances, and clang 19 names that NAME.rel.
  * Its bytes do not change with what it leads to, and do change when that merely moves. */
-static bool is_relative_table(const struct pmb_object *object)
+static bool is_relative_table(const struct pmb_variable *object)
 {
     const char *ending = g_strrstr(object->name, ".rel");
     return ending && (!ending[4] || ending[4] == '.');
 }
 
 static enum pmb_likeness compare_objects(const struct pmb_pair_scope *scope,
-                                         const struct pmb_referent *targets, int depth)
+                                         const struct pmb_referent *referents, int depth)
 {
-    const struct pmb_object *old = targets[PMB_OLD].object;
-    const struct pmb_object *new = targets[PMB_NEW].object;
-    if (targets[PMB_OLD].offset != targets[PMB_NEW].offset || !same_object(scope, old, new))
+    const struct pmb_variable *old = referents[PMB_OLD].object;
+    const struct pmb_variable *new = referents[PMB_NEW].object;
+    if (referents[PMB_OLD].offset != referents[PMB_NEW].offset || !same_object(scope, old, new))
         return PMB_UNLIKE;
     /* A C++ vtable or type_info belongs to its class, not to the functions that mention it. */
-    if (!targets[PMB_OLD].region->constant || !targets[PMB_NEW].region->constant ||
+    if (!referents[PMB_OLD].section->constant || !referents[PMB_NEW].section->constant ||
         depth >= DEEPEST || g_str_has_prefix(old->name, "_ZT"))
         return PMB_ALIKE;
     if (old->size != new->size)
@@ -211,14 +212,14 @@ static enum pmb_likeness compare_objects(const struct pmb_pair_scope *scope,
 static bool leads_somewhere(const struct pmb_pair_scope *scope, int side, uint64_t table,
                             uint64_t index, struct pmb_reference *entry)
 {
-    if (!pmb_targets_entry(side_of(scope, side), table, index, entry))
+    if (!pmb_referents_entry(side_of(scope, side), table, index, entry))
         return false;
     if (own_position(scope, side, entry, true) >= 0)
         return true;
-    const char *text = pmb_targets_text(side_of(scope, side), entry->address);
-    const struct pmb_region *region =
-        pmb_image_region(binary_of(scope, side)->image, entry->address);
-    return text && *text && region->constant && !region->code &&
+    const char *text = pmb_referents_text(side_of(scope, side), entry->address);
+    const struct pmb_section *section =
+        pmb_image_section_at(binary_of(scope, side)->image, entry->address);
+    return text && *text && section->constant && !section->code &&
            entry->address - table > 4 * index + 4;
 }
 
@@ -233,8 +234,8 @@ static bool compare_distances(const struct pmb_pair_scope *scope, const uint64_t
            leads_somewhere(scope, 1, tables[1], count, &entries[1])) {
         bool code = own_position(scope, PMB_OLD, &entries[PMB_OLD], true) >= 0;
         if (code ? !same_own_position(scope, entries, true)
-                 : g_strcmp0(pmb_targets_text(side_of(scope, 0), entries[0].address),
-                             pmb_targets_text(side_of(scope, 1), entries[1].address)) != 0)
+                 : g_strcmp0(pmb_referents_text(side_of(scope, 0), entries[0].address),
+                             pmb_referents_text(side_of(scope, 1), entries[1].address)) != 0)
             *likeness = PMB_UNLIKE;
         count++;
     }
@@ -257,12 +258,12 @@ static uint64_t common_size(const struct pmb_pair_scope *scope, const uint64_t *
 
 /* Whether what starts as a string is no table: all that follows it is padding, or strings that no
  * instruction refers to. A table's entries can look like short ones. */
-static bool only_strings(const struct pmb_targets *side, uint64_t address, uint64_t size)
+static bool only_strings(const struct pmb_referents *side, uint64_t address, uint64_t size)
 {
-    size_t length = strlen(pmb_targets_text(side, address));
+    size_t length = strlen(pmb_referents_text(side, address));
     size_t shortest = length >= SURE_TEXT ? 1 : 2;
     for (uint64_t at = length + 1; at < size; at += length + 1) {
-        const char *text = pmb_targets_text(side, address + at);
+        const char *text = pmb_referents_text(side, address + at);
         if (!text || (*text && strlen(text) < shortest))
             return false;
         length = strlen(text);
@@ -272,12 +273,12 @@ static bool only_strings(const struct pmb_targets *side, uint64_t address, uint6
 }
 
 static enum pmb_likeness compare_constants(const struct pmb_pair_scope *scope,
-                                           const struct pmb_referent *targets,
+                                           const struct pmb_referent *referents,
                                            const struct pmb_reference *reference, int depth)
 {
-    const uint64_t addresses[] = {targets[PMB_OLD].address, targets[PMB_NEW].address};
-    const char *old = pmb_targets_text(side_of(scope, PMB_OLD), addresses[PMB_OLD]);
-    const char *new = pmb_targets_text(side_of(scope, PMB_NEW), addresses[PMB_NEW]);
+    const uint64_t addresses[] = {referents[PMB_OLD].address, referents[PMB_NEW].address};
+    const char *old = pmb_referents_text(side_of(scope, PMB_OLD), addresses[PMB_OLD]);
+    const char *new = pmb_referents_text(side_of(scope, PMB_NEW), addresses[PMB_NEW]);
     bool whole = reference->use != PMB_USE_ACCESS;
     bool texts = whole && old && new;
     bool sure = texts && strnlen(old, SURE_TEXT) == SURE_TEXT;
@@ -286,8 +287,8 @@ static enum pmb_likeness compare_constants(const struct pmb_pair_scope *scope,
     if (depth > DEEPEST)
         return PMB_ALIKE;
 
-    const uint64_t extents[] = {pmb_targets_extent(side_of(scope, PMB_OLD), addresses[PMB_OLD]),
-                                pmb_targets_extent(side_of(scope, PMB_NEW), addresses[PMB_NEW])};
+    const uint64_t extents[] = {pmb_referents_extent(side_of(scope, PMB_OLD), addresses[PMB_OLD]),
+                                pmb_referents_extent(side_of(scope, PMB_NEW), addresses[PMB_NEW])};
     uint64_t size = common_size(scope, addresses, extents);
     enum pmb_likeness likeness = PMB_ALIKE;
     if (whole && !sure && compare_distances(scope, addresses, size, &likeness))
@@ -309,64 +310,64 @@ static enum pmb_likeness compare_constants(const struct pmb_pair_scope *scope,
                : likeness;
 }
 
-static bool is_constant(const struct pmb_referent *target)
+static bool is_constant(const struct pmb_referent *referent)
 {
-    return target->kind == PMB_REFERENT_CONSTANT ||
-           (target->kind == PMB_REFERENT_OBJECT && target->region->constant);
+    return referent->kind == PMB_REFERENT_CONSTANT ||
+           (referent->kind == PMB_REFERENT_OBJECT && referent->section->constant);
 }
 
-static bool is_code(const struct pmb_referent *target)
+static bool is_code(const struct pmb_referent *referent)
 {
-    return target->kind == PMB_REFERENT_FUNCTION || target->kind == PMB_REFERENT_UNNAMED_CODE;
+    return referent->kind == PMB_REFERENT_FUNCTION || referent->kind == PMB_REFERENT_UNNAMED_CODE;
 }
 
-static enum pmb_likeness compare_targets(const struct pmb_pair_scope *scope,
-                                         const struct pmb_referent *targets,
-                                         const struct pmb_reference *reference, int depth)
+static enum pmb_likeness compare_referents(const struct pmb_pair_scope *scope,
+                                           const struct pmb_referent *referents,
+                                           const struct pmb_reference *reference, int depth)
 {
-    const struct pmb_referent *old = &targets[PMB_OLD];
-    const struct pmb_referent *new = &targets[PMB_NEW];
+    const struct pmb_referent *old = &referents[PMB_OLD];
+    const struct pmb_referent *new = &referents[PMB_NEW];
     bool same_place = old->offset == new->offset &&strcmp(old->name, new->name) == 0;
     if (old->kind == PMB_REFERENT_IMPORT || new->kind == PMB_REFERENT_IMPORT)
         return alike_if(same_place);
     if (old->part && new->part)
-        return compare_functions(scope, targets);
+        return compare_functions(scope, referents);
     if (old->object && new->object)
-        return compare_objects(scope, targets, depth);
+        return compare_objects(scope, referents, depth);
     if (is_constant(old) && is_constant(new))
-        return compare_constants(scope, targets, reference, depth);
+        return compare_constants(scope, referents, reference, depth);
     if (is_code(old) && is_code(new)) {
-        uint64_t shape = pmb_targets_shape(side_of(scope, PMB_OLD), old->address);
-        bool same_shape = shape == pmb_targets_shape(side_of(scope, PMB_NEW), new->address);
-        return same_shape && (shape || same_place) ? PMB_ALIKE : PMB_UNKNOWN;
+        uint64_t hash = pmb_referents_code_hash(side_of(scope, PMB_OLD), old->address);
+        bool same_hash = hash == pmb_referents_code_hash(side_of(scope, PMB_NEW), new->address);
+        return same_hash && (hash || same_place) ? PMB_ALIKE : PMB_UNKNOWN;
     }
     if (old->kind == PMB_REFERENT_NOWHERE && new->kind == PMB_REFERENT_NOWHERE)
         return alike_if(old->address == new->address);
     if ((old->kind == PMB_REFERENT_UNNAMED_DATA || new->kind == PMB_REFERENT_UNNAMED_DATA) &&
-        old->region && new->region && strcmp(old->region->name, new->region->name) == 0)
+        old->section && new->section && strcmp(old->section->name, new->section->name) == 0)
         return same_place ? PMB_ALIKE : PMB_UNKNOWN;
     return PMB_UNLIKE;
 }
 
-static bool starts_string(const struct pmb_targets *side, const struct pmb_referent *target)
+static bool starts_string(const struct pmb_referents *side, const struct pmb_referent *referent)
 {
-    const char *text = pmb_targets_text(side, target->address);
-    return text && *text && (target->offset == 0 || !text[-1]);
+    const char *text = pmb_referents_text(side, referent->address);
+    return text && *text && (referent->offset == 0 || !text[-1]);
 }
 
 /* Only a non-PIE program holds addresses as plain numbers. One that has not changed is taken for
  * an address only where it names the very start of a function or a variable, or else a constant.
  * Tables are full of numbers that could, so there the constant must be a string. */
 static bool are_addresses(const struct pmb_pair_scope *scope, const struct pmb_reference *numbers,
-                          const struct pmb_referent *targets, bool in_table)
+                          const struct pmb_referent *referents, bool in_table)
 {
     if (numbers[PMB_OLD].address != numbers[PMB_NEW].address)
         return true;
     for (int side = 0; side < 2; side++) {
-        const struct pmb_referent *target = &targets[side];
-        bool start = (target->part || target->object) && target->offset == 0;
-        bool constant = target->kind == PMB_REFERENT_CONSTANT && !target->region->code &&
-                        (!in_table || starts_string(side_of(scope, side), target));
+        const struct pmb_referent *referent = &referents[side];
+        bool start = (referent->part || referent->object) && referent->offset == 0;
+        bool constant = referent->kind == PMB_REFERENT_CONSTANT && !referent->section->code &&
+                        (!in_table || starts_string(side_of(scope, side), referent));
         if (!start && !constant)
             return false;
     }
@@ -390,16 +391,16 @@ static enum pmb_likeness compare(const struct pmb_pair_scope *scope,
     /* A jump table may send the cases that cannot happen to the function's end. */
     if (same_own_position(scope, references, depth > 0))
         return PMB_ALIKE;
-    const struct pmb_referent targets[] = {
-        pmb_targets_resolve(side_of(scope, PMB_OLD), &references[PMB_OLD]),
-        pmb_targets_resolve(side_of(scope, PMB_NEW), &references[PMB_NEW])};
-    if (number && !are_addresses(scope, references, targets, depth > 0))
+    const struct pmb_referent referents[] = {
+        pmb_referents_resolve(side_of(scope, PMB_OLD), &references[PMB_OLD]),
+        pmb_referents_resolve(side_of(scope, PMB_NEW), &references[PMB_NEW])};
+    if (number && !are_addresses(scope, references, referents, depth > 0))
         return PMB_ALIKE;
     if (references->use == PMB_USE_CONTROL &&
         (own_position(scope, PMB_OLD, &references[PMB_OLD], false) >= 0 ||
          own_position(scope, PMB_NEW, &references[PMB_NEW], false) >= 0))
         return PMB_UNLIKE;
-    return compare_targets(scope, targets, references, depth);
+    return compare_referents(scope, referents, references, depth);
 }
 
 /* NOLINTEND(misc-no-recursion) */
@@ -415,7 +416,7 @@ enum pmb_likeness pmb_references_compare(const struct pmb_pair_scope *scope,
         return PMB_ALIKE;
     enum pmb_likeness likeness = compare(scope, references, 0);
     if (likeness != PMB_ALIKE && references[PMB_OLD].use == references[PMB_NEW].use &&
-        references->use != PMB_USE_CONTROL && pmb_references_excused(scope, references))
+        references->use != PMB_USE_CONTROL && pmb_references_equivalent(scope, references))
         return PMB_ALIKE;
     return likeness;
 }

@@ -29,8 +29,8 @@ enum pmb_likeness pmb_references_compare(const struct pmb_pair_scope *scope,
                                          const struct pmb_reference *references,
                                          enum pmb_flow flow);
 /* Whether two that lead to different things have still only moved. */
-bool pmb_references_excused(const struct pmb_pair_scope *scope,
-                            const struct pmb_reference *references);
+bool pmb_references_equivalent(const struct pmb_pair_scope *scope,
+                               const struct pmb_reference *references);
 /* How they differ, for when they are not alike. */
 char *pmb_references_explain(const struct pmb_pair_scope *scope,
                              const struct pmb_reference *references);

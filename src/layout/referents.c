@@ -8,136 +8,141 @@
 #define LEAST_ADDRESS 0x10000 /* the usual vm.mmap_min_addr */
 #define HASH_SEED UINT64_C(0xcbf29ce484222325)
 
-void pmb_targets_init(struct pmb_targets *targets, const struct pmb_binary *binary)
+void pmb_referents_init(struct pmb_referents *referents, const struct pmb_binary *binary)
 {
-    *targets = (struct pmb_targets){binary, pmb_pointers_read(binary->image),
-                                    pmb_image_thread_block(binary->image),
-                                    .shapes = g_hash_table_new(NULL, NULL)};
+    *referents = (struct pmb_referents){binary, pmb_relocations_read(binary->image),
+                                        pmb_image_thread_block(binary->image),
+                                        .code_hashes = g_hash_table_new(NULL, NULL)};
 }
 
-void pmb_targets_clear(struct pmb_targets *targets)
+void pmb_referents_clear(struct pmb_referents *referents)
 {
-    g_clear_pointer(&targets->pointers, g_array_unref);
-    g_clear_pointer(&targets->landmarks, g_array_unref);
-    g_clear_pointer(&targets->shapes, g_hash_table_unref);
+    g_clear_pointer(&referents->relocations, g_array_unref);
+    g_clear_pointer(&referents->constant_starts, g_array_unref);
+    g_clear_pointer(&referents->code_hashes, g_hash_table_unref);
 }
 
-GArray *pmb_targets_decode(const struct pmb_targets *targets, const struct pmb_part *part,
-                           uint64_t *padding)
+GArray *pmb_referents_decode(const struct pmb_referents *referents, const struct pmb_part *part,
+                             uint64_t *padding)
 {
     GArray *code = pmb_code_new();
-    pmb_code_decode(targets->binary->image, targets->pointers, part->address, part->size, code);
+    pmb_code_decode(referents->binary->image, referents->relocations, part->address, part->size,
+                    code);
     uint64_t dropped = pmb_code_drop_alignment(code);
     if (padding)
         *padding += dropped;
     return code;
 }
 
-struct pmb_reference pmb_targets_word(const struct pmb_targets *targets, uint64_t address)
+struct pmb_reference pmb_referents_word(const struct pmb_referents *referents, uint64_t address)
 {
-    const struct pmb_pointer *pointer = pmb_exactly_at(targets->pointers, address);
-    if (pointer)
-        return (struct pmb_reference){pointer->target, pointer->import, .use = PMB_USE_ADDRESS};
+    const struct pmb_relocation *relocation = pmb_exactly_at(referents->relocations, address);
+    if (relocation)
+        return (struct pmb_reference){relocation->value, relocation->import,
+                                      .use = PMB_USE_ADDRESS};
     int64_t value = 0;
-    pmb_image_integer(targets->binary->image, address, 8, &value);
+    pmb_image_integer(referents->binary->image, address, 8, &value);
     return (struct pmb_reference){(uint64_t)value, .use = PMB_USE_NUMBER};
 }
 
-bool pmb_targets_entry(const struct pmb_targets *targets, uint64_t table, uint64_t index,
-                       struct pmb_reference *entry)
+bool pmb_referents_entry(const struct pmb_referents *referents, uint64_t table, uint64_t index,
+                         struct pmb_reference *entry)
 {
-    const struct pmb_pointer *pointer = pmb_exactly_at(targets->pointers, table + 4 * index);
+    const struct pmb_relocation *relocation =
+        pmb_exactly_at(referents->relocations, table + 4 * index);
     int64_t distance = 0;
     *entry = (struct pmb_reference){.use = PMB_USE_ADDRESS};
-    if (pointer) {
-        entry->address = pointer->target - 4 * index;
-        entry->import = pointer->import;
-        return pmb_pointer_is_relative(pointer);
+    if (relocation) {
+        entry->address = relocation->value - 4 * index;
+        entry->import = relocation->import;
+        return pmb_relocation_is_relative(relocation);
     }
-    bool found = pmb_image_integer(targets->binary->image, table + 4 * index, 4, &distance);
+    bool found = pmb_image_integer(referents->binary->image, table + 4 * index, 4, &distance);
     entry->address = table + (uint64_t)distance;
     return found;
 }
 
 /* A PLT stub's first access is to its GOT slot. */
-static uint64_t stub_slot(const struct pmb_targets *targets, uint64_t stub)
+static uint64_t stub_slot(const struct pmb_referents *referents, uint64_t stub)
 {
     g_autoptr(GArray) code = pmb_code_new();
-    pmb_code_decode(targets->binary->image, NULL, stub, LONGEST_STUB, code);
+    pmb_code_decode(referents->binary->image, NULL, stub, LONGEST_STUB, code);
     for (guint i = 0; i < code->len; i++)
         if (PMB_INSTRUCTION(code, i)->references[0].use == PMB_USE_ACCESS)
             return PMB_INSTRUCTION(code, i)->references[0].address;
     return 0;
 }
 
-static struct pmb_reference skip_indirection(const struct pmb_targets *targets,
+static struct pmb_reference skip_indirection(const struct pmb_referents *referents,
                                              struct pmb_reference reference)
 {
-    const struct pmb_region *region = pmb_image_region(targets->binary->image, reference.address);
-    if (reference.import || !region)
+    const struct pmb_section *section =
+        pmb_image_section_at(referents->binary->image, reference.address);
+    if (reference.import || !section)
         return reference;
-    if (g_str_has_prefix(region->name, ".plt") || strcmp(region->name, ".iplt") == 0)
-        return pmb_targets_word(targets, stub_slot(targets, reference.address));
-    if (!g_str_has_prefix(region->name, ".got"))
+    if (g_str_has_prefix(section->name, ".plt") || strcmp(section->name, ".iplt") == 0)
+        return pmb_referents_word(referents, stub_slot(referents, reference.address));
+    if (!g_str_has_prefix(section->name, ".got"))
         return reference;
-    struct pmb_reference slot = pmb_targets_word(targets, reference.address);
+    struct pmb_reference slot = pmb_referents_word(referents, reference.address);
     /* What is no address there is a thread-local variable's offset, or an absent weak symbol. */
-    if (!slot.import && !pmb_image_region(targets->binary->image, slot.address))
+    if (!slot.import && !pmb_image_section_at(referents->binary->image, slot.address))
         return (struct pmb_reference){.import = "a GOT slot"};
     return slot;
 }
 
-struct pmb_referent pmb_targets_resolve(const struct pmb_targets *targets,
-                                        const struct pmb_reference *reference)
+struct pmb_referent pmb_referents_resolve(const struct pmb_referents *referents,
+                                          const struct pmb_reference *reference)
 {
-    const struct pmb_binary *binary = targets->binary;
-    struct pmb_reference end = skip_indirection(targets, *reference);
+    const struct pmb_binary *binary = referents->binary;
+    struct pmb_reference end = skip_indirection(referents, *reference);
     if (end.import)
         return (struct pmb_referent){PMB_REFERENT_IMPORT, .offset = end.address,
                                      .name = end.import};
-    struct pmb_referent target = {.address = end.address, .name = "nothing"};
-    target.region = pmb_image_region(binary->image, end.address);
-    if (!target.region)
-        return target;
+    struct pmb_referent referent = {.address = end.address, .name = "nothing"};
+    referent.section = pmb_image_section_at(binary->image, end.address);
+    if (!referent.section)
+        return referent;
 
-    const struct pmb_object *object = pmb_at_or_below(binary->objects, end.address);
-    if (target.region->code && (target.part = pmb_binary_part(binary, end.address))) {
-        target.kind = PMB_REFERENT_FUNCTION;
-        target.name = target.part->function->name;
-        target.offset = end.address - target.part->address;
+    const struct pmb_variable *object = pmb_at_or_below(binary->objects, end.address);
+    if (referent.section->code && (referent.part = pmb_binary_part(binary, end.address))) {
+        referent.kind = PMB_REFERENT_FUNCTION;
+        referent.name = referent.part->function->name;
+        referent.offset = end.address - referent.part->address;
     } else if (object && object->name && end.address - object->address < object->size) {
-        target.kind = PMB_REFERENT_OBJECT;
-        target.object = object;
-        target.name = object->name;
-        target.offset = end.address - object->address;
+        referent.kind = PMB_REFERENT_OBJECT;
+        referent.object = object;
+        referent.name = object->name;
+        referent.offset = end.address - object->address;
     } else {
-        bool code = target.region->code && (reference->use == PMB_USE_CONTROL ||
-                                            pmb_exactly_at(binary->frames, end.address));
-        target.kind = code                                              ? PMB_REFERENT_UNNAMED_CODE
-                      : target.region->constant && target.region->bytes ? PMB_REFERENT_CONSTANT
-                                                                        : PMB_REFERENT_UNNAMED_DATA;
-        target.name = target.region->name;
-        target.offset = end.address - target.region->address;
+        bool code = referent.section->code && (reference->use == PMB_USE_CONTROL ||
+                                               pmb_exactly_at(binary->frames, end.address));
+        referent.kind = code ? PMB_REFERENT_UNNAMED_CODE
+                        : referent.section->constant && referent.section->bytes
+                            ? PMB_REFERENT_CONSTANT
+                            : PMB_REFERENT_UNNAMED_DATA;
+        referent.name = referent.section->name;
+        referent.offset = end.address - referent.section->address;
     }
-    return target;
+    return referent;
 }
 
-bool pmb_targets_thread_local(const struct pmb_targets *targets, uint64_t number,
-                              struct pmb_referent *target)
+bool pmb_referents_thread_local(const struct pmb_referents *referents, uint64_t number,
+                                struct pmb_referent *referent)
 {
-    uint64_t offset = number - targets->thread_block;
-    const struct pmb_object *object = pmb_at_or_below(targets->binary->thread_locals, offset);
+    uint64_t offset = number - referents->thread_block;
+    const struct pmb_variable *object = pmb_at_or_below(referents->binary->thread_locals, offset);
     if (!object || !object->name || offset - object->address >= object->size)
         return false;
-    *target = (struct pmb_referent){PMB_REFERENT_OBJECT, .offset = offset - object->address,
-                                    .name = object->name, .object = object};
+    *referent = (struct pmb_referent){PMB_REFERENT_OBJECT, .offset = offset - object->address,
+                                      .name = object->name, .object = object};
     return true;
 }
 
-const char *pmb_targets_text(const struct pmb_targets *targets, uint64_t address)
+const char *pmb_referents_text(const struct pmb_referents *referents, uint64_t address)
 {
     uint64_t count = 0;
-    const char *text = (const char *)pmb_image_bytes(targets->binary->image, address, &count);
+    const char *text = (const char *)pmb_image_bytes(referents->binary->image, address, &count);
     uint64_t length = 0;
     while (length < count && (!g_ascii_iscntrl(text[length]) || g_ascii_isspace(text[length]) ||
                               text[length] == '\033'))
@@ -145,73 +150,74 @@ const char *pmb_targets_text(const struct pmb_targets *targets, uint64_t address
     return length < count && !text[length] && g_utf8_validate_len(text, length, NULL) ? text : NULL;
 }
 
-static void mark(struct pmb_targets *targets, uint64_t address)
+static void mark(struct pmb_referents *referents, uint64_t address)
 {
-    const struct pmb_region *region = pmb_image_region(targets->binary->image, address);
-    if (region && region->constant)
-        g_array_append_val(targets->landmarks, address);
+    const struct pmb_section *section = pmb_image_section_at(referents->binary->image, address);
+    if (section && section->constant)
+        g_array_append_val(referents->constant_starts, address);
 }
 
-static void mark_code(struct pmb_targets *targets, uint64_t address, uint64_t size, GArray *code)
+static void mark_code(struct pmb_referents *referents, uint64_t address, uint64_t size,
+                      GArray *code)
 {
-    const struct pmb_image *image = targets->binary->image;
-    mark(targets, address);
-    pmb_code_decode(image, targets->pointers, address, size, code);
+    const struct pmb_image *image = referents->binary->image;
+    mark(referents, address);
+    pmb_code_decode(image, referents->relocations, address, size, code);
     for (guint i = 0; i < code->len; i++) {
         for (int k = 0; k < 2; k++) {
             const struct pmb_reference *reference = &PMB_INSTRUCTION(code, i)->references[k];
             if (reference->use > PMB_USE_CONTROL && !reference->import && !reference->indirect &&
                 (reference->use != PMB_USE_NUMBER || image->type == ET_EXEC))
-                mark(targets, reference->address);
+                mark(referents, reference->address);
         }
     }
 }
 
 /* A non-PIE program's pointers have no relocations, so any word that could be one counts. */
-static void mark_words(struct pmb_targets *targets, const struct pmb_region *region)
+static void mark_words(struct pmb_referents *referents, const struct pmb_section *section)
 {
-    for (uint64_t at = -region->address % 8; region->bytes && at + 8 <= region->size; at += 8)
-        mark(targets, (uint64_t)pmb_little_endian(region->bytes + at, 8));
+    for (uint64_t at = -section->address % 8; section->bytes && at + 8 <= section->size; at += 8)
+        mark(referents, (uint64_t)pmb_little_endian(section->bytes + at, 8));
 }
 
-static void find_landmarks(struct pmb_targets *targets)
+static void find_constant_starts(struct pmb_referents *referents)
 {
-    const struct pmb_binary *binary = targets->binary;
+    const struct pmb_binary *binary = referents->binary;
     g_autoptr(GArray) code = pmb_code_new();
-    targets->landmarks = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    referents->constant_starts = g_array_new(FALSE, FALSE, sizeof(uint64_t));
     for (guint i = 0; i < binary->parts->len; i++) {
         const struct pmb_part *part = &g_array_index(binary->parts, struct pmb_part, i);
         if (!part->alias)
-            mark_code(targets, part->address, part->size, code);
+            mark_code(referents, part->address, part->size, code);
     }
     for (guint i = 0; i < binary->frames->len; i++) {
         const struct pmb_span *frame = &g_array_index(binary->frames, struct pmb_span, i);
         if (!pmb_binary_part(binary, frame->address))
-            mark_code(targets, frame->address, frame->size, code);
+            mark_code(referents, frame->address, frame->size, code);
     }
-    for (guint i = 0; i < targets->pointers->len; i++) {
-        const struct pmb_pointer *pointer =
-            &g_array_index(targets->pointers, struct pmb_pointer, i);
-        if (!pointer->import && !pmb_pointer_is_relative(pointer))
-            mark(targets, pointer->target);
+    for (guint i = 0; i < referents->relocations->len; i++) {
+        const struct pmb_relocation *relocation =
+            &g_array_index(referents->relocations, struct pmb_relocation, i);
+        if (!relocation->import && !pmb_relocation_is_relative(relocation))
+            mark(referents, relocation->value);
     }
     for (guint i = 0; i < binary->objects->len; i++)
-        mark(targets, g_array_index(binary->objects, struct pmb_object, i).address);
-    for (guint i = 0; binary->image->type == ET_EXEC && i < binary->image->regions->len; i++) {
-        const struct pmb_region *region = PMB_REGION(binary->image, i);
-        if (!region->code)
-            mark_words(targets, region);
+        mark(referents, g_array_index(binary->objects, struct pmb_variable, i).address);
+    for (guint i = 0; binary->image->type == ET_EXEC && i < binary->image->sections->len; i++) {
+        const struct pmb_section *section = PMB_SECTION(binary->image, i);
+        if (!section->code)
+            mark_words(referents, section);
     }
-    pmb_sort_by_address(targets->landmarks);
+    pmb_sort_by_address(referents->constant_starts);
 }
 
-uint64_t pmb_targets_extent(struct pmb_targets *targets, uint64_t address)
+uint64_t pmb_referents_extent(struct pmb_referents *referents, uint64_t address)
 {
-    if (!targets->landmarks)
-        find_landmarks(targets);
+    if (!referents->constant_starts)
+        find_constant_starts(referents);
     uint64_t count = 0;
-    pmb_image_bytes(targets->binary->image, address, &count);
-    const uint64_t *next = pmb_above(targets->landmarks, address);
+    pmb_image_bytes(referents->binary->image, address, &count);
+    const uint64_t *next = pmb_above(referents->constant_starts, address);
     return next ? MIN(count, *next - address) : count;
 }
 
@@ -239,51 +245,51 @@ static uint64_t mix_forms(uint64_t hash, GArray *code)
     return hash;
 }
 
-uint64_t pmb_targets_shape(struct pmb_targets *targets, uint64_t address)
+uint64_t pmb_referents_code_hash(struct pmb_referents *referents, uint64_t address)
 {
-    const struct pmb_span *frame = pmb_at_or_below(targets->binary->frames, address);
+    const struct pmb_span *frame = pmb_at_or_below(referents->binary->frames, address);
     if (!frame || address - frame->address >= frame->size)
         return 0;
     void *key = GSIZE_TO_POINTER(frame->address);
-    uint64_t shape = GPOINTER_TO_SIZE(g_hash_table_lookup(targets->shapes, key));
-    if (!shape) {
+    uint64_t hash = GPOINTER_TO_SIZE(g_hash_table_lookup(referents->code_hashes, key));
+    if (!hash) {
         const struct pmb_part part = {.address = frame->address, .size = frame->size};
-        g_autoptr(GArray) code = pmb_targets_decode(targets, &part, NULL);
-        shape = mix_forms(HASH_SEED, code);
-        g_hash_table_insert(targets->shapes, key, GSIZE_TO_POINTER(shape));
+        g_autoptr(GArray) code = pmb_referents_decode(referents, &part, NULL);
+        hash = mix_forms(HASH_SEED, code);
+        g_hash_table_insert(referents->code_hashes, key, GSIZE_TO_POINTER(hash));
     }
-    return mix(shape, address - frame->address);
+    return mix(hash, address - frame->address);
 }
 
-static uint64_t mix_reference(const struct pmb_targets *targets, uint64_t hash,
+static uint64_t mix_reference(const struct pmb_referents *referents, uint64_t hash,
                               const struct pmb_reference *reference)
 {
     if (reference->use == PMB_USE_NONE || reference->only_a_base || reference->indirect)
         return hash;
-    struct pmb_referent target = pmb_targets_resolve(targets, reference);
+    struct pmb_referent referent = pmb_referents_resolve(referents, reference);
     if (reference->use == PMB_USE_NUMBER &&
-        (targets->binary->image->type != ET_EXEC || target.kind == PMB_REFERENT_NOWHERE))
+        (referents->binary->image->type != ET_EXEC || referent.kind == PMB_REFERENT_NOWHERE))
         return (int64_t)reference->address < LEAST_ADDRESS ? hash : mix(hash, reference->address);
-    if (target.kind != PMB_REFERENT_CONSTANT)
-        return mix(hash, g_str_hash(target.name));
+    if (referent.kind != PMB_REFERENT_CONSTANT)
+        return mix(hash, g_str_hash(referent.name));
     int64_t bits = 0;
     if (reference->use == PMB_USE_ACCESS &&
-        pmb_image_integer(targets->binary->image, target.address, 4, &bits))
+        pmb_image_integer(referents->binary->image, referent.address, 4, &bits))
         return mix(hash, (uint64_t)bits);
-    const char *text = pmb_targets_text(targets, target.address);
+    const char *text = pmb_referents_text(referents, referent.address);
     return text && strnlen(text, 4) == 4 ? mix(hash, g_str_hash(text)) : hash;
 }
 
-uint64_t pmb_targets_fingerprint(const struct pmb_targets *targets,
-                                 const struct pmb_function *function)
+uint64_t pmb_referents_fingerprint(const struct pmb_referents *referents,
+                                   const struct pmb_function *function)
 {
     uint64_t hash = HASH_SEED;
     for (guint p = 0; p < function->parts->len; p++) {
-        g_autoptr(GArray) code = pmb_targets_decode(targets, PMB_PART(function, p), NULL);
+        g_autoptr(GArray) code = pmb_referents_decode(referents, PMB_PART(function, p), NULL);
         hash = mix_forms(hash, code);
         for (guint i = 0; i < code->len; i++)
             for (int k = 0; k < 2; k++)
-                hash = mix_reference(targets, hash, &PMB_INSTRUCTION(code, i)->references[k]);
+                hash = mix_reference(referents, hash, &PMB_INSTRUCTION(code, i)->references[k]);
     }
     return hash;
 }

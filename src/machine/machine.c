@@ -134,13 +134,13 @@ struct pmb_affinity_guard {
 
 struct pmb_affinity_guard *pmb_affinity_guard_new(int cpu, GError **error)
 {
-    g_autofree struct pmb_affinity_guard *visit = g_new0(struct pmb_affinity_guard, 1);
-    sched_getaffinity(0, sizeof visit->allowed, visit->allowed);
-    return pmb_pin(cpu, error) ? g_steal_pointer(&visit) : NULL;
+    g_autofree struct pmb_affinity_guard *guard = g_new0(struct pmb_affinity_guard, 1);
+    sched_getaffinity(0, sizeof guard->allowed, guard->allowed);
+    return pmb_pin(cpu, error) ? g_steal_pointer(&guard) : NULL;
 }
 
-void pmb_affinity_guard_free(struct pmb_affinity_guard *visit)
+void pmb_affinity_guard_free(struct pmb_affinity_guard *guard)
 {
-    sched_setaffinity(0, sizeof visit->allowed, visit->allowed);
-    g_free(visit);
+    sched_setaffinity(0, sizeof guard->allowed, guard->allowed);
+    g_free(guard);
 }

@@ -23,11 +23,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(PmbMachine, pmb_machine_free)
 /* Pins the calling thread. */
 gboolean pmb_pin(int cpu, GError **error);
 
-/* Pins the calling thread until the visit is freed. Trials of counters need that: on a CPU of
+/* Pins the calling thread until the guard is freed. Trials of counters need that: on a CPU of
  * another kind they would not run. */
 typedef struct pmb_affinity_guard PmbAffinityGuard;
 struct pmb_affinity_guard *pmb_affinity_guard_new(int cpu, GError **error);
-void pmb_affinity_guard_free(struct pmb_affinity_guard *visit);
+void pmb_affinity_guard_free(struct pmb_affinity_guard *guard);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PmbAffinityGuard, pmb_affinity_guard_free)
 
 /* Bytes that can be had without swapping, within any cgroup and address-space limit. */

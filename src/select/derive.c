@@ -4,7 +4,7 @@
 #include <math.h>
 
 /* The rows that add up to one input: its own, or a user and a kernel half. */
-struct source {
+struct operand {
     const struct pmb_row *rows[2];
 };
 
@@ -29,7 +29,7 @@ static gboolean is_simulated(const struct cell *cell, const char *event)
     return FALSE;
 }
 
-static char *lack_of(const struct pmb_row *row, const char *event, int mode)
+static char *why_missing(const struct pmb_row *row, const char *event, int mode)
 {
     if (row && isfinite(row->value))
         return NULL;
@@ -39,18 +39,18 @@ static char *lack_of(const struct pmb_row *row, const char *event, int mode)
 }
 
 /* Returns what is lacking, or NULL. Halves add up only where they are counts. */
-static char *find_source(const struct cell *cell, const struct pmb_input *input, int row_mode,
-                         struct source *source)
+static char *find_operand(const struct cell *cell, const struct pmb_metric_input *input,
+                          int row_mode, struct operand *operand)
 {
     int mode = input->mode == PMB_ANY_MODE ? row_mode : input->mode;
-    source->rows[0] = find_row(cell, input->event, mode);
-    if (source->rows[0] || mode != PMB_MODE_ALL)
-        return lack_of(source->rows[0], input->event, mode);
+    operand->rows[0] = find_row(cell, input->event, mode);
+    if (operand->rows[0] || mode != PMB_MODE_ALL)
+        return why_missing(operand->rows[0], input->event, mode);
     for (int half = PMB_MODE_USER; half <= PMB_MODE_KERNEL; half++) {
-        const struct pmb_row *row = source->rows[half] = find_row(cell, input->event, half);
-        char *lack = lack_of(row, input->event, half);
-        if (lack)
-            return lack;
+        const struct pmb_row *row = operand->rows[half] = find_row(cell, input->event, half);
+        char *missing = why_missing(row, input->event, half);
+        if (missing)
+            return missing;
         if (row && !row->per)
             return g_strdup_printf("it needs %s for both modes, and ratios do not add up",
                                    input->event);
@@ -58,11 +58,11 @@ static char *find_source(const struct cell *cell, const struct pmb_input *input,
     return NULL;
 }
 
-static double sample_of(const struct source *source, size_t round)
+static double sample_of(const struct operand *operand, size_t round)
 {
     double sum = 0;
-    for (size_t i = 0; i < 2 && source->rows[i]; i++) {
-        const struct pmb_row *row = source->rows[i];
+    for (size_t i = 0; i < 2 && operand->rows[i]; i++) {
+        const struct pmb_row *row = operand->rows[i];
         size_t index = pmb_row_is_simulated_once(row) ? 0 : round;
         sum += index < row->samples.count ? pmb_row_sample(row, index) : NAN;
     }
@@ -71,7 +71,7 @@ static double sample_of(const struct source *source, size_t round)
 
 /* A median of the few rounds in which a divisor happened not to be zero would mislead, so then
  * all of the samples are dropped. */
-static void evaluate(const struct pmb_formula *formula, const struct source *sources,
+static void evaluate(const struct pmb_formula *formula, const struct operand *operands,
                      struct pmb_row *row)
 {
     g_autofree double *values = g_new(double, formula->inputs->len);
@@ -79,7 +79,7 @@ static void evaluate(const struct pmb_formula *formula, const struct source *sou
     for (size_t round = 0; round < row->samples.count; round++) {
         gboolean lost = FALSE;
         for (guint i = 0; i < formula->inputs->len; i++) {
-            values[i] = sample_of(&sources[i], round);
+            values[i] = sample_of(&operands[i], round);
             lost |= isnan(values[i]) != 0;
         }
         row->samples.items[round] = pmb_formula_evaluate(formula, values);
@@ -93,12 +93,12 @@ static void evaluate(const struct pmb_formula *formula, const struct source *sou
 }
 
 /* The pass that all of the inputs came from, if there is one. */
-static int64_t shared_pass(const struct source *sources, guint count)
+static int64_t shared_pass(const struct operand *operands, guint count)
 {
     for (guint i = 1; i < count; i++)
-        if (sources[i].rows[0]->pass != sources[0].rows[0]->pass)
+        if (operands[i].rows[0]->pass != operands[0].rows[0]->pass)
             return PMB_NONE;
-    return sources[0].rows[0]->pass;
+    return operands[0].rows[0]->pass;
 }
 
 /* A sum or a multiple of counts is a count per line like them; anything else is a ratio. */
@@ -134,25 +134,25 @@ static void derive_row(const struct pmb_metric *metric, enum pmb_mode mode,
     choose_unit(metric, &cell, &row);
 
     guint count = metric->formula ? metric->formula->inputs->len : 0;
-    g_autofree struct source *sources = g_new0(struct source, count);
-    g_autofree char *lack = NULL;
-    for (guint i = 0; !lack && i < count; i++)
-        lack = find_source(&cell, &metric->inputs[i], (int)mode, &sources[i]);
+    g_autofree struct operand *operands = g_new0(struct operand, count);
+    g_autofree char *missing = NULL;
+    for (guint i = 0; !missing && i < count; i++)
+        missing = find_operand(&cell, &metric->inputs[i], (int)mode, &operands[i]);
     for (guint i = 0; i < count; i++)
         if (is_simulated(&cell, metric->inputs[i].event))
             row.source = PMB_SIMULATED;
     g_autofree double *samples = NULL;
     if (count == 0) {
         row.reason = (struct pmb_reason){"no-equivalent", "this CPU lacks the events for it"};
-    } else if (lack) {
-        row.reason = (struct pmb_reason){"missing-input", lack};
+    } else if (missing) {
+        row.reason = (struct pmb_reason){"missing-input", missing};
     } else {
         for (guint i = 0; i < count; i++)
-            row.samples.count = MAX(row.samples.count, sources[i].rows[0]->samples.count);
+            row.samples.count = MAX(row.samples.count, operands[i].rows[0]->samples.count);
         samples = g_new(double, row.samples.count);
         row.samples.items = samples;
-        row.pass = shared_pass(sources, count);
-        evaluate(metric->formula, sources, &row);
+        row.pass = shared_pass(operands, count);
+        evaluate(metric->formula, operands, &row);
     }
     pmb_need_memory(pmb_result_add_row(result, &row));
 }

@@ -94,7 +94,7 @@ static struct pmb_names *create(const struct pmb_target *target, const char *mod
         return NULL;
     names->model = pmb_models_match(names->models, &names->target);
     for (char **table = tables; table && *table; table++)
-        if (!pmb_table_load(names->tables, *table, &names->target, error))
+        if (!pmb_vendor_table_load(names->tables, *table, &names->target, error))
             return NULL;
     return g_steal_pointer(&names);
 }

@@ -100,8 +100,8 @@ static gboolean is_single(const bool *modes)
 }
 
 /* An input that -e already asks for keeps its modes, unless the formula names another. */
-static gboolean add_input(const struct scope *scope, const char *typed, struct pmb_input *input,
-                          GError **error)
+static gboolean add_input(const struct scope *scope, const char *typed,
+                          struct pmb_metric_input *input, GError **error)
 {
     g_auto(pmb_events) found = {0};
     if (!pmb_names_resolve(scope->names, &found, typed, error))
@@ -121,8 +121,8 @@ static gboolean add_input(const struct scope *scope, const char *typed, struct p
            pmb_events_add(scope->events, event, &cause) || pmb_fail_with(error, &cause);
 }
 
-static gboolean bind_input(const struct scope *scope, const char *typed, struct pmb_input *input,
-                           GError **error)
+static gboolean bind_input(const struct scope *scope, const char *typed,
+                           struct pmb_metric_input *input, GError **error)
 {
     g_autofree char *name = g_strdup(typed);
     const char *spelling;
@@ -141,7 +141,7 @@ static void choose_modes(struct pmb_metric *metric, const struct scope *scope)
     guint count = metric->formula->inputs->len;
     gboolean any_fixed = FALSE, any_free = FALSE;
     for (guint i = 0; i < count; i++) {
-        const struct pmb_input *input = &metric->inputs[i];
+        const struct pmb_metric_input *input = &metric->inputs[i];
         const char *spelling;
         const bool *modes = find_row(scope, input->event, &spelling);
         for (int mode = PMB_MODE_USER; mode <= PMB_MODE_KERNEL; mode++)
@@ -170,7 +170,7 @@ static gboolean define(struct pmb_metric *metric, struct scope *scope, GError **
     const GPtrArray *typed = metric->formula->inputs;
     if (typed->len == 0)
         return pmb_fail(error, PMB_ERROR_INPUT, "its formula names no event");
-    metric->inputs = g_new0(struct pmb_input, typed->len);
+    metric->inputs = g_new0(struct pmb_metric_input, typed->len);
     for (guint i = 0; i < typed->len; i++)
         if (!bind_input(scope, typed->pdata[i], &metric->inputs[i], error))
             return FALSE;

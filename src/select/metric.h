@@ -6,7 +6,7 @@
 
 #define PMB_ANY_MODE (-1)
 
-struct pmb_input {
+struct pmb_metric_input {
     char *event; /* the row's name */
     int mode;    /* an enum pmb_mode, or PMB_ANY_MODE for that of the derived row */
 };
@@ -28,8 +28,8 @@ struct pmb_metric {
     enum pmb_better better;
     bool typed;
     bool modes[3];
-    struct pmb_formula *formula; /* may be NULL, as above */
-    struct pmb_input *inputs;    /* one for each of the formula's */
+    struct pmb_formula *formula;     /* may be NULL, as above */
+    struct pmb_metric_input *inputs; /* one for each of the formula's */
 };
 
 /* Splits "NAME=FORMULA" or "NAME:higher=FORMULA" in place. */

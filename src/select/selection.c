@@ -197,9 +197,9 @@ struct pmb_selection *pmb_selection_gather(const struct pmb_selection_request *r
 struct pmb_selection *pmb_selection_new(const struct pmb_selection_request *request,
                                         const struct pmb_machine *machine, GError **error)
 {
-    g_autoptr(PmbAffinityGuard) visit = pmb_affinity_guard_new(machine->cpu, error);
+    g_autoptr(PmbAffinityGuard) guard = pmb_affinity_guard_new(machine->cpu, error);
     g_autoptr(PmbNames) names =
-        visit ? pmb_names_new(&machine->target, request->tables, error) : NULL;
+        guard ? pmb_names_new(&machine->target, request->tables, error) : NULL;
     struct pmb_selection *selection = names ? pmb_selection_gather(request, names, error) : NULL;
     if (selection)
         pmb_selection_fit(selection, names, NULL);

@@ -137,9 +137,9 @@ static gboolean read_standard(struct pmb_dictionary *into, const json_t *entry, 
     return add_event(into, entry, &event, target, error);
 }
 
-gboolean pmb_table_read(struct pmb_dictionary *into, const json_t *document,
-                        const struct pmb_dictionary *standard, const struct pmb_target *target,
-                        GError **error)
+gboolean pmb_vendor_table_read(struct pmb_dictionary *into, const json_t *document,
+                               const struct pmb_dictionary *standard,
+                               const struct pmb_target *target, GError **error)
 {
     const json_t *entries =
         json_is_array(document) ? document : json_object_get(document, "Events");

@@ -4,7 +4,7 @@
 #include "result/jsonfile.h"
 #include "select/cpu_model.h"
 
-/* The measurands of mapfile.csv. */
+/* The columns of mapfile.csv. */
 enum {
     ID,
     RELEASE,
@@ -60,7 +60,7 @@ static struct pmb_dictionary *load_standard(const char *file, const struct pmb_t
         for (size_t j = 0; j < G_N_ELEMENTS(names); j++) {
             g_autofree char *path = g_build_filename(own, folders[i], names[j], NULL);
             g_autoptr(json_t) document = pmb_json_load(path, NULL);
-            pmb_table_read(standard, document, NULL, target, NULL);
+            pmb_vendor_table_read(standard, document, NULL, target, NULL);
         }
     return standard;
 }
@@ -73,7 +73,7 @@ static gboolean load_file(struct loader *loader, const char *path, GError **erro
         return pmb_fail_with(error, &cause);
     if (!loader->standard && refers_to_standard(document))
         loader->standard = load_standard(path, loader->target);
-    if (pmb_table_read(loader->events, document, loader->standard, loader->target, error))
+    if (pmb_vendor_table_read(loader->events, document, loader->standard, loader->target, error))
         return TRUE;
     g_prefix_error(error, "'%s': ", path);
     return FALSE;
@@ -101,17 +101,16 @@ static gboolean names_cpu(const char *id, const struct pmb_target *target)
     return g_str_equal(cpu_id, target->cpu_id);
 }
 
-static gboolean lists_core(char **measurands, const struct pmb_target *target)
+static gboolean lists_core(char **columns, const struct pmb_target *target)
 {
-    guint count = g_strv_length(measurands);
-    if (count <= TYPE || !names_cpu(measurands[ID], target))
+    guint count = g_strv_length(columns);
+    if (count <= TYPE || !names_cpu(columns[ID], target))
         return FALSE;
     const char *role = g_str_equal(target->pmu, "cpu_atom")       ? "Atom"
                        : g_str_equal(target->pmu, "cpu_lowpower") ? "LowPower_Atom"
                                                                   : "Core";
-    return g_str_equal(measurands[TYPE], "core") ||
-           (g_str_equal(measurands[TYPE], "hybridcore") && count > ROLE &&
-            g_str_equal(measurands[ROLE], role));
+    return g_str_equal(columns[TYPE], "core") || (g_str_equal(columns[TYPE], "hybridcore") &&
+                                                  count > ROLE && g_str_equal(columns[ROLE], role));
 }
 
 /* The first line that fits decides, as it does for perf. */
@@ -120,9 +119,9 @@ static gboolean load_mapped(struct loader *loader, const char *folder, const cha
 {
     g_auto(GStrv) lines = g_strsplit_set(map, "\r\n", -1);
     for (char **line = lines; *line; line++) {
-        g_auto(GStrv) measurands = g_strsplit(*line, ",", -1);
-        if (lists_core(measurands, loader->target)) {
-            g_autofree char *path = g_build_filename(folder, measurands[FILE_NAME], NULL);
+        g_auto(GStrv) columns = g_strsplit(*line, ",", -1);
+        if (lists_core(columns, loader->target)) {
+            g_autofree char *path = g_build_filename(folder, columns[FILE_NAME], NULL);
             return load_path(loader, path, error);
         }
     }
@@ -132,8 +131,8 @@ static gboolean load_mapped(struct loader *loader, const char *folder, const cha
                     folder, loader->target->cpu_id);
 }
 
-gboolean pmb_table_load(struct pmb_dictionary *into, const char *path,
-                        const struct pmb_target *target, GError **error)
+gboolean pmb_vendor_table_load(struct pmb_dictionary *into, const char *path,
+                               const struct pmb_target *target, GError **error)
 {
     g_autoptr(PmbDictionary) events = pmb_dictionary_new();
     struct loader loader = {target, events, NULL};

@@ -23,22 +23,22 @@ double pmb_relative(double old, double new)
     return old > 0 ? new / old : 1 + (new - old) / fabs(old);
 }
 
-/* Welford's update, which leaves exactly no spread among equal figures. */
-static void add_figure(struct moments *sum, double figure)
+/* Welford's update, which leaves exactly no spread among equal values. */
+static void add_figure(struct moments *sum, double value)
 {
-    if (isnan(figure))
+    if (isnan(value))
         return;
-    double step = sum->count > 0 ? figure - sum->mean : 0;
+    double step = sum->count > 0 ? value - sum->mean : 0;
     sum->count++;
-    sum->mean = sum->count > 1 ? sum->mean + step / sum->count : figure;
-    sum->squares += step * (figure - sum->mean);
+    sum->mean = sum->count > 1 ? sum->mean + step / sum->count : value;
+    sum->squares += step * (value - sum->mean);
 }
 
-static struct moments moments_of(const double *figures, size_t count, bool logarithms)
+static struct moments moments_of(const double *values, size_t count, bool logarithms)
 {
     struct moments sum = {.mean = NAN};
     for (size_t i = 0; i < count; i++)
-        add_figure(&sum, logarithms ? log(figures[i]) : figures[i]);
+        add_figure(&sum, logarithms ? log(values[i]) : values[i]);
     return sum;
 }
 
@@ -55,13 +55,13 @@ static double variance_of_mean(struct moments side)
     return side.squares / (side.count - 1) / side.count;
 }
 
-struct pmb_interval pmb_mean_interval(const double *figures, size_t count, double alpha)
+struct pmb_interval pmb_mean_interval(const double *values, size_t count, double alpha)
 {
-    struct moments all = moments_of(figures, count, false);
+    struct moments all = moments_of(values, count, false);
     return around(all.mean, variance_of_mean(all), all.count - 1, alpha);
 }
 
-/* The new mean less the old, by Welch's t. A side of under 3 figures shows too little of its own
+/* The new mean less the old, by Welch's t. A side of under 3 values shows too little of its own
  * spread, so the two sides' is then pooled. */
 static struct pmb_interval difference(struct moments old, struct moments new, double alpha)
 {
@@ -78,15 +78,15 @@ static struct pmb_interval difference(struct moments old, struct moments new, do
     return around(new.mean - old.mean, variance, freedom, alpha);
 }
 
-static bool positive(const double *figures, size_t count)
+static bool positive(const double *values, size_t count)
 {
     for (size_t i = 0; i < count; i++)
-        if (figures[i] <= 0)
+        if (values[i] <= 0)
             return false;
     return true;
 }
 
-/* From a change of the logarithms, or else of the figures, whose old mean is `base`. */
+/* From a change of the logarithms, or else of the values, whose old mean is `base`. */
 static struct pmb_interval as_ratio(struct pmb_interval change, double base, bool logarithms)
 {
     if (isnan(change.estimate))

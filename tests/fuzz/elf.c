@@ -19,7 +19,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (!old || !new)
         return 0;
     g_autoptr(PmbPairing) pairing = pmb_pairing_new(old, new);
-    pmb_pairing_judge(pairing);
+    pmb_pairing_compare(pairing);
     if (pairing->pairs->len != old->functions->len)
         abort();
     for (guint i = 0; i < pairing->pairs->len; i++) {

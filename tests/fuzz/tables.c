@@ -11,7 +11,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         pmb_target_set_id(&target, ids[i]);
         g_autoptr(GError) error = NULL;
         g_autoptr(PmbDictionary) events = pmb_dictionary_new();
-        gboolean loaded = pmb_table_load(events, as_file(data, size), &target, &error);
+        gboolean loaded = pmb_vendor_table_load(events, as_file(data, size), &target, &error);
         g_assert(loaded == !error && loaded == (events->entries->len > 0));
         pmb_cpu_id_matches(pattern, ids[i]);
     }

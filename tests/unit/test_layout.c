@@ -31,7 +31,7 @@ static void suffixes_are_taken_off(void **state G_GNUC_UNUSED)
         {".cold", ".cold", ".cold", false},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-        struct pmb_symbol_name name = pmb_name_parse(cases[i].symbol);
+        struct pmb_symbol_name name = pmb_symbol_name_parse(cases[i].symbol);
         assert_int_equal(name.length, strlen(cases[i].name));
         assert_int_equal(name.stem, strlen(cases[i].stem));
         assert_int_equal(name.cold, cases[i].cold);
@@ -94,10 +94,10 @@ static void x86_code_is_split_as_objdump_does(void **state G_GNUC_UNUSED)
         return;
     }
     g_autoptr(GArray) code = pmb_code_new();
-    for (guint i = 0; i < image->regions->len; i++)
-        if (strcmp(PMB_REGION(image, i)->name, ".text") == 0)
-            pmb_code_decode(image, NULL, PMB_REGION(image, i)->address, PMB_REGION(image, i)->size,
-                            code);
+    for (guint i = 0; i < image->sections->len; i++)
+        if (strcmp(PMB_SECTION(image, i)->name, ".text") == 0)
+            pmb_code_decode(image, NULL, PMB_SECTION(image, i)->address,
+                            PMB_SECTION(image, i)->size, code);
     g_auto(GStrv) lines = g_strsplit_set(listing, "\n", -1);
     guint next = 0;
     for (char **line = lines; *line && next < code->len; line++) {
@@ -112,16 +112,16 @@ static void x86_code_is_split_as_objdump_does(void **state G_GNUC_UNUSED)
     assert_true(next > 100000);
 }
 
-static void add_sample(struct pmb_timeline *timeline, uint64_t time, uint64_t pid, uint64_t address)
+static void add_sample(struct pmb_replay *replay, uint64_t time, uint64_t pid, uint64_t address)
 {
     const struct {
         struct perf_event_header header;
         uint64_t address, pid, time;
     } record = {{PERF_RECORD_SAMPLE, PERF_RECORD_MISC_USER, sizeof record}, address, pid, time};
-    pmb_timeline_add(&record.header, timeline);
+    pmb_replay_add(&record.header, replay);
 }
 
-static void add_mapping(struct pmb_timeline *timeline, uint64_t time, uint64_t pid, char letter)
+static void add_mapping(struct pmb_replay *replay, uint64_t time, uint64_t pid, char letter)
 {
     const struct {
         struct perf_event_header header;
@@ -136,7 +136,7 @@ static void add_mapping(struct pmb_timeline *timeline, uint64_t time, uint64_t p
                 {'/', letter},
                 pid,
                 time};
-    pmb_timeline_add(&record.header, timeline);
+    pmb_replay_add(&record.header, replay);
 }
 
 static gsize samples_at(const struct pmb_profile *profile, const char *path, uint64_t offset)
@@ -147,16 +147,16 @@ static gsize samples_at(const struct pmb_profile *profile, const char *path, uin
 
 static void a_sample_meets_the_mapping_of_its_time(void **state G_GNUC_UNUSED)
 {
-    g_autoptr(PmbTimeline) timeline = pmb_timeline_new();
-    add_sample(timeline, 20, 1, 0x7010);
-    add_sample(timeline, 40, 1, 0x7020);
-    add_sample(timeline, 41, 2, 0x7020);
-    pmb_timeline_advance(timeline);
+    g_autoptr(PmbReplay) replay = pmb_replay_new();
+    add_sample(replay, 20, 1, 0x7010);
+    add_sample(replay, 40, 1, 0x7020);
+    add_sample(replay, 41, 2, 0x7020);
+    pmb_replay_advance(replay);
     /* These come late, from another CPU's ring. */
-    add_mapping(timeline, 10, 1, 'a');
-    add_mapping(timeline, 30, 1, 'b');
-    pmb_timeline_advance(timeline);
-    g_autoptr(PmbProfile) profile = pmb_timeline_finish(timeline);
+    add_mapping(replay, 10, 1, 'a');
+    add_mapping(replay, 30, 1, 'b');
+    pmb_replay_advance(replay);
+    g_autoptr(PmbProfile) profile = pmb_replay_finish(replay);
     assert_int_equal(samples_at(profile, "/a", 0x2010), 1);
     assert_int_equal(samples_at(profile, "/b", 0x2020), 1);
     assert_int_equal(samples_at(profile, PMB_ANONYMOUS_FILE, 0x7020), 1);

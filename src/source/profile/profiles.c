@@ -165,10 +165,10 @@ static void add_samples(struct pmb_profiles *profiles, int side, struct pmb_modu
 {
     const struct pmb_binary *binary = module->binary;
     uint64_t address = offset;
-    const struct pmb_region *region = NULL;
+    const struct pmb_section *section = NULL;
     const struct pmb_part *part = NULL;
     if (binary && pmb_image_code_address(binary->image, offset, &address)) {
-        region = pmb_image_region(binary->image, address);
+        section = pmb_image_section_at(binary->image, address);
         part = pmb_binary_part(binary, address);
     }
     bool cold = part && part->cold;
@@ -176,7 +176,7 @@ static void add_samples(struct pmb_profiles *profiles, int side, struct pmb_modu
     hits_add(&profiles->totals[side], round, (double)samples, cold);
     hits_add(hits_of(module->functions, part ? part->function : NULL), round, (double)samples,
              cold);
-    hits_add(hits_of(module->sections, region ? region->name : ""), round, (double)samples, cold);
+    hits_add(hits_of(module->sections, section ? section->name : ""), round, (double)samples, cold);
     void *key = GSIZE_TO_POINTER(address);
     samples += GPOINTER_TO_SIZE(g_hash_table_lookup(module->addresses, key));
     g_hash_table_insert(module->addresses, key, GSIZE_TO_POINTER(samples));

@@ -4,18 +4,18 @@
 
 #include "source/profile/sampler.h"
 
-#define PMB_TIMELINE_SAMPLE_TYPE (PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME)
+#define PMB_REPLAY_SAMPLE_TYPE (PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME)
 
-typedef struct pmb_timeline PmbTimeline;
+typedef struct pmb_replay PmbReplay;
 
-struct pmb_timeline *pmb_timeline_new(void);
-void pmb_timeline_free(struct pmb_timeline *timeline);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(PmbTimeline, pmb_timeline_free)
+struct pmb_replay *pmb_replay_new(void);
+void pmb_replay_free(struct pmb_replay *replay);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(PmbReplay, pmb_replay_free)
 
-/* For pmb_ring_drain: `data` is the timeline. The event has PMB_TIMELINE_SAMPLE_TYPE and
+/* For pmb_ring_drain: `data` is the replay. The event has PMB_REPLAY_SAMPLE_TYPE and
  * sample_id_all. */
-void pmb_timeline_add(const struct perf_event_header *record, void *data);
+void pmb_replay_add(const struct perf_event_header *record, void *data);
 /* Says that every CPU's ring has been drained once more. */
-void pmb_timeline_advance(struct pmb_timeline *timeline);
+void pmb_replay_advance(struct pmb_replay *replay);
 /* Replays the rest, and hands over the profile. */
-struct pmb_profile *pmb_timeline_finish(struct pmb_timeline *timeline);
+struct pmb_profile *pmb_replay_finish(struct pmb_replay *replay);

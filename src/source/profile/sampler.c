@@ -17,12 +17,12 @@
 #define CYCLE_PERIOD 1000003
 #define LEAST_CLOCK_PERIOD 10000 /* Linux rounds a shorter one up to this, and does not say so */
 #define RING_BYTES (256 << 10)   /* half of what kernel.perf_event_mlock_kb allows per CPU */
-#define SWEEP_MS 100
+#define DRAIN_MS 100
 
 /* PERF_FORMAT_LOST, from Linux 6.0. Without it a loss shows only once a later record is written. */
 #define FORMAT_LOST (1U << 4)
 
-struct tap {
+struct cpu_ring {
     int fd;
     struct pmb_ring ring;
 };
@@ -57,7 +57,7 @@ static struct perf_event_attr sampling_attr(const struct pmb_sampler *sampler)
     /* Unlike a counting clock, a sampling one heeds this bit. */
     attr.exclude_kernel = sampler->counter.mode == PMB_MODE_USER;
     attr.sample_period = sampler->period;
-    attr.sample_type = PMB_TIMELINE_SAMPLE_TYPE;
+    attr.sample_type = PMB_REPLAY_SAMPLE_TYPE;
     attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING |
                        (sampler->counts_lost ? FORMAT_LOST : 0);
     attr.sample_id_all = attr.mmap = attr.comm = attr.comm_exec = attr.task = 1;
@@ -118,71 +118,73 @@ gboolean pmb_sampler_init(struct pmb_sampler *sampler, const struct pmb_event *e
     return number == 0 || refuse(sampler, number, error);
 }
 
-static void tap_clear(void *data)
+static void cpu_ring_clear(void *data)
 {
-    struct tap *tap = data;
-    pmb_ring_unmap(&tap->ring);
-    close(tap->fd);
+    struct cpu_ring *cpu_ring = data;
+    pmb_ring_unmap(&cpu_ring->ring);
+    close(cpu_ring->fd);
 }
 
-static gboolean open_taps(const struct pmb_sampler *sampler, pid_t pid, GArray *taps,
-                          GError **error)
+static gboolean open_rings(const struct pmb_sampler *sampler, pid_t pid, GArray *rings,
+                           GError **error)
 {
     int number = 0;
     for (int cpu = 0; cpu < sysconf(_SC_NPROCESSORS_CONF); cpu++) {
         struct perf_event_attr attr = sampling_attr(sampler);
-        struct tap tap = {.fd = pmb_linux_backend.open(&attr, pid, cpu, -1)};
-        if (tap.fd < 0) {
+        struct cpu_ring cpu_ring = {.fd = pmb_linux_backend.open(&attr, pid, cpu, -1)};
+        if (cpu_ring.fd < 0) {
             number = errno;
             /* The CPU is offline, or of a kind that lacks this PMU. */
             if (number == ENODEV || number == ENOENT)
                 continue;
             return refuse(sampler, number, error);
         }
-        bool mapped = pmb_ring_map(&tap.ring, tap.fd, RING_BYTES / (size_t)getpagesize());
+        bool mapped = pmb_ring_map(&cpu_ring.ring, cpu_ring.fd, RING_BYTES / (size_t)getpagesize());
         number = errno;
-        g_array_append_val(taps, tap);
+        g_array_append_val(rings, cpu_ring);
         if (!mapped)
             return pmb_fail(error, PMB_ERROR_MEASURE,
                             "cannot map a buffer for samples (%s); end other profilers, or raise "
                             "'ulimit -l' or kernel.perf_event_mlock_kb",
                             g_strerror(number));
     }
-    return taps->len > 0 || refuse(sampler, number, error);
+    return rings->len > 0 || refuse(sampler, number, error);
 }
 
-static void sweep(GArray *taps, struct pmb_timeline *timeline)
+static void drain(GArray *rings, struct pmb_replay *replay)
 {
-    for (guint i = 0; i < taps->len; i++)
-        pmb_ring_drain(&g_array_index(taps, struct tap, i).ring, pmb_timeline_add, timeline);
-    pmb_timeline_advance(timeline);
+    for (guint i = 0; i < rings->len; i++)
+        pmb_ring_drain(&g_array_index(rings, struct cpu_ring, i).ring, pmb_replay_add, replay);
+    pmb_replay_advance(replay);
 }
 
-static void watch(const struct pmb_child *child, GArray *taps, struct pmb_timeline *timeline)
+static void watch(const struct pmb_child *child, GArray *rings, struct pmb_replay *replay)
 {
-    g_autofree struct pollfd *polled = g_new0(struct pollfd, taps->len + 1);
-    polled[taps->len] = (struct pollfd){.fd = pmb_child_fd(child), .events = POLLIN};
-    for (guint i = 0; i < taps->len; i++)
-        polled[i] = (struct pollfd){.fd = g_array_index(taps, struct tap, i).fd, .events = POLLIN};
-    while (!polled[taps->len].revents && !pmb_interrupted()) {
-        poll(polled, taps->len + 1, SWEEP_MS);
-        sweep(taps, timeline);
-        for (guint i = 0; i < taps->len; i++)
+    g_autofree struct pollfd *polled = g_new0(struct pollfd, rings->len + 1);
+    polled[rings->len] = (struct pollfd){.fd = pmb_child_fd(child), .events = POLLIN};
+    for (guint i = 0; i < rings->len; i++)
+        polled[i] =
+            (struct pollfd){.fd = g_array_index(rings, struct cpu_ring, i).fd, .events = POLLIN};
+    while (!polled[rings->len].revents && !pmb_interrupted()) {
+        poll(polled, rings->len + 1, DRAIN_MS);
+        drain(rings, replay);
+        for (guint i = 0; i < rings->len; i++)
             if (polled[i].revents & POLLHUP)
                 polled[i].fd = -1;
     }
 }
 
 static void read_totals(const struct pmb_sampler *sampler, const struct pmb_child *child,
-                        GArray *taps, struct pmb_profile *profile)
+                        GArray *rings, struct pmb_profile *profile)
 {
     struct reading {
         uint64_t value, enabled, running, lost;
     } total = {0};
-    for (guint i = 0; i < taps->len; i++) {
+    for (guint i = 0; i < rings->len; i++) {
         struct reading one = {0};
-        profile->multiplexed |= read(g_array_index(taps, struct tap, i).fd, &one, sizeof one) <= 0;
-        /* A tap is enabled whenever the program runs, but running only on its own CPU. */
+        profile->multiplexed |=
+            read(g_array_index(rings, struct cpu_ring, i).fd, &one, sizeof one) <= 0;
+        /* A cpu_ring is enabled whenever the program runs, but running only on its own CPU. */
         total.enabled = MAX(total.enabled, one.enabled);
         total.running += one.running;
         total.lost += one.lost;
@@ -197,18 +199,19 @@ static void read_totals(const struct pmb_sampler *sampler, const struct pmb_chil
 struct pmb_profile *pmb_sampler_run(const struct pmb_sampler *sampler,
                                     const struct pmb_launch *launch, GError **error)
 {
-    g_autoptr(GArray) taps = g_array_new(FALSE, FALSE, sizeof(struct tap));
-    g_array_set_clear_func(taps, tap_clear);
-    g_autoptr(PmbTimeline) timeline = pmb_timeline_new();
+    g_autoptr(GArray) rings = g_array_new(FALSE, FALSE, sizeof(struct cpu_ring));
+    g_array_set_clear_func(rings, cpu_ring_clear);
+    g_autoptr(PmbReplay) replay = pmb_replay_new();
     g_autoptr(PmbChild) child = pmb_child_hold(launch, error);
     if (!child || !pmb_child_expect_events(child, is_hardware(sampler), error) ||
-        !open_taps(sampler, pmb_child_pid(child), taps, error) || !pmb_child_release(child, error))
+        !open_rings(sampler, pmb_child_pid(child), rings, error) ||
+        !pmb_child_release(child, error))
         return NULL;
-    watch(child, taps, timeline);
+    watch(child, rings, replay);
     if (!pmb_child_wait(child, NULL, error))
         return NULL;
-    sweep(taps, timeline);
-    struct pmb_profile *profile = pmb_timeline_finish(timeline);
-    read_totals(sampler, child, taps, profile);
+    drain(rings, replay);
+    struct pmb_profile *profile = pmb_replay_finish(replay);
+    read_totals(sampler, child, rings, profile);
     return profile;
 }

@@ -11,7 +11,7 @@ enum {
     MOST_LABELS = 4,
 };
 
-struct draft {
+struct finding {
     const char *code, *benchmark;
     char *text;
     GString *labels;
@@ -20,7 +20,7 @@ struct draft {
 
 static void draft_free(void *data)
 {
-    struct draft *draft = data;
+    struct finding *draft = data;
     g_free(draft->text);
     g_string_free(draft->labels, TRUE);
     g_free(draft);
@@ -55,20 +55,20 @@ static char *label(const struct pmb_plan *plan, const struct pmb_point *point)
 }
 
 /* The draft with these words, or else a new one; NULL if there are enough of its kind. */
-static struct draft *draft_for(const struct pmb_findings *run, const char *code,
-                               const char *benchmark, const char *text)
+static struct finding *draft_for(const struct pmb_findings *run, const char *code,
+                                 const char *benchmark, const char *text)
 {
     size_t of_its_kind = 0;
     for (guint i = 0; i < run->drafts->len; i++) {
-        struct draft *draft = run->drafts->pdata[i];
+        struct finding *draft = run->drafts->pdata[i];
         if (draft->benchmark == benchmark && g_str_equal(draft->text, text))
             return draft;
         of_its_kind += g_str_equal(draft->code, code);
     }
     if (of_its_kind >= MOST_OF_A_KIND)
         return NULL;
-    const struct draft fresh = {code, benchmark, g_strdup(text), g_string_new(NULL), 0};
-    struct draft *draft = g_memdup2(&fresh, sizeof fresh);
+    const struct finding fresh = {code, benchmark, g_strdup(text), g_string_new(NULL), 0};
+    struct finding *draft = g_memdup2(&fresh, sizeof fresh);
     g_ptr_array_add(run->drafts, draft);
     return draft;
 }
@@ -80,14 +80,14 @@ void pmb_findings_put(const struct pmb_findings *run, const char *code,
     va_start(args, format);
     g_autofree char *text = g_strdup_vprintf(format, args);
     va_end(args);
-    struct draft *draft = draft_for(run, code, point ? point->kernel->name : NULL, text);
+    struct finding *draft = draft_for(run, code, point ? point->kernel->name : NULL, text);
     if (draft && point && draft->points++ < MOST_LABELS) {
         g_autofree char *name = label(run->plan, point);
         g_string_append_printf(draft->labels, "%s%s", draft->labels->len ? "; " : "", name);
     }
 }
 
-static void publish(const struct draft *draft, struct pmb_result *result)
+static void publish(const struct finding *draft, struct pmb_result *result)
 {
     GString *labels = draft->labels;
     if (draft->points > MOST_LABELS)
@@ -99,7 +99,7 @@ static void publish(const struct draft *draft, struct pmb_result *result)
 const char *pmb_findings_once(const struct pmb_findings *run, const char *explanation)
 {
     for (guint i = 0; i < run->drafts->len; i++)
-        if (strstr(((const struct draft *)run->drafts->pdata[i])->text, explanation))
+        if (strstr(((const struct finding *)run->drafts->pdata[i])->text, explanation))
             return "";
     return explanation;
 }

@@ -9,41 +9,42 @@
 #define LOAD_MISS "fill|replacement|l1d.*load.*miss"
 
 /* The variants of one kernel at one place of the sweep; NULL for those that did not run. */
-struct place {
+struct variant_group {
     const struct pmb_findings *run;
     const struct pmb_point_rows *variants[PMB_WARM + 1];
 };
 
-static const struct pmb_row *main_row(const struct place *place,
+static const struct pmb_row *main_row(const struct variant_group *group,
                                       const struct pmb_point_rows *measured, const char *event,
                                       enum pmb_mode mode)
 {
-    return measured ? pmb_point_row(measured, place->run->result, PMB_PHASE_MAIN, event, mode)
+    return measured ? pmb_point_row(measured, group->run->result, PMB_PHASE_MAIN, event, mode)
                     : NULL;
 }
 
-static double main_faults(const struct place *place, const struct pmb_point_rows *measured)
+static double main_faults(const struct variant_group *group, const struct pmb_point_rows *measured)
 {
-    const struct pmb_row *row = main_row(place, measured, "page-faults", PMB_MODE_USER);
-    row = row ? row : main_row(place, measured, "page-faults", PMB_MODE_ALL);
+    const struct pmb_row *row = main_row(group, measured, "page-faults", PMB_MODE_USER);
+    row = row ? row : main_row(group, measured, "page-faults", PMB_MODE_ALL);
     return row ? round(row->value * row->divisor) : NAN;
 }
 
-static size_t page_size(const struct place *place, const struct pmb_point_rows *measured)
+static size_t page_size(const struct variant_group *group, const struct pmb_point_rows *measured)
 {
     return pmb_page_size(measured->stats->huge_share >= PMB_HUGE_ENOUGH ? PMB_PAGES_THP
                                                                         : PMB_PAGES_SMALL,
-                         &place->run->result->header.machine);
+                         &group->run->result->header.machine);
 }
 
 /* Whether `main` took one fault for each page, and left real pages behind. */
-static gboolean faulted_pages_in(const struct place *place, const struct pmb_point_rows *measured)
+static gboolean faulted_pages_in(const struct variant_group *group,
+                                 const struct pmb_point_rows *measured)
 {
     if (!measured || measured->stats->zero_page_share_after != 0)
         return FALSE;
-    double step = (double)MAX(page_size(place, measured), (size_t)measured->point->stride);
+    double step = (double)MAX(page_size(group, measured), (size_t)measured->point->stride);
     double pages = ceil((double)pmb_point_span(measured->point) / step);
-    return fabs(main_faults(place, measured) / pages - 1) <= 0.05;
+    return fabs(main_faults(group, measured) / pages - 1) <= 0.05;
 }
 
 /* A cache event's figures in one phase. */
@@ -52,11 +53,12 @@ struct misses {
 };
 
 /* The first such event that `tells`. A set lists the counted ones before the simulated. */
-static struct misses find_misses(const struct place *place, const struct pmb_point_rows *measured,
-                                 enum pmb_phase phase, const char *pattern,
-                                 gboolean (*tells)(double user, double kernel))
+static struct misses find_misses(const struct variant_group *group,
+                                 const struct pmb_point_rows *measured, enum pmb_phase phase,
+                                 const char *pattern,
+                                 gboolean (*accepts)(double user, double kernel))
 {
-    const struct pmb_result *result = place->run->result;
+    const struct pmb_result *result = group->run->result;
     for (size_t i = measured->first_row; i < measured->end_row; i++) {
         const char *name = result->rows.items[i].key.event;
         const struct pmb_event_info *event = pmb_result_find_event(result, name);
@@ -64,7 +66,7 @@ static struct misses find_misses(const struct place *place, const struct pmb_poi
         const struct pmb_row *kernel =
             pmb_point_row(measured, result, phase, name, PMB_MODE_KERNEL);
         if (user && kernel && event && !event->overcounts && !event->formula &&
-            tells(user->value, kernel->value) &&
+            accepts(user->value, kernel->value) &&
             g_regex_match_simple(pattern, name, G_REGEX_CASELESS, 0))
             return (struct misses){{user, kernel}};
     }
@@ -97,46 +99,46 @@ static void quote_misses(GString *text, const char *lead, struct misses misses)
             pmb_source_is_simulated(user->source) ? " (simulated)" : "");
 }
 
-static void quote_kernel_share(const struct place *place, const struct pmb_point_rows *measured,
-                               GString *text)
+static void quote_kernel_share(const struct variant_group *group,
+                               const struct pmb_point_rows *measured, GString *text)
 {
-    const struct pmb_row *user = main_row(place, measured, "cpu-time", PMB_MODE_USER);
-    const struct pmb_row *kernel = main_row(place, measured, "cpu-time", PMB_MODE_KERNEL);
+    const struct pmb_row *user = main_row(group, measured, "cpu-time", PMB_MODE_USER);
+    const struct pmb_row *kernel = main_row(group, measured, "cpu-time", PMB_MODE_KERNEL);
     if (user && kernel && user->value + kernel->value > 0)
         g_string_append_printf(text, " Kernel mode took %.0f%% of that loop's CPU time.",
                                100 * kernel->value / (user->value + kernel->value));
 }
 
-static void find_faults(const struct place *place, const struct pmb_point_rows *measured)
+static void find_faults(const struct variant_group *group, const struct pmb_point_rows *measured)
 {
     const struct pmb_point *point = measured->point;
-    g_autofree char *page = pmb_format_size((double)page_size(place, measured));
-    double faults = main_faults(place, measured);
+    g_autofree char *page = pmb_format_size((double)page_size(group, measured));
+    double faults = main_faults(group, measured);
     g_autoptr(GString) text = g_string_new(NULL);
     g_string_printf(text, "%s's main loop took %.0f page fault%s, one per %s page.",
                     pmb_variant_names[point->variant], faults, faults == 1 ? "" : "s", page);
     if (point->backing != PMB_BACKING_FILE_SHARED) /* which only maps the page that is there */
         g_string_append(
-            text, pmb_findings_once(place->run, point->backing == PMB_BACKING_FILE_PRIVATE
+            text, pmb_findings_once(group->run, point->backing == PMB_BACKING_FILE_PRIVATE
                                                     ? " At each one Linux copies the file's page."
                                                     : " At each one Linux zeroes a new page."));
     quote_misses(text, "So the cache misses land in the kernel column (K):",
-                 find_misses(place, measured, PMB_PHASE_MAIN, ANY_MISS, mostly_kernel));
-    quote_kernel_share(place, measured, text);
-    if (main_row(place, measured, "page-faults", PMB_MODE_USER))
+                 find_misses(group, measured, PMB_PHASE_MAIN, ANY_MISS, mostly_kernel));
+    quote_kernel_share(group, measured, text);
+    if (main_row(group, measured, "page-faults", PMB_MODE_USER))
         g_string_append(
             text, pmb_findings_once(
-                      place->run, " The faults themselves count under U, the mode that faulted."));
-    pmb_findings_put(place->run, "fault-per-page", point, "%s", text->str);
+                      group->run, " The faults themselves count under U, the mode that faulted."));
+    pmb_findings_put(group->run, "fault-per-page", point, "%s", text->str);
 }
 
-static void find_zero_page(const struct place *place)
+static void find_zero_page(const struct variant_group *group)
 {
-    const struct pmb_point_rows *loaded = place->variants[PMB_LOAD_INIT];
-    const struct pmb_point_rows *untouched = place->variants[PMB_NO_INIT];
+    const struct pmb_point_rows *loaded = group->variants[PMB_LOAD_INIT];
+    const struct pmb_point_rows *untouched = group->variants[PMB_NO_INIT];
     if (untouched && untouched->stats->zero_page_share_after >= 0.9) {
         pmb_findings_put(
-            place->run, "zero-page", untouched->point,
+            group->run, "zero-page", untouched->point,
             "After NoInit's main loop %.0f%% of the pages probed were the shared zero "
             "page: loads from untouched memory all read that one page, so they say nothing "
             "about memory. Use StoreInit for real pages.",
@@ -144,54 +146,54 @@ static void find_zero_page(const struct place *place)
     } else if (loaded && loaded->stats->zero_page_share >= 0.9) {
         g_autoptr(GString) more = g_string_new(NULL);
         quote_misses(more, "That page stays in the cache:",
-                     find_misses(place, loaded, PMB_PHASE_INIT, LOAD_MISS, hardly_any));
-        if (faulted_pages_in(place, loaded))
+                     find_misses(group, loaded, PMB_PHASE_INIT, LOAD_MISS, hardly_any));
+        if (faulted_pages_in(group, loaded))
             g_string_append_printf(
                 more, " The main loop's stores then fault all over again (%.0f faults).",
-                main_faults(place, loaded));
+                main_faults(group, loaded));
         pmb_findings_put(
-            place->run, "zero-page", loaded->point,
+            group->run, "zero-page", loaded->point,
             "LoadInit's init loop got no memory of its own: %.0f%% of the pages probed "
             "were the one shared zero page.%s",
             100 * loaded->stats->zero_page_share, more->str);
     }
 }
 
-static void find_no_faults(const struct place *place, const struct pmb_point_rows *faulting)
+static void find_no_faults(const struct variant_group *group, const struct pmb_point_rows *faulting)
 {
-    const struct pmb_point_rows *stored = place->variants[PMB_STORE_INIT];
-    const struct pmb_row *with = pmb_findings_time(place->run, faulting);
-    const struct pmb_row *without = pmb_findings_time(place->run, stored);
-    if (!with || !without || main_faults(place, stored) != 0)
+    const struct pmb_point_rows *stored = group->variants[PMB_STORE_INIT];
+    const struct pmb_row *with = pmb_findings_time(group->run, faulting);
+    const struct pmb_row *without = pmb_findings_time(group->run, stored);
+    if (!with || !without || main_faults(group, stored) != 0)
         return;
     g_autoptr(GString) misses = g_string_new(NULL);
     quote_misses(misses, "Its misses are its own, and land in the user column (U):",
-                 find_misses(place, stored, PMB_PHASE_MAIN, ANY_MISS, mostly_user));
+                 find_misses(group, stored, PMB_PHASE_MAIN, ANY_MISS, mostly_user));
     pmb_findings_put(
-        place->run, "no-faults", stored->point,
+        group->run, "no-faults", stored->point,
         "StoreInit's main loop took 0 faults, as the init loop had paid for the pages: "
         "%.3g ns per line, against %s's %.3g.%s",
         without->value, pmb_variant_names[faulting->point->variant], with->value, misses->str);
 }
 
 /* Only for C, where it may not be what the author wrote. A set-up would have taken the faults. */
-static void find_untouched(const struct place *place)
+static void find_untouched(const struct variant_group *group)
 {
-    const struct pmb_point_rows *fresh = place->variants[PMB_NO_INIT];
-    if (fresh && fresh->point->kernel->plain_c && main_faults(place, fresh) == 0)
+    const struct pmb_point_rows *fresh = group->variants[PMB_NO_INIT];
+    if (fresh && fresh->point->kernel->plain_c && main_faults(group, fresh) == 0)
         pmb_findings_put(
-            place->run, "untouched", fresh->point,
+            group->run, "untouched", fresh->point,
             "NoInit's main loop took 0 page faults on a fresh mapping, so the kernel "
             "never read or wrote its buffer. If it should, the compiler has removed the "
             "accesses: store their result in a global, or make them volatile.");
 }
 
-static void find_small_pages(const struct place *place)
+static void find_small_pages(const struct variant_group *group)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(place->variants); i++) {
-        const struct pmb_point_rows *measured = place->variants[i];
+    for (size_t i = 0; i < G_N_ELEMENTS(group->variants); i++) {
+        const struct pmb_point_rows *measured = group->variants[i];
         if (measured && pmb_point_lacks_huge_pages(measured)) {
-            pmb_findings_put(place->run, "huge-pages-refused", measured->point,
+            pmb_findings_put(group->run, "huge-pages-refused", measured->point,
                              "Huge pages were not granted: %.0f%% of %s's buffer had them in the "
                              "worst round, and the rest was on small pages.",
                              100 * measured->stats->huge_share, pmb_variant_names[i]);
@@ -201,41 +203,41 @@ static void find_small_pages(const struct place *place)
 }
 
 /* Only where an earlier loop has left the lines in the cache. */
-static void find_cache_fit(const struct place *place)
+static void find_cache_fit(const struct variant_group *group)
 {
     const struct pmb_point_rows *measured =
-        place->variants[place->variants[PMB_WARM] ? PMB_WARM : PMB_STORE_INIT];
-    const struct pmb_machine_info *machine = &place->run->result->header.machine;
+        group->variants[group->variants[PMB_WARM] ? PMB_WARM : PMB_STORE_INIT];
+    const struct pmb_machine_info *machine = &group->run->result->header.machine;
     for (size_t i = 0; measured && i < machine->caches.count; i++) {
         const struct pmb_cache_info *cache = &machine->caches.items[i];
-        double footprint = pmb_findings_footprint(place->run, measured->point);
+        double footprint = pmb_findings_footprint(group->run, measured->point);
         if (!pmb_cache_serves(cache, measured->point) || footprint > (double)cache->size)
             continue;
         g_autofree char *size = pmb_format_size(footprint), *name = pmb_cache_describe(cache);
         pmb_findings_put(
-            place->run, "fits-in-cache", measured->point,
+            group->run, "fits-in-cache", measured->point,
             "The %s of lines in use fit in %s cache%s, so %s's main loop need not reach memory.",
-            size, name, place->run->result->simulation.engine ? " of the real machine" : "",
+            size, name, group->run->result->simulation.engine ? " of the real machine" : "",
             pmb_variant_names[measured->point->variant]);
         return;
     }
 }
 
-static void explain_place(const struct place *place, gboolean one_size)
+static void explain_group(const struct variant_group *group, gboolean one_size)
 {
     const struct pmb_point_rows *faulting = NULL;
     for (int variant = PMB_LOAD_INIT; variant >= PMB_NO_INIT; variant--)
         faulting =
-            faulted_pages_in(place, place->variants[variant]) ? place->variants[variant] : faulting;
-    find_untouched(place);
-    find_small_pages(place);
+            faulted_pages_in(group, group->variants[variant]) ? group->variants[variant] : faulting;
+    find_untouched(group);
+    find_small_pages(group);
     if (faulting)
-        find_faults(place, faulting);
-    find_zero_page(place);
+        find_faults(group, faulting);
+    find_zero_page(group);
     if (faulting)
-        find_no_faults(place, faulting);
+        find_no_faults(group, faulting);
     if (one_size)
-        find_cache_fit(place);
+        find_cache_fit(group);
 }
 
 static int64_t largest(const GArray *axis)
@@ -252,17 +254,17 @@ void pmb_find_page_effects(const struct pmb_findings *run)
     const GArray *sizes = run->plan->request->axes[PMB_AXIS_SIZE];
     const GArray *offsets = run->plan->request->axes[PMB_AXIS_CODE_OFFSET];
     int64_t size = sizes ? largest(sizes) : 0, offset = offsets ? largest(offsets) : 0;
-    g_autoptr(GPtrArray) places = pmb_findings_series(run, PMB_AXIS_VARIANT);
-    for (guint i = 0; i < places->len; i++) {
-        const GPtrArray *series = places->pdata[i];
+    g_autoptr(GPtrArray) groups = pmb_findings_series(run, PMB_AXIS_VARIANT);
+    for (guint i = 0; i < groups->len; i++) {
+        const GPtrArray *series = groups->pdata[i];
         const struct pmb_point *first = ((const struct pmb_point_rows *)series->pdata[0])->point;
         if (first->size < size || first->code_offset < offset)
             continue;
-        struct place place = {.run = run};
+        struct variant_group group = {.run = run};
         for (guint j = 0; j < series->len; j++) {
             const struct pmb_point_rows *measured = series->pdata[j];
-            place.variants[measured->point->variant] = measured;
+            group.variants[measured->point->variant] = measured;
         }
-        explain_place(&place, !sizes || sizes->len == 1);
+        explain_group(&group, !sizes || sizes->len == 1);
     }
 }

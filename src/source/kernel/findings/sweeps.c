@@ -10,34 +10,34 @@
 #define OTHER_KNEE 1.5 /* and over a run of such steps elsewhere */
 #define SLOW_OFFSET 1.15
 
-struct mark {
+struct step {
     const struct pmb_point *point;
     const struct pmb_row *time;
     gboolean explained;     /* the step from here to the next mark */
-    const struct mark *top; /* of the rise that starts here, if one does */
+    const struct step *top; /* of the rise that starts here, if one does */
     GString *caches;        /* that the rise crosses, or NULL */
 };
 
-static int by_place(const void *left, const void *right)
+static int by_size_and_offset(const void *left, const void *right)
 {
-    const struct pmb_point *a = ((const struct mark *)left)->point;
-    const struct pmb_point *b = ((const struct mark *)right)->point;
+    const struct pmb_point *a = ((const struct step *)left)->point;
+    const struct pmb_point *b = ((const struct step *)right)->point;
     int64_t difference = a->size != b->size ? a->size - b->size : a->code_offset - b->code_offset;
     return (difference > 0) - (difference < 0);
 }
 
-static GArray *timed_marks(const struct pmb_findings *run, const GPtrArray *series)
+static GArray *timed_steps(const struct pmb_findings *run, const GPtrArray *series)
 {
-    GArray *marks = g_array_new(FALSE, FALSE, sizeof(struct mark));
+    GArray *steps = g_array_new(FALSE, FALSE, sizeof(struct step));
     for (guint i = 0; i < series->len; i++) {
         const struct pmb_point_rows *measured = series->pdata[i];
-        struct mark mark = {.point = measured->point, .time = pmb_findings_time(run, measured)};
+        struct step step = {.point = measured->point, .time = pmb_findings_time(run, measured)};
         gboolean calm = measured->stats->disturbed * 2 <= measured->stats->samples;
-        if (calm && mark.time && mark.time->samples.count >= 3)
-            g_array_append_val(marks, mark);
+        if (calm && step.time && step.time->samples.count >= 3)
+            g_array_append_val(steps, step);
     }
-    g_array_sort(marks, by_place);
-    return marks;
+    g_array_sort(steps, by_size_and_offset);
+    return steps;
 }
 
 /* Noise only ever adds time, so a point is slower only if its quickest round is. */
@@ -52,22 +52,22 @@ static gboolean is_slower(const struct pmb_row *time, double than, double factor
 /* Compares the last size within half of the cache with the first at twice it or more, or with the
  * nearest to those that the sweep has. Each thread has inner caches of its own. */
 static void find_cache_knee(const struct pmb_findings *run, const struct pmb_cache_info *cache,
-                            gboolean last_level, GArray *marks)
+                            gboolean last_level, GArray *steps)
 {
-    struct mark *all = (struct mark *)(void *)marks->data, *from = NULL, *to = NULL;
+    struct step *all = (struct step *)(void *)steps->data, *from = NULL, *to = NULL;
     double size = (double)cache->size * (double)(last_level ? 1 : all->point->threads);
-    for (struct mark *mark = all; mark < all + marks->len; mark++) {
-        double footprint = pmb_findings_footprint(run, mark->point);
+    for (struct step *step = all; step < all + steps->len; step++) {
+        double footprint = pmb_findings_footprint(run, step->point);
         if (footprint <= size / 2 || (!from && footprint <= size))
-            from = mark;
+            from = step;
         else if (footprint > size && (!to || pmb_findings_footprint(run, to->point) < 2 * size))
-            to = mark;
+            to = step;
     }
     if (!from || !to || !is_slower(to->time, from->time->value, CACHE_KNEE))
         return;
     g_autofree char *name = pmb_cache_describe(cache);
-    for (struct mark *mark = from; mark < to; mark++)
-        mark->explained = TRUE;
+    for (struct step *step = from; step < to; step++)
+        step->explained = TRUE;
     if (from->top) /* a coarse sweep takes two caches in one step */
         g_string_append_printf(from->caches, " and %s", name);
     else
@@ -75,12 +75,12 @@ static void find_cache_knee(const struct pmb_findings *run, const struct pmb_cac
     from->top = to;
 }
 
-static void find_other_knees(GArray *marks)
+static void find_other_knees(GArray *steps)
 {
-    struct mark *all = (struct mark *)(void *)marks->data;
-    for (guint i = 0, found = 0; i < marks->len && found < 3; i++) {
-        struct mark *from = &all[i];
-        while (i + 1 < marks->len && !all[i].explained &&
+    struct step *all = (struct step *)(void *)steps->data;
+    for (guint i = 0, found = 0; i < steps->len && found < 3; i++) {
+        struct step *from = &all[i];
+        while (i + 1 < steps->len && !all[i].explained &&
                all[i + 1].time->value >= CACHE_KNEE * all[i].time->value)
             i++;
         if (is_slower(all[i].time, from->time->value, OTHER_KNEE)) {
@@ -90,21 +90,21 @@ static void find_other_knees(GArray *marks)
     }
 }
 
-static void find_knees(const struct pmb_findings *run, GArray *marks)
+static void find_knees(const struct pmb_findings *run, GArray *steps)
 {
     const struct pmb_machine_info *machine = &run->result->header.machine;
-    const struct mark *all = (struct mark *)(void *)marks->data;
+    const struct step *all = (struct step *)(void *)steps->data;
     gboolean cached = FALSE, unexplained = FALSE;
     for (size_t i = 0; i < machine->caches.count; i++) {
         if (pmb_cache_serves(&machine->caches.items[i], all->point)) {
             cached = TRUE;
-            find_cache_knee(run, &machine->caches.items[i], i + 1 == machine->caches.count, marks);
+            find_cache_knee(run, &machine->caches.items[i], i + 1 == machine->caches.count, steps);
         }
     }
-    find_other_knees(marks);
+    find_other_knees(steps);
 
     g_autoptr(GString) text = g_string_new(NULL);
-    for (const struct mark *from = all; from < all + marks->len; from++) {
+    for (const struct step *from = all; from < all + steps->len; from++) {
         if (!from->top)
             continue;
         g_autoptr(GString) caches = from->caches;
@@ -124,20 +124,20 @@ static void find_knees(const struct pmb_findings *run, GArray *marks)
                          unexplained ? pmb_findings_once(run, guess) : "");
 }
 
-static void find_slow_offsets(const struct pmb_findings *run, GArray *marks)
+static void find_slow_offsets(const struct pmb_findings *run, GArray *steps)
 {
-    const struct mark *all = (struct mark *)(void *)marks->data;
-    g_autofree double *times = g_new(double, marks->len);
-    for (guint i = 0; i < marks->len; i++)
+    const struct step *all = (struct step *)(void *)steps->data;
+    g_autofree double *times = g_new(double, steps->len);
+    for (guint i = 0; i < steps->len; i++)
         times[i] = all[i].time->value;
     /* Most offsets may be the slow ones, so the quick ones are found an eighth of the way up. */
-    double usual = times[(pmb_sort(times, marks->len) - 1) / 8];
+    double usual = times[(pmb_sort(times, steps->len) - 1) / 8];
 
     g_autoptr(GString) list = g_string_new(NULL);
     size_t slow = 0;
-    for (guint i = 0; i < marks->len; i++) {
+    for (guint i = 0; i < steps->len; i++) {
         guint first = i;
-        for (; i < marks->len && is_slower(all[i].time, usual, SLOW_OFFSET); i++)
+        for (; i < steps->len && is_slower(all[i].time, usual, SLOW_OFFSET); i++)
             times[slow++] = all[i].time->value;
         if (i > first)
             g_string_append_printf(list, "%s%" PRId64, list->len ? ", " : "",
@@ -158,15 +158,15 @@ static void find_slow_offsets(const struct pmb_findings *run, GArray *marks)
 }
 
 static void search(const struct pmb_findings *run, enum pmb_axis axis,
-                   void (*find)(const struct pmb_findings *run, GArray *marks))
+                   void (*find)(const struct pmb_findings *run, GArray *steps))
 {
     if (!run->plan->request->axes[axis] || run->plan->request->axes[axis]->len < 2)
         return;
     g_autoptr(GPtrArray) all = pmb_findings_series(run, axis);
     for (guint i = 0; i < all->len; i++) {
-        g_autoptr(GArray) marks = timed_marks(run, all->pdata[i]);
-        if (marks->len >= 2)
-            find(run, marks);
+        g_autoptr(GArray) steps = timed_steps(run, all->pdata[i]);
+        if (steps->len >= 2)
+            find(run, steps);
     }
 }
 
