@@ -14,6 +14,7 @@
 #include "kernel/traits.h"
 #include "util/files.h"
 #include "util/interrupt.h"
+#include "util/subprocess.h"
 
 #include <inttypes.h>
 
@@ -81,9 +82,9 @@ static gboolean build_start(struct build *build, const char *cflags, GError **er
 }
 
 /* Runs the compiler with the user's flags between `before` and `after`. What it printed goes to
- * `said` if it succeeds, and into the error if not. */
+ * `warnings` if it succeeds, and into the error if not. */
 static gboolean run_compiler(const struct build *build, const char *const *before,
-                             const char *const *after, char **said, GError **error)
+                             const char *const *after, char **warnings, GError **error)
 {
     const char *const *parts[] = {(const char *const *)build->compiler, before,
                                   (const char *const *)build->flags, after};
@@ -93,25 +94,24 @@ static gboolean run_compiler(const struct build *build, const char *const *befor
             g_ptr_array_add(argv, (char *)*word);
     g_ptr_array_add(argv, NULL);
 
-    g_autofree char *out = NULL, *err = NULL;
-    g_autoptr(GError) cause = NULL;
-    int status;
-    if (!g_spawn_sync(NULL, (char **)argv->pdata, NULL, G_SPAWN_SEARCH_PATH, NULL, NULL, &out, &err,
-                      &status, &cause))
+    g_auto(PmbSubprocess) cc = {0};
+    gboolean built = pmb_subprocess_run(&cc, (const char *const *)argv->pdata);
+    if (cc.start_error)
         return pmb_fail(error, PMB_ERROR_INPUT,
                         "cannot run the compiler '%s' to build %s: %s; install gcc or clang, or "
                         "set CC to one",
                         build->compiler[0], build->label,
-                        cause->code == G_SPAWN_ERROR_NOENT ? "not found" : cause->message);
+                        cc.start_error->code == G_SPAWN_ERROR_NOENT ? "not found"
+                                                                    : cc.start_error->message);
     if (pmb_interrupted())
         return pmb_fail(error, PMB_ERROR_INTERRUPTED, "interrupted");
 
-    g_autofree char *text = g_strchomp(g_strconcat(out, err, NULL));
-    if (status != 0)
+    g_autofree char *text = g_strchomp(g_strconcat(cc.out, cc.err, NULL));
+    if (!built)
         return pmb_fail(error, PMB_ERROR_INPUT, "%s could not build %s%s%s", build->compiler[0],
                         build->label, *text ? ":\n" : ", and did not say why", text);
-    if (said && *text)
-        *said = g_steal_pointer(&text);
+    if (warnings && *text)
+        *warnings = g_steal_pointer(&text);
     return TRUE;
 }
 

@@ -1,6 +1,8 @@
 /* Has c++filt spell out C++ and Rust names. Without it they stay as they are. */
 #include "layout/describe.h"
 
+#include "util/subprocess.h"
+
 #define BATCH_BYTES 100000 /* well within the least that Linux allows a command line */
 
 #define LONG_NAME 48
@@ -51,12 +53,10 @@ static bool demangle_batch(GPtrArray *functions)
     for (guint i = 0; i < functions->len; i++)
         g_ptr_array_add(words, (char *)((struct pmb_layout_function *)functions->pdata[i])->name);
     g_ptr_array_add(words, NULL);
-    g_autofree char *output = NULL;
-    if (!g_spawn_sync(NULL, (char **)words->pdata, NULL,
-                      G_SPAWN_SEARCH_PATH | G_SPAWN_STDERR_TO_DEV_NULL, NULL, NULL, &output, NULL,
-                      NULL, NULL))
+    g_auto(PmbSubprocess) filter = {0};
+    if (!pmb_subprocess_run(&filter, (const char *const *)words->pdata))
         return false;
-    g_auto(GStrv) lines = g_strsplit_set(output, "\n", -1);
+    g_auto(GStrv) lines = g_strsplit_set(filter.out, "\n", -1);
     if (g_strv_length(lines) != functions->len + 1)
         return false;
     for (guint i = 0; i < functions->len; i++) {

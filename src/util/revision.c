@@ -3,14 +3,15 @@
 
 #include "util/failure.h"
 #include "util/files.h"
+#include "util/subprocess.h"
 
 #include <errno.h>
 #include <glib/gstdio.h>
 
 struct checkout {
     const char *revision;
-    char *root;        /* stands for the top of the repository */
-    GHashTable *tried; /* paths from there */
+    char *root;        /* the scratch copy of the repository's top folder */
+    GHashTable *tried; /* paths under it that were fetched, or could not be */
     GRegex *include;
 };
 typedef struct checkout Checkout;
@@ -28,35 +29,29 @@ gboolean pmb_names_revision(const char *text)
     return text[0] != '-' && strchr(text, ':') && !g_file_test(text, G_FILE_TEST_EXISTS);
 }
 
-/* Runs `argv`, and gives what it prints. An error is git's own first line. */
-static char *ask(const char *const *argv, GError **error)
+/* Returns what the command prints. An error is the first line of git's. */
+static char *run_git(const char *const *argv, GError **error)
 {
-    g_autofree char *answer = NULL;
-    g_autofree char *complaint = NULL;
-    g_autoptr(GError) cause = NULL;
-    int status = 0;
-    if (!g_spawn_sync(NULL, (char **)argv, NULL, G_SPAWN_SEARCH_PATH, NULL, NULL, &answer,
-                      &complaint, &status, &cause)) {
-        pmb_fail(error, PMB_ERROR_INPUT, "%s", cause->message);
-        return NULL;
-    }
-    if (status == 0)
-        return g_steal_pointer(&answer);
-    complaint[strcspn(complaint, "\n")] = '\0';
-    pmb_fail(error, PMB_ERROR_INPUT, "git says: %s", complaint);
+    g_auto(PmbSubprocess) git = {0};
+    if (pmb_subprocess_run(&git, argv))
+        return g_steal_pointer(&git.out);
+    if (git.start_error)
+        pmb_fail(error, PMB_ERROR_INPUT, "%s", git.start_error->message);
+    else
+        pmb_fail(error, PMB_ERROR_INPUT, "git says: %.*s", (int)strcspn(git.err, "\n"), git.err);
     return NULL;
 }
 
-/* The shell redirects, since a library holds bytes that a string cannot. */
+/* A shell writes the file: a .so holds null bytes, which would end the captured output. */
 static gboolean copy_blob(const char *object, const char *copy, GError **error)
 {
     g_autofree char *folder = g_path_get_dirname(copy);
     if (g_mkdir_with_parents(folder, 0700) != 0)
         return pmb_fail(error, PMB_ERROR_MEASURE, "cannot make %s: %s", folder, g_strerror(errno));
     g_autofree char *said =
-        ask((const char *[]){"sh", "-c", "exec git cat-file blob \"$1\" >\"$2\"", "sh", object,
-                             copy, NULL},
-            error);
+        run_git((const char *[]){"sh", "-c", "exec git cat-file blob \"$1\" >\"$2\"", "sh", object,
+                                 copy, NULL},
+                error);
     if (!said)
         g_unlink(copy);
     return said != NULL;
@@ -89,7 +84,8 @@ static char *fetch_named(const char *text, GError **error)
 {
     const char *path = strrchr(text, ':') + 1, *scratch = pmb_scratch_dir(error);
     g_autofree char *prefix =
-        scratch ? ask((const char *[]){"git", "rev-parse", "--show-prefix", NULL}, error) : NULL;
+        scratch ? run_git((const char *[]){"git", "rev-parse", "--show-prefix", NULL}, error)
+                : NULL;
     if (!prefix)
         return NULL;
     static unsigned checkouts;

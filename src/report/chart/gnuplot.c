@@ -4,6 +4,7 @@
 #include "report/chart/panel.h"
 #include "report/rows/text.h"
 #include "util/files.h"
+#include "util/subprocess.h"
 
 #include <string.h>
 
@@ -101,19 +102,16 @@ static gboolean run_gnuplot(const char *folder, GError **error)
                         "charts need gnuplot, which is not on PATH; install the package "
                         "gnuplot-nox (Debian, Ubuntu) or gnuplot (Fedora, Arch)");
     g_autofree char *program = g_canonicalize_filename(found, NULL);
-    char *argv[] = {program, "--default-settings", SCRIPT, NULL};
     g_auto(GStrv) environment = g_environ_setenv(g_get_environ(), "LC_ALL", "C.UTF-8", TRUE);
-    g_autofree char *said = NULL;
-    g_autoptr(GError) cause = NULL;
-    int status = 0;
-    if (!g_spawn_sync(folder, argv, environment, G_SPAWN_STDOUT_TO_DEV_NULL, NULL, NULL, NULL,
-                      &said, &status, &cause))
-        return pmb_fail(error, PMB_ERROR_MEASURE, "cannot run gnuplot: %s", cause->message);
-    if (status == 0)
+    g_auto(PmbSubprocess) gnuplot = {.folder = folder, .environment = environment};
+    if (pmb_subprocess_run(&gnuplot, (const char *[]){program, "--default-settings", SCRIPT, NULL}))
         return TRUE;
+    if (gnuplot.start_error)
+        return pmb_fail(error, PMB_ERROR_MEASURE, "cannot run gnuplot: %s",
+                        gnuplot.start_error->message);
     /* It quotes the faulty command, and then gives the cause on its last line. */
-    const char *last = strrchr(g_strchomp(said), '\n');
-    g_autofree char *clean = pmb_text_clean(last ? last + 1 : said);
+    const char *last = strrchr(g_strchomp(gnuplot.err), '\n');
+    g_autofree char *clean = pmb_text_clean(last ? last + 1 : gnuplot.err);
     return pmb_fail(error, PMB_ERROR_MEASURE, "gnuplot (5.4 or later is needed) failed: %s", clean);
 }
 

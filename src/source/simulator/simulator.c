@@ -3,6 +3,7 @@
 
 #include "source/simulator/shapes.h"
 #include "util/files.h"
+#include "util/subprocess.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -62,10 +63,9 @@ static gboolean check_present(const struct pmb_simulator *simulator, GError **er
 /* "QEMU emulator version 7.2.15 (Debian 1:7.2+dfsg-7+deb12u12)" */
 static gboolean read_version(struct pmb_simulator *simulator, GError **error)
 {
-    g_autofree char *said = NULL;
-    g_spawn_sync(NULL, (char *[]){simulator->qemu, "--version", NULL}, NULL,
-                 G_SPAWN_STDERR_TO_DEV_NULL, NULL, NULL, &said, NULL, NULL, NULL);
-    const char *number = said ? strstr(said, "version ") : NULL;
+    g_auto(PmbSubprocess) qemu = {0};
+    pmb_subprocess_run(&qemu, (const char *[]){simulator->qemu, "--version", NULL});
+    const char *number = qemu.out ? strstr(qemu.out, "version ") : NULL;
     number = number ? number + strlen("version ") : "";
     simulator->version = g_strndup(number, strspn(number, "0123456789."));
     const char *dot = strchr(simulator->version, '.');
