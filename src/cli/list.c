@@ -44,7 +44,7 @@ static json_t *kernel_to_json(const struct pmb_kernel *kernel)
 static gboolean gather_kernels(struct query *query, GError **error)
 {
     (void)error;
-    g_autoptr(GPtrArray) kernels = pmb_builtin_list();
+    g_autoptr(GPtrArray) kernels = pmb_builtin_list(FALSE, FALSE);
     for (guint i = 0; i < kernels->len; i++) {
         const struct pmb_kernel *kernel = kernels->pdata[i];
         if (matches(query, kernel->name, kernel->summary))

@@ -23,9 +23,9 @@ static struct pmb_function *add_function(struct pmb_binary *binary, const struct
     return function;
 }
 
-/* The keys under which a part and its function find each other, the surest first. They hold the
+/* Hash keys for finding the function that a part belongs to, the most specific first. They keep the
  * suffixes that tell static functions apart: f.llvm.7.cold belongs to f.llvm.7. */
-static GPtrArray *family_keys(const struct pmb_part *part, bool seeking)
+static GPtrArray *function_keys(const struct pmb_part *part, bool derived)
 {
     GPtrArray *keys = g_ptr_array_new_with_free_func(g_free);
     int stem = (int)pmb_symbol_name_parse(part->symbol).stem;
@@ -33,20 +33,20 @@ static GPtrArray *family_keys(const struct pmb_part *part, bool seeking)
     if (part->unit)
         g_ptr_array_add(keys,
                         g_strdup_printf("%.*s\n%u\n%s", stem, part->symbol, part->unit, source));
-    if (!part->unit || seeking)
+    if (!part->unit || derived)
         g_ptr_array_add(keys, g_strdup_printf("%.*s\n0\n%s", stem, part->symbol, source));
     return keys;
 }
 
-static void gather(struct pmb_binary *binary, GHashTable *families, struct pmb_part *part)
+static void gather(struct pmb_binary *binary, GHashTable *by_key, struct pmb_part *part)
 {
     bool derived = pmb_symbol_name_parse(part->symbol).derived;
-    g_autoptr(GPtrArray) keys = family_keys(part, derived);
+    g_autoptr(GPtrArray) keys = function_keys(part, derived);
     for (guint i = 0; derived && !part->function && i < keys->len; i++)
-        part->function = g_hash_table_lookup(families, keys->pdata[i]);
+        part->function = g_hash_table_lookup(by_key, keys->pdata[i]);
     if (!part->function) {
         part->function = add_function(binary, part);
-        g_hash_table_insert(families, g_strdup(keys->pdata[0]), part->function);
+        g_hash_table_insert(by_key, g_strdup(keys->pdata[0]), part->function);
     }
     /* f.localalias is f itself. */
     GPtrArray *parts = part->function->parts;
@@ -71,12 +71,12 @@ static int by_address(const void *left, const void *right)
 
 static void gather_functions(struct pmb_binary *binary)
 {
-    g_autoptr(GHashTable) families = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) by_key = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (int derived = 0; derived <= 1; derived++) {
         for (guint i = 0; i < binary->parts->len; i++) {
             struct pmb_part *part = &g_array_index(binary->parts, struct pmb_part, i);
             if (pmb_symbol_name_parse(part->symbol).derived == derived)
-                gather(binary, families, part);
+                gather(binary, by_key, part);
         }
     }
     for (guint i = 0; i < binary->functions->len; i++) {
@@ -99,7 +99,7 @@ struct pmb_binary *pmb_binary_new(struct pmb_image *image, const char *path)
     binary->debug = pmb_image_open_debug(image, path);
     binary->functions = g_ptr_array_new_with_free_func(function_free);
     binary->parts = g_array_new(FALSE, FALSE, sizeof(struct pmb_part));
-    binary->objects = g_array_new(FALSE, FALSE, sizeof(struct pmb_variable));
+    binary->variables = g_array_new(FALSE, FALSE, sizeof(struct pmb_variable));
     binary->labels = g_array_new(FALSE, FALSE, sizeof(struct pmb_variable));
     binary->thread_locals = g_array_new(FALSE, FALSE, sizeof(struct pmb_variable));
     binary->frames = g_array_new(FALSE, FALSE, sizeof(struct pmb_span));
@@ -126,7 +126,7 @@ void pmb_binary_free(struct pmb_binary *binary)
         return;
     g_ptr_array_unref(binary->functions);
     g_array_unref(binary->parts);
-    g_array_unref(binary->objects);
+    g_array_unref(binary->variables);
     g_array_unref(binary->labels);
     g_array_unref(binary->thread_locals);
     g_array_unref(binary->frames);
@@ -157,10 +157,4 @@ uint64_t pmb_binary_shown_address(const struct pmb_binary *binary, uint64_t addr
 {
     const struct pmb_section *section = pmb_image_section_at(binary->image, address);
     return binary->image->type == ET_REL && section ? address - section->address : address;
-}
-
-const char *pmb_binary_section_name(const struct pmb_binary *binary,
-                                    const struct pmb_section *section)
-{
-    return binary->image->type == ET_REL ? pmb_section_family(section->name) : section->name;
 }

@@ -9,7 +9,7 @@
 
 #include "elf/image.h"
 
-/* A stretch of code under one symbol. */
+/* The code under one symbol: a function, or a piece of it such as f.cold or f.part.0. */
 struct pmb_part {
     uint64_t address, size;
     const char *symbol;
@@ -34,10 +34,10 @@ struct pmb_function {
     guint index;        /* among the binary's functions */
 };
 
-/* A variable or a table, or a mere label if its size is 0. */
+/* A variable or a table, or a label if its size is 0. */
 struct pmb_variable {
     uint64_t address, size;
-    const char *name; /* without the compiler's suffixes; NULL if the compiler made it up */
+    const char *name; /* without the compiler's suffixes; NULL if the compiler generated it */
 };
 
 #define PMB_PART(function, index) ((const struct pmb_part *)(function)->parts->pdata[index])
@@ -54,7 +54,7 @@ struct pmb_binary {
     bool has_dwarf;
     GPtrArray *functions;  /* by address */
     GArray *parts;         /* of struct pmb_part, by address */
-    GArray *objects;       /* of struct pmb_variable, by address */
+    GArray *variables;     /* of struct pmb_variable, by address */
     GArray *labels;        /* likewise */
     GArray *thread_locals; /* likewise, by offset in the thread-local block */
     GArray *frames;        /* of struct pmb_span: functions that the unwind table knows */
@@ -64,7 +64,7 @@ typedef struct pmb_binary PmbBinary;
 
 /* Errors name the file. */
 struct pmb_binary *pmb_binary_open(const char *path, GError **error);
-/* Takes the image. */
+/* Takes ownership of the image. */
 struct pmb_binary *pmb_binary_new(struct pmb_image *image, const char *path);
 void pmb_binary_free(struct pmb_binary *binary);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PmbBinary, pmb_binary_free)
@@ -76,6 +76,3 @@ const struct pmb_part *pmb_binary_next_alias(const struct pmb_binary *binary,
                                              const struct pmb_part *part);
 /* A part's address as readelf shows it, which in an object file is its offset in its section. */
 uint64_t pmb_binary_shown_address(const struct pmb_binary *binary, uint64_t address);
-/* The name under which a section's code is reported. */
-const char *pmb_binary_section_name(const struct pmb_binary *binary,
-                                    const struct pmb_section *section);

@@ -1,4 +1,4 @@
-/* Machine code as instructions whose addresses are set apart from their other bits. */
+/* Decoded instructions, with the addresses that they hold separated from their other bits. */
 #pragma once
 
 #include "elf/image.h"
@@ -39,13 +39,11 @@ struct pmb_instruction {
     bool reads_thread_pointer;
 };
 
-/* Replaces the contents of `code`, an array of struct pmb_instruction, with the instructions of a
- * stretch. What cannot be decoded is kept as bits. `pointers` holds an object file's relocations,
- * and may be NULL. */
-void pmb_code_decode(const struct pmb_image *image, GArray *relocations, uint64_t address,
-                     uint64_t size, GArray *code);
-GArray *pmb_code_new(void);
-/* The size of a stretch without the padding at its end. */
+/* The instructions in a range, as an array of struct pmb_instruction. What cannot be decoded is
+ * kept as bits. `relocations` is used for an object file, and may be NULL. */
+GArray *pmb_code_decode(const struct pmb_image *image, GArray *relocations, uint64_t address,
+                        uint64_t size);
+/* The size of a range without the padding at its end. */
 uint64_t pmb_code_trim(const struct pmb_image *image, uint64_t address, uint64_t size);
 
 /* The index of the instruction that the one at `index` jumps or branches to; -1 if that is not in

@@ -1,4 +1,4 @@
-/* What can be said of decoded instructions on any architecture: padding, jumps and loops. */
+/* Finds jump targets, alignment padding and loops in decoded instructions of any architecture. */
 #include "elf/code.h"
 
 #include "elf/sorted.h"
@@ -6,43 +6,9 @@
 #define LEAST_ALIGNMENT 8
 #define LONGEST_LOOP 4096 /* instructions; keeps the search linear */
 
-GArray *pmb_code_new(void)
-{
-    return g_array_new(FALSE, FALSE, sizeof(struct pmb_instruction));
-}
-
-void pmb_code_decode(const struct pmb_image *image, GArray *relocations, uint64_t address,
-                     uint64_t size, GArray *code)
-{
-    g_array_set_size(code, 0);
-    uint64_t available = 0;
-    const uint8_t *bytes = pmb_image_bytes(image, address, &available);
-    if (image->type != ET_REL)
-        relocations = NULL;
-    if (bytes && image->machine == EM_X86_64)
-        pmb_x86_decode(bytes, MIN(size, available), address, relocations, code);
-    else if (bytes && image->machine == EM_AARCH64)
-        pmb_aarch64_decode(bytes, MIN(size, available), address, relocations, code);
-}
-
 static bool falls_through(const struct pmb_instruction *instruction)
 {
     return instruction->flow == PMB_FLOW_NEXT || instruction->flow == PMB_FLOW_BRANCH;
-}
-
-uint64_t pmb_code_trim(const struct pmb_image *image, uint64_t address, uint64_t size)
-{
-    g_autoptr(GArray) code = pmb_code_new();
-    pmb_code_decode(image, NULL, address, size, code);
-    for (guint i = code->len; i > 0; i--) {
-        const struct pmb_instruction *last = PMB_INSTRUCTION(code, i - 1);
-        /* Linkers fill with traps or zeros as well as no-ops. */
-        bool trap = image->machine == EM_X86_64 && last->form[0] == 0xcc;
-        uint32_t word = (uint32_t)pmb_little_endian(last->form, 4);
-        if (!last->nop && !trap && word != 0 && word != 0xd4d4d4d4)
-            return last->address + last->length - address;
-    }
-    return code->len ? 0 : size;
 }
 
 int pmb_code_jump_target(GArray *code, guint index)

@@ -1,4 +1,4 @@
-/* Finds in DWARF the source file that each stretch of code was compiled from. Only the head of each
+/* Finds in DWARF the source file that each range of code was compiled from. Only the head of each
  * compilation unit is read, so the time does not grow with the amount of DWARF. */
 #include "elf/dwarf.h"
 

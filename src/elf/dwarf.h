@@ -1,4 +1,4 @@
-/* Finds in DWARF the source file that each stretch of code was compiled from. */
+/* Finds in DWARF the source file that each range of code was compiled from. */
 #pragma once
 
 #include "elf/binary.h"

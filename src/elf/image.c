@@ -2,6 +2,7 @@
 #include "elf/image.h"
 
 #include "elf/sorted.h"
+#include "elf/symbol_names.h"
 
 #include <elfutils/libdwelf.h>
 #include <errno.h>
@@ -9,12 +10,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* An object file's sections all start at 0, so each is given a place: on a page of its own, to keep
- * its alignment, and far enough up that no small constant looks like an address. */
+/* An object file's sections all start at 0, so each is assigned an address: page-aligned, to keep
+ * its alignment, and high enough that no small constant looks like an address. */
 #define OBJECT_BASE 0x10000000
 #define OBJECT_ALIGNMENT 4096
 
-static bool holds(const struct pmb_image *image, uint64_t offset, uint64_t size)
+static bool is_in_file(const struct pmb_image *image, uint64_t offset, uint64_t size)
 {
     uint64_t length = g_bytes_get_size(image->contents);
     return offset <= length && size <= length - offset;
@@ -75,7 +76,7 @@ static gboolean read_header(struct pmb_image *image, GError **error)
         return pmb_fail(error, PMB_ERROR_INPUT,
                         "this ELF file is %s; name a program, a shared library or an object file",
                         image->type == ET_CORE ? "a core dump" : "of an unknown type");
-    if (!holds(image, header.e_shoff, (uint64_t)header.e_shnum * header.e_shentsize))
+    if (!is_in_file(image, header.e_shoff, (uint64_t)header.e_shnum * header.e_shentsize))
         return fail_truncated(image, "its section headers do", error);
     return TRUE;
 }
@@ -83,10 +84,11 @@ static gboolean read_header(struct pmb_image *image, GError **error)
 static gboolean add_section(struct pmb_image *image, struct pmb_section section, bool stored,
                             GError **error)
 {
-    if (stored && !holds(image, section.offset, section.size))
+    if (stored && !is_in_file(image, section.offset, section.size))
         return fail_truncated(image, "its code and data do", error);
     if (stored)
         section.bytes = (const uint8_t *)g_bytes_get_data(image->contents, NULL) + section.offset;
+    section.linked_name = image->type == ET_REL ? pmb_section_family(section.name) : section.name;
     if (section.size > 0 && section.size < UINT64_MAX - section.address)
         g_array_append_val(image->sections, section);
     return TRUE;
@@ -209,17 +211,18 @@ struct pmb_image *pmb_image_open_debug(const struct pmb_image *image, const char
     g_autofree char *id = build_id(image);
     if (!*id)
         return NULL;
-    g_autoptr(GPtrArray) places = g_ptr_array_new_with_free_func(g_free);
-    g_ptr_array_add(places, g_strdup_printf("/usr/lib/debug/.build-id/%.2s/%s.debug", id, id + 2));
+    g_autoptr(GPtrArray) candidates = g_ptr_array_new_with_free_func(g_free);
+    g_ptr_array_add(candidates,
+                    g_strdup_printf("/usr/lib/debug/.build-id/%.2s/%s.debug", id, id + 2));
     GElf_Word checksum = 0;
     const char *link = dwelf_elf_gnu_debuglink(image->elf, &checksum);
     if (link) {
         g_autofree char *folder = g_path_get_dirname(path);
-        g_ptr_array_add(places, g_build_filename(folder, link, NULL));
-        g_ptr_array_add(places, g_build_filename(folder, ".debug", link, NULL));
+        g_ptr_array_add(candidates, g_build_filename(folder, link, NULL));
+        g_ptr_array_add(candidates, g_build_filename(folder, ".debug", link, NULL));
     }
-    for (guint i = 0; i < places->len; i++) {
-        g_autoptr(PmbImage) debug = pmb_image_open(places->pdata[i], NULL);
+    for (guint i = 0; i < candidates->len; i++) {
+        g_autoptr(PmbImage) debug = pmb_image_open(candidates->pdata[i], NULL);
         g_autofree char *its_id = debug ? build_id(debug) : NULL;
         if (g_strcmp0(its_id, id) == 0)
             return g_steal_pointer(&debug);
@@ -315,6 +318,11 @@ uint64_t pmb_image_thread_block(const struct pmb_image *image)
     return 0;
 }
 
+uint64_t pmb_image_section_address(const struct pmb_image *image, size_t index)
+{
+    return index < image->addresses->len ? g_array_index(image->addresses, uint64_t, index) : 0;
+}
+
 Elf_Scn *pmb_image_find_scn(const struct pmb_image *image, unsigned type)
 {
     Elf_Scn *scn = NULL;
@@ -325,12 +333,29 @@ Elf_Scn *pmb_image_find_scn(const struct pmb_image *image, unsigned type)
     return scn;
 }
 
-uint64_t pmb_image_symbol_address(const struct pmb_image *image, const GElf_Sym *symbol,
-                                  size_t section)
+struct pmb_symbol_table pmb_image_symbols(const struct pmb_image *image, Elf_Scn *scn)
 {
-    if (image->type != ET_REL)
-        return symbol->st_value;
-    uint64_t base =
-        section < image->addresses->len ? g_array_index(image->addresses, uint64_t, section) : 0;
-    return base ? base + symbol->st_value : 0;
+    GElf_Shdr header = {0};
+    gelf_getshdr(scn, &header);
+    Elf_Scn *extended =
+        header.sh_type == SHT_SYMTAB ? pmb_image_find_scn(image, SHT_SYMTAB_SHNDX) : NULL;
+    return (struct pmb_symbol_table){image, elf_getdata(scn, NULL), elf_getdata(extended, NULL),
+                                     header.sh_link};
+}
+
+bool pmb_symbol_get(const struct pmb_symbol_table *table, size_t index, struct pmb_symbol *symbol)
+{
+    const struct pmb_image *image = table->image;
+    GElf_Sym *entry = &symbol->entry;
+    Elf32_Word extended = 0;
+    if (index > INT_MAX ||
+        !gelf_getsymshndx(table->entries, table->extended_indexes, (int)index, entry, &extended))
+        return false;
+    symbol->name = elf_strptr(image->elf, table->strings, entry->st_name);
+    symbol->section = entry->st_shndx == SHN_XINDEX     ? extended
+                      : entry->st_shndx < SHN_LORESERVE ? entry->st_shndx
+                                                        : SHN_UNDEF;
+    uint64_t base = pmb_image_section_address(image, symbol->section);
+    symbol->address = image->type != ET_REL ? entry->st_value : base ? base + entry->st_value : 0;
+    return true;
 }

@@ -2,36 +2,29 @@
 #include "elf/relocations.h"
 
 #include "elf/sorted.h"
-#include "elf/symbols.h"
 
 #define PACKED_RELOCATIONS 19 /* SHT_RELR, which elf.h has only since glibc 2.36 */
 
-static void read_rela(const struct pmb_image *image, Elf_Scn *section, const GElf_Shdr *header,
-                      Elf_Data *extended, GArray *relocations)
+static void read_rela(const struct pmb_symbol_table *symbols, Elf_Scn *section,
+                      const GElf_Shdr *header, GArray *relocations)
 {
-    uint64_t base = 0;
-    if (image->type == ET_REL && header->sh_info < image->addresses->len)
-        base = g_array_index(image->addresses, uint64_t, header->sh_info);
+    const struct pmb_image *image = symbols->image;
+    uint64_t base = image->type == ET_REL ? pmb_image_section_address(image, header->sh_info) : 0;
     if (image->type == ET_REL ? base == 0 : !(header->sh_flags & SHF_ALLOC))
         return;
-    Elf_Scn *table = elf_getscn(image->elf, header->sh_link);
-    GElf_Shdr table_header = {0};
-    gelf_getshdr(table, &table_header);
-    Elf_Data *symbols = elf_getdata(table, NULL);
     Elf_Data *data = elf_getdata(section, NULL);
     GElf_Rela rela;
     for (int i = 0; gelf_getrela(data, i, &rela); i++) {
         struct pmb_relocation relocation = {.address = base + rela.r_offset,
                                             .value = (uint64_t)rela.r_addend,
                                             .type = (uint32_t)GELF_R_TYPE(rela.r_info)};
-        GElf_Sym symbol;
-        size_t home = SHN_UNDEF;
+        struct pmb_symbol symbol;
         if (GELF_R_SYM(rela.r_info) != 0 &&
-            pmb_symbol_get(symbols, extended, GELF_R_SYM(rela.r_info), &symbol, &home)) {
-            if (home == SHN_UNDEF || GELF_ST_TYPE(symbol.st_info) == STT_TLS)
-                relocation.import = elf_strptr(image->elf, table_header.sh_link, symbol.st_name);
+            pmb_symbol_get(symbols, GELF_R_SYM(rela.r_info), &symbol)) {
+            if (symbol.section == SHN_UNDEF || GELF_ST_TYPE(symbol.entry.st_info) == STT_TLS)
+                relocation.import = symbol.name;
             else
-                relocation.value += pmb_image_symbol_address(image, &symbol, home);
+                relocation.value += symbol.address;
         }
         g_array_append_val(relocations, relocation);
     }
@@ -69,15 +62,15 @@ static void read_packed(const struct pmb_image *image, const GElf_Shdr *header, 
 GArray *pmb_relocations_read(const struct pmb_image *image)
 {
     GArray *relocations = g_array_new(FALSE, FALSE, sizeof(struct pmb_relocation));
-    Elf_Data *extended = image->type == ET_REL
-                             ? elf_getdata(pmb_image_find_scn(image, SHT_SYMTAB_SHNDX), NULL)
-                             : NULL;
+    /* An object file's relocations use its symbol table, and the loader's the dynamic one. */
+    struct pmb_symbol_table symbols = pmb_image_symbols(
+        image, pmb_image_find_scn(image, image->type == ET_REL ? SHT_SYMTAB : SHT_DYNSYM));
     GElf_Shdr header;
     for (Elf_Scn *section = NULL; (section = elf_nextscn(image->elf, section));) {
         if (!gelf_getshdr(section, &header))
             continue;
         if (header.sh_type == SHT_RELA)
-            read_rela(image, section, &header, extended, relocations);
+            read_rela(&symbols, section, &header, relocations);
         else if (header.sh_type == PACKED_RELOCATIONS)
             read_packed(image, &header, relocations);
     }

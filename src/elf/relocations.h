@@ -1,7 +1,7 @@
 /* The places in a file that a linker or the loader fills in with an address. */
 #pragma once
 
-#include "elf/code.h"
+#include "elf/image.h"
 
 struct pmb_relocation {
     uint64_t address;   /* of the place */

@@ -17,7 +17,7 @@ struct pmb_symbol_name pmb_symbol_name_parse(const char *symbol);
  * f.__uniq.N.variable. It is `symbol` itself, or lives in `strings`. */
 const char *pmb_symbol_name_plain(const char *symbol, GStringChunk *strings);
 
-/* Names that a compiler makes up for literals and labels, which differ from build to build. */
+/* Names that a compiler generates for literals and labels, which differ from build to build. */
 bool pmb_symbol_name_is_generated(const char *symbol);
 
 /* The section that a linker puts an object file's section in: ".text.hot" for ".text.hot.f". */

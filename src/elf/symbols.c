@@ -8,87 +8,65 @@
 #include <dwarf.h>
 
 /* The symbol table lists each file's local symbols after an STT_FILE symbol. */
-struct origin {
+struct file_symbol {
     const char *file;
     guint unit;
 };
 
-bool pmb_symbol_get(Elf_Data *table, Elf_Data *extended, size_t index, GElf_Sym *symbol,
-                    size_t *section)
+static void add_part(struct pmb_binary *binary, const struct pmb_symbol *symbol,
+                     const struct pmb_section *section, struct file_symbol from)
 {
-    Elf32_Word wide = 0;
-    if (index > INT_MAX || !gelf_getsymshndx(table, extended, (int)index, symbol, &wide))
-        return false;
-    *section = symbol->st_shndx == SHN_XINDEX     ? wide
-               : symbol->st_shndx < SHN_LORESERVE ? symbol->st_shndx
-                                                  : SHN_UNDEF;
-    return true;
-}
-
-static void add_part(struct pmb_binary *binary, const GElf_Sym *symbol, const char *name,
-                     const struct pmb_section *section, struct origin origin)
-{
-    bool local = GELF_ST_BIND(symbol->st_info) == STB_LOCAL;
+    bool local = GELF_ST_BIND(symbol->entry.st_info) == STB_LOCAL;
     struct pmb_part part = {
-        .address = symbol->st_value,
-        .size = MIN(symbol->st_size, section->address + section->size - symbol->st_value),
-        .symbol = name,
-        .section = pmb_binary_section_name(binary, section),
-        .cold = pmb_symbol_name_parse(name).cold || pmb_section_is_cold(section->name),
+        .address = symbol->address,
+        .size = MIN(symbol->entry.st_size, section->address + section->size - symbol->address),
+        .symbol = symbol->name,
+        .section = section->linked_name,
+        .cold = pmb_symbol_name_parse(symbol->name).cold || pmb_section_is_cold(section->name),
         .global = !local,
     };
-    if (origin.file && (local || (binary->image->type == ET_REL && origin.unit == 1))) {
-        part.file = origin.file;
-        part.unit = origin.unit;
+    if (from.file && (local || (binary->image->type == ET_REL && from.unit == 1))) {
+        part.file = from.file;
+        part.unit = from.unit;
     }
     g_array_append_val(binary->parts, part);
 }
 
-static void add_symbol(struct pmb_binary *binary, const GElf_Sym *symbol, const char *name,
-                       struct origin origin)
+static void add_symbol(struct pmb_binary *binary, const struct pmb_symbol *symbol,
+                       struct file_symbol from)
 {
-    const struct pmb_section *section = pmb_image_section_at(binary->image, symbol->st_value);
-    int type = GELF_ST_TYPE(symbol->st_info);
-    bool generated = pmb_symbol_name_is_generated(name);
+    const struct pmb_section *section = pmb_image_section_at(binary->image, symbol->address);
+    int type = GELF_ST_TYPE(symbol->entry.st_info);
+    bool generated = pmb_symbol_name_is_generated(symbol->name);
     bool function = type == STT_FUNC || type == STT_GNU_IFUNC;
     /* Assembly often leaves out .type, and so does clang for a function's cold part. */
-    bool untyped_code = type == STT_NOTYPE && !generated &&
-                        (symbol->st_size > 0 || GELF_ST_BIND(symbol->st_info) != STB_LOCAL);
-    if (section && section->code && *name && (function || untyped_code)) {
-        add_part(binary, symbol, name, section, origin);
+    bool untyped_code =
+        type == STT_NOTYPE && !generated &&
+        (symbol->entry.st_size > 0 || GELF_ST_BIND(symbol->entry.st_info) != STB_LOCAL);
+    if (section && section->code && *symbol->name && (function || untyped_code)) {
+        add_part(binary, symbol, section, from);
         return;
     }
     if (type != STT_OBJECT && type != STT_NOTYPE && type != STT_TLS)
         return;
-    struct pmb_variable object = {symbol->st_value, symbol->st_size, NULL};
+    struct pmb_variable variable = {symbol->address, symbol->entry.st_size, NULL};
     if (!generated)
-        object.name = pmb_symbol_name_plain(name, binary->strings);
+        variable.name = pmb_symbol_name_plain(symbol->name, binary->strings);
     if (type != STT_TLS)
-        g_array_append_val(object.size > 0 ? binary->objects : binary->labels, object);
-    else if (object.size > 0)
-        g_array_append_val(binary->thread_locals, object);
+        g_array_append_val(variable.size > 0 ? binary->variables : binary->labels, variable);
+    else if (variable.size > 0)
+        g_array_append_val(binary->thread_locals, variable);
 }
 
-static void read_table(struct pmb_binary *binary, const struct pmb_image *image, Elf_Scn *table)
+static void read_table(struct pmb_binary *binary, struct pmb_symbol_table table)
 {
-    GElf_Shdr header;
-    Elf_Data *data = elf_getdata(table, NULL);
-    if (!data || !gelf_getshdr(table, &header))
-        return;
-    Elf_Data *extended = elf_getdata(pmb_image_find_scn(image, SHT_SYMTAB_SHNDX), NULL);
-    struct origin origin = {0};
-    GElf_Sym symbol;
-    size_t section = 0;
-    for (size_t i = 1; pmb_symbol_get(data, extended, i, &symbol, &section); i++) {
-        const char *name = elf_strptr(image->elf, header.sh_link, symbol.st_name);
-        if (!name)
-            continue;
-        if (GELF_ST_TYPE(symbol.st_info) == STT_FILE) {
-            origin = (struct origin){*name ? name : NULL, origin.unit + 1};
-        } else if (section != SHN_UNDEF) {
-            symbol.st_value = pmb_image_symbol_address(image, &symbol, section);
-            add_symbol(binary, &symbol, name, origin);
-        }
+    struct file_symbol from = {0};
+    struct pmb_symbol symbol;
+    for (size_t i = 1; pmb_symbol_get(&table, i, &symbol); i++) {
+        if (symbol.name && GELF_ST_TYPE(symbol.entry.st_info) == STT_FILE)
+            from = (struct file_symbol){*symbol.name ? symbol.name : NULL, from.unit + 1};
+        else if (symbol.name && symbol.section != SHN_UNDEF)
+            add_symbol(binary, &symbol, from);
     }
 }
 
@@ -123,7 +101,7 @@ static void read_frames(struct pmb_binary *binary, const struct pmb_section *tab
 #define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
 
 /* Of several names for one address, the plainest comes first, in every build alike. */
-static int by_address_and_merit(const void *left, const void *right)
+static int by_address_and_preference(const void *left, const void *right)
 {
     const struct pmb_part *a = left;
     const struct pmb_part *b = right;
@@ -159,28 +137,28 @@ static uint64_t infer_size(const struct pmb_binary *binary, uint64_t address)
 }
 
 /* Marks the aliases, gives sizes to those without, and drops labels inside other functions. */
-static void settle_parts(struct pmb_binary *binary)
+static void finish_parts(struct pmb_binary *binary)
 {
-    GArray *settled = g_array_new(FALSE, FALSE, sizeof(struct pmb_part));
+    GArray *kept = g_array_new(FALSE, FALSE, sizeof(struct pmb_part));
     struct pmb_span last = {0};
     uint64_t inferred = 0;
     for (guint i = 0; i < binary->parts->len; i++) {
         struct pmb_part part = g_array_index(binary->parts, struct pmb_part, i);
-        part.alias = settled->len > 0 && part.address == last.address;
+        part.alias = kept->len > 0 && part.address == last.address;
         if (part.size == 0 && !part.alias && part.address - last.address < last.size)
             continue;
-        /* A function that is only __builtin_unreachable() is truly empty, and no alias of the next.
-         */
+        /* An alias without a size stays empty if the first name has one: it is a function of only
+         * __builtin_unreachable(), which shares the next one's address. */
         if (!part.alias)
             inferred = part.size ? 0 : infer_size(binary, part.address);
         if (part.size == 0)
             part.size = inferred;
         if (!part.alias)
             last = (struct pmb_span){part.address, part.size};
-        g_array_append_val(settled, part);
+        g_array_append_val(kept, part);
     }
     g_array_unref(binary->parts);
-    binary->parts = settled;
+    binary->parts = kept;
 }
 
 void pmb_symbols_read(struct pmb_binary *binary)
@@ -190,17 +168,17 @@ void pmb_symbols_read(struct pmb_binary *binary)
         pmb_image_find_scn(binary->debug, SHT_SYMTAB))
         image = binary->debug;
     binary->stripped = !pmb_image_find_scn(image, SHT_SYMTAB);
-    read_table(binary, image,
-               pmb_image_find_scn(image, binary->stripped ? SHT_DYNSYM : SHT_SYMTAB));
+    Elf_Scn *table = pmb_image_find_scn(image, binary->stripped ? SHT_DYNSYM : SHT_SYMTAB);
+    read_table(binary, pmb_image_symbols(image, table));
 
     for (guint i = 0; i < binary->image->sections->len; i++) {
         const struct pmb_section *section = PMB_SECTION(binary->image, i);
         if (strcmp(section->name, ".eh_frame_hdr") == 0)
             read_frames(binary, section);
     }
-    g_array_sort(binary->objects, by_address_and_name);
+    g_array_sort(binary->variables, by_address_and_name);
     pmb_sort_by_address(binary->labels);
     pmb_sort_by_address(binary->thread_locals);
-    g_array_sort(binary->parts, by_address_and_merit);
-    settle_parts(binary);
+    g_array_sort(binary->parts, by_address_and_preference);
+    finish_parts(binary);
 }

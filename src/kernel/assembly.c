@@ -113,7 +113,7 @@ static char *add_ptr(const char *text)
     return g_regex_replace(size, text, -1, 0, "\\1 ptr", 0, NULL);
 }
 
-static void append_mended(GString *source, const char *text, const char *name)
+static void append_normalized(GString *source, const char *text, const char *name)
 {
     if (g_str_has_prefix(text, BYTE_ORDER_MARK))
         text += strlen(BYTE_ORDER_MARK);
@@ -159,20 +159,20 @@ char *pmb_assembly_loop(const char *body, GError **error)
                                    "    .type kernel, %function\n"
                                    "kernel:\n");
     append_template(source, loop_head, registers);
-    append_mended(source, body, "--asm");
+    append_normalized(source, body, "--asm");
     append_line_marker(source, "the loop after --asm");
     append_template(source, loop_tail, registers);
     g_string_append(source, "    .size kernel, . - kernel\n");
     return g_string_free(source, FALSE);
 }
 
-char *pmb_assembly_mend(const char *text, const char *path)
+char *pmb_assembly_normalize(const char *text, const char *path)
 {
     if (!g_str_has_prefix(text, BYTE_ORDER_MARK) && !strchr(text, '\r') &&
         !is_undeclared_intel(text))
         return NULL;
 
     GString *source = g_string_new(NULL);
-    append_mended(source, text, path);
+    append_normalized(source, text, path);
     return g_string_free(source, FALSE);
 }

@@ -7,5 +7,6 @@
 char *pmb_assembly_loop(const char *body, GError **error);
 
 /* For the text of a .s or .S file that has a byte order mark, carriage returns or undeclared Intel
- * syntax, a mended copy whose errors still point into `path`. NULL if the file will do as it is. */
-char *pmb_assembly_mend(const char *text, const char *path);
+ * syntax, a corrected copy whose errors still point into `path`. NULL if the file will do as it is.
+ */
+char *pmb_assembly_normalize(const char *text, const char *path);

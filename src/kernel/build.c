@@ -10,7 +10,6 @@
 
 #include "kernel/assembly.h"
 #include "kernel/object.h"
-#include "kernel/origin.h"
 #include "kernel/traits.h"
 #include "util/files.h"
 #include "util/interrupt.h"
@@ -152,7 +151,7 @@ static gboolean link_padded(const struct build *build, const char *object_path,
         return FALSE;
 
     char *library = g_strdup_printf("%s/%" PRId64 ".so", build->folder, code_offset);
-    build->kernel->origin->libraries[code_offset] = library;
+    build->kernel->code.libraries[code_offset] = library;
     /* -Bsymbolic lets assembly refer to its own global symbols directly. */
     const char *before[] = {"-shared", "-Wl,-Bsymbolic,-z,defs,-z,noexecstack", padding_path,
                             object_path, NULL};
@@ -185,7 +184,7 @@ static gboolean link_all(const struct build *build, const char *object_path,
     for (unsigned i = 0; i < code_offsets->len; i++) {
         int64_t offset = g_array_index(code_offsets, int64_t, i);
         uint64_t padding = ((uint64_t)offset - object->address) % PMB_CODE_BLOCK;
-        if (!build->kernel->origin->libraries[offset] &&
+        if (!build->kernel->code.libraries[offset] &&
             !link_padded(build, object_path, object, offset, padding, error))
             return FALSE;
     }
@@ -211,7 +210,7 @@ static gboolean compile_and_link(const struct build *build, const char *source, 
            link_all(build, object_path, object, code_offsets, error);
 }
 
-/* The file to hand to the compiler: `path` itself, or a mended copy of assembly that needs it. */
+/* The file to hand to the compiler: `path` itself, or the copy from pmb_assembly_normalize. */
 static char *usable_source(const struct build *build, const char *path, GError **error)
 {
     g_autofree char *text = NULL;
@@ -227,10 +226,12 @@ static char *usable_source(const struct build *build, const char *path, GError *
         return NULL;
     }
 
-    g_autofree char *mended = g_str_has_suffix(path, ".c") ? NULL : pmb_assembly_mend(text, path);
-    if (!mended)
+    g_autofree char *normalized =
+        g_str_has_suffix(path, ".c") ? NULL : pmb_assembly_normalize(text, path);
+    if (!normalized)
         return g_strdup(path);
-    return write_file(build, g_str_has_suffix(path, ".S") ? "source.S" : "source.s", mended, error);
+    return write_file(build, g_str_has_suffix(path, ".S") ? "source.S" : "source.s", normalized,
+                      error);
 }
 
 gboolean pmb_kernel_build_file(struct pmb_kernel *kernel, const char *path,
@@ -276,7 +277,7 @@ gboolean pmb_kernel_adopt_library(struct pmb_kernel *kernel, const char *path,
                             path, actual);
 
     /* Given a bare name, dlopen would search the library path. */
-    kernel->origin->libraries[offsets ? actual : 0] =
+    kernel->code.libraries[offsets ? actual : 0] =
         g_strconcat(strchr(path, '/') ? "" : "./", path, NULL);
     return TRUE;
 }

@@ -2,7 +2,6 @@
 #include "kernel/builtin.h"
 
 #include "kernel/cpu.h"
-#include "kernel/origin.h"
 #include "kernel/traits.h"
 #include "util/nearest.h"
 
@@ -79,9 +78,9 @@ static struct pmb_kernel *kernel_from(const struct pmb_version *version, size_t 
     kernel->summary = g_strdup(description->summary);
     kernel->isa = *version->isa ? version->isa : NULL;
     kernel->runnable = can_run(version);
-    kernel->origin->linked = (struct pmb_entry){version->code, description->setup};
-    kernel->origin->version = full_name;
-    kernel->origin->code_size = version->code_size;
+    kernel->code.linked = (struct pmb_entry){version->code, description->setup};
+    kernel->code.version = full_name;
+    kernel->code.size = version->code_size;
     set_known_answers(kernel, version);
     return kernel;
 }
@@ -91,7 +90,7 @@ static int by_name(const void *a, const void *b)
     return strcmp((*(struct pmb_kernel *const *)a)->name, (*(struct pmb_kernel *const *)b)->name);
 }
 
-static GPtrArray *list(gboolean every_version, gboolean simulated)
+GPtrArray *pmb_builtin_list(gboolean every_version, gboolean simulated)
 {
     GPtrArray *kernels = g_ptr_array_new_with_free_func((GDestroyNotify)pmb_kernel_free);
 
@@ -112,19 +111,9 @@ static GPtrArray *list(gboolean every_version, gboolean simulated)
     return kernels;
 }
 
-GPtrArray *pmb_builtin_list(void)
-{
-    return list(FALSE, FALSE);
-}
-
-GPtrArray *pmb_builtin_list_versions(void)
-{
-    return list(TRUE, FALSE);
-}
-
 struct pmb_kernel *pmb_builtin_new(const char *name, gboolean simulated, GError **error)
 {
-    g_autoptr(GPtrArray) kernels = list(strchr(name, '@') != NULL, simulated);
+    g_autoptr(GPtrArray) kernels = pmb_builtin_list(strchr(name, '@') != NULL, simulated);
     g_autofree const char **names = g_new0(const char *, kernels->len + 1);
 
     for (unsigned i = 0; i < kernels->len; i++)

@@ -4,12 +4,9 @@
 #include "kernel/kernel.h"
 
 /* Every built-in kernel of this architecture, sorted by name, in an array that owns its struct
- * pmb_kernel. Each is the version that its name selects on this CPU: see `isa` and `runnable`.
- * `known` is for the default stride. */
-GPtrArray *pmb_builtin_list(void);
-
-/* Likewise, but every version of each, named as "load@avx2" where there are several. */
-GPtrArray *pmb_builtin_list_versions(void);
+ * pmb_kernel. Each is the version that its name selects: see `isa` and `runnable`. `every_version`
+ * lists them all instead, named as "load@avx2". `known` is for the default stride. */
+GPtrArray *pmb_builtin_list(gboolean every_version, gboolean simulated);
 
 /* The kernel called `name` or `name@isa`, in any letter case, if this CPU can run it. With
  * `simulated`, a bare name selects a version that QEMU can run too. */

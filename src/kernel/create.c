@@ -4,66 +4,28 @@
 #include "kernel/build.h"
 #include "kernel/builtin.h"
 #include "kernel/cpu.h"
-#include "kernel/origin.h"
 
 #include <errno.h>
 #include <inttypes.h>
-#include <math.h>
 #include <sys/stat.h>
 
 static const struct pmb_kernel_options no_options;
 
-struct pmb_kernel *pmb_kernel_blank(const char *name)
-{
-    struct pmb_kernel *kernel = g_new0(struct pmb_kernel, 1);
-
-    kernel->name = g_utf8_make_valid(name, -1);
-    kernel->runnable = TRUE;
-    kernel->threads = 1;
-    for (size_t i = 0; i < G_N_ELEMENTS(kernel->known); i++)
-        kernel->known[i] = NAN;
-    kernel->origin = g_new0(struct pmb_kernel_origin, 1);
-    return kernel;
-}
-
-void pmb_kernel_free(struct pmb_kernel *kernel)
-{
-    if (!kernel)
-        return;
-    for (size_t i = 0; i < PMB_CODE_BLOCK; i++)
-        g_free(kernel->origin->libraries[i]);
-    g_free(kernel->origin->version);
-    g_free(kernel->origin);
-    g_free(kernel->param.name);
-    g_free(kernel->variants);
-    g_free(kernel->warnings);
-    g_free(kernel->summary);
-    g_free(kernel->name);
-    g_free(kernel);
-}
-
-const char *pmb_kernel_location(const struct pmb_kernel *kernel, int64_t code_offset)
-{
-    const struct pmb_kernel_origin *origin = kernel->origin;
-    return origin->version ? origin->version : origin->libraries[code_offset];
-}
-
 gboolean pmb_kernel_set_location(struct pmb_kernel *kernel, int64_t code_offset,
                                  const char *location, GError **error)
 {
-    struct pmb_kernel_origin *origin = kernel->origin;
     if (pmb_kernel_location(kernel, code_offset))
         return TRUE;
     if (strchr(location, '/')) {
-        origin->libraries[code_offset] = g_strdup(location);
+        kernel->code.libraries[code_offset] = g_strdup(location);
         return TRUE;
     }
     g_autoptr(PmbKernel) builtin = pmb_builtin_new(location, FALSE, error);
     if (!builtin)
         return FALSE;
     kernel->summary = g_steal_pointer(&builtin->summary);
-    kernel->origin = builtin->origin;
-    builtin->origin = origin;
+    kernel->code = builtin->code;
+    builtin->code.version = NULL;
     return TRUE;
 }
 

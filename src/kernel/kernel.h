@@ -19,12 +19,29 @@ struct pmb_kernel_needs {
     int64_t min_size, max_size;
 };
 
+struct pmb_entry {
+    pmb_kernel_fn *run;
+    pmb_kernel_fn *setup; /* may be NULL */
+};
+
+/* Code offsets are positions within a block of this many bytes. */
+#define PMB_CODE_BLOCK 64
+
+/* Where a kernel's code is. Only src/kernel reads this. */
+struct pmb_kernel_code {
+    struct pmb_entry linked;         /* a built-in's, in this program; it works at any address */
+    size_t size;                     /* of that */
+    char *version;                   /* the name that selects that built-in version on any CPU */
+    char *libraries[PMB_CODE_BLOCK]; /* a user's: a shared object for each offset asked for */
+    struct pmb_entry loaded[PMB_CODE_BLOCK];
+};
+
 struct pmb_kernel {
     char *name;          /* the benchmark's */
     char *summary;       /* NULL for a user's */
     const char *isa;     /* the CPU feature that this version of a built-in needs, or NULL */
-    gboolean runnable;   /* this CPU has it; only pmb_builtin_list gives kernels without */
-    gboolean narrowed;   /* without the simulator, its name would select a wider version */
+    gboolean runnable;   /* this CPU has it; FALSE only from pmb_builtin_list */
+    gboolean narrowed;   /* a narrower version was chosen, as QEMU cannot run the best */
     char *warnings;      /* what the compiler said of a source that it accepted, or NULL */
     char *variants;      /* its default list; NULL for NoInit,LoadInit,StoreInit */
     int64_t stride;      /* its default; 0 for the line size */
@@ -33,7 +50,7 @@ struct pmb_kernel {
     unsigned streams;    /* buffers that it moves whole, for GB/s; 0 if bandwidth means nothing */
     gboolean shares;     /* all threads get the whole buffer, instead of a slice each */
     gboolean executes;   /* its set-up writes code into the buffer, which must be executable */
-    gboolean uncached;   /* its size says nothing of the room that it takes in the caches */
+    gboolean uncached;   /* its buffer's size is not its cache footprint */
     int64_t visit_limit; /* a call visits at most so many lines; 0 for no limit */
     gboolean keeps_mapping; /* one Warm mapping and set-up may serve all passes of a round */
     gboolean plain_c;       /* compiled from C, and without a set-up */
@@ -41,7 +58,7 @@ struct pmb_kernel {
     double known[5];        /* answers per line, by enum pmb_known; NaN where it declares none */
     struct pmb_kernel_param param;
     struct pmb_kernel_needs needs;
-    struct pmb_kernel_origin *origin;
+    struct pmb_kernel_code code;
 };
 typedef struct pmb_kernel PmbKernel;
 
@@ -63,8 +80,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(PmbKernel, pmb_kernel_free)
 
 /* A kernel with the default traits and no code. */
 struct pmb_kernel *pmb_kernel_blank(const char *name);
-/* Where its code for that offset is, for pmubench in another process: a built-in version's name, or
- * the path of a shared object. */
+/* Names the code for an offset, so that the simulator's guest can find it too: a built-in version's
+ * name, or the path of a shared object. */
 const char *pmb_kernel_location(const struct pmb_kernel *kernel, int64_t code_offset);
 gboolean pmb_kernel_set_location(struct pmb_kernel *kernel, int64_t code_offset,
                                  const char *location, GError **error);
@@ -76,11 +93,6 @@ gboolean pmb_isa_is_emulated(const char *isa);
  * the kernel cannot work with. */
 gboolean pmb_kernel_accepts(const struct pmb_kernel *kernel, int64_t length, int64_t stride,
                             const struct pmb_args *more, GError **error);
-
-struct pmb_entry {
-    pmb_kernel_fn *run;
-    pmb_kernel_fn *setup; /* may be NULL */
-};
 
 /* For a worker process, as loading may run a user's code. `run` starts `code_offset` bytes into a
  * 64-byte block, and its code and static data are resident, so that calling it takes no page fault.

@@ -1,5 +1,5 @@
 /* Puts a kernel's code into this process, at the code offset asked for, and makes it resident. */
-#include "kernel/origin.h"
+#include "kernel/kernel.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -7,7 +7,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-/* Goes by whole pages, and so reads between the objects that ASan knows. */
+/* Touches the start of each page, which may lie in a red zone of ASan's. */
 __attribute__((no_sanitize("address"))) static void touch(char *begin, size_t size, gboolean write)
 {
     size_t page = (size_t)sysconf(_SC_PAGESIZE);
@@ -22,26 +22,25 @@ __attribute__((no_sanitize("address"))) static void touch(char *begin, size_t si
 static gboolean load_builtin(const struct pmb_kernel *kernel, size_t code_offset,
                              struct pmb_entry *entry, GError **error)
 {
-    const struct pmb_kernel_origin *origin = kernel->origin;
-    char *code = (char *)origin->linked.run;
+    char *code = (char *)kernel->code.linked.run;
 
     if (code_offset == 0 && !kernel->copied) {
-        touch(code, origin->code_size, FALSE);
-        *entry = origin->linked;
+        touch(code, kernel->code.size, FALSE);
+        *entry = kernel->code.linked;
         return TRUE;
     }
 
-    size_t size = code_offset + origin->code_size;
+    size_t size = code_offset + kernel->code.size;
     char *copy = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (copy != MAP_FAILED) {
-        memcpy(copy + code_offset, code, origin->code_size);
+        memcpy(copy + code_offset, code, kernel->code.size);
         __builtin___clear_cache(copy, copy + size);
     }
     if (copy == MAP_FAILED || mprotect(copy, size, PROT_READ | PROT_EXEC) != 0)
         return pmb_fail(error, PMB_ERROR_MEASURE,
                         "cannot get executable memory to move kernel %s to --code-offset %zu: %s",
                         kernel->name, code_offset, g_strerror(errno));
-    *entry = (struct pmb_entry){(pmb_kernel_fn *)(copy + code_offset), origin->linked.setup};
+    *entry = (struct pmb_entry){(pmb_kernel_fn *)(copy + code_offset), kernel->code.linked.setup};
     return TRUE;
 }
 
@@ -93,14 +92,14 @@ static gboolean load_library(const struct pmb_kernel *kernel, const char *path,
 gboolean pmb_kernel_load(struct pmb_kernel *kernel, int64_t code_offset, struct pmb_entry *entry,
                          GError **error)
 {
-    struct pmb_kernel_origin *origin = kernel->origin;
     g_assert(code_offset >= 0 && code_offset < PMB_CODE_BLOCK);
-    g_assert(origin->linked.run || origin->libraries[code_offset]);
-    struct pmb_entry *loaded = &origin->loaded[code_offset];
+    g_assert(kernel->code.linked.run || kernel->code.libraries[code_offset]);
+    struct pmb_entry *loaded = &kernel->code.loaded[code_offset];
 
     if (!loaded->run &&
-        !(origin->linked.run ? load_builtin(kernel, (size_t)code_offset, loaded, error)
-                             : load_library(kernel, origin->libraries[code_offset], loaded, error)))
+        !(kernel->code.linked.run
+              ? load_builtin(kernel, (size_t)code_offset, loaded, error)
+              : load_library(kernel, kernel->code.libraries[code_offset], loaded, error)))
         return FALSE;
     *entry = *loaded;
     return TRUE;

@@ -1,14 +1,14 @@
-/* Reads what an object file or shared object says of its kernel, without running any of it. */
+/* Reads the kernel's symbols from an object file or shared object, without running any of it. */
 #pragma once
 
 #include "util/failure.h"
 
 struct pmb_kernel_object {
-    uint64_t address; /* of `kernel`; in an object file, from the start of its section */
-    char *section;    /* the name of that section */
-    size_t section_index;
-    uint64_t alignment; /* of that section, at least 1 */
-    char *traits;       /* the text of `kernel_traits`, or NULL */
+    uint64_t address;       /* of `kernel`; in an object file, from the start of its section */
+    char *section;          /* the name of that section */
+    uint64_t header_offset; /* where that section's header is in the file */
+    uint64_t alignment;     /* of that section, at least 1 */
+    char *traits;           /* the text of `kernel_traits`, or NULL */
     gboolean has_setup;
 };
 typedef struct pmb_kernel_object PmbKernelObject;

@@ -1,4 +1,4 @@
-/* Parses a kernel's traits, and holds a run to the needs that they declare. */
+/* Parses a kernel's traits, and checks a run's settings against the needs that they declare. */
 #include "kernel/traits.h"
 
 #include "util/nearest.h"

@@ -185,7 +185,7 @@ static void add_sizes(struct section_list *list, int side, const struct pmb_bina
 {
     for (guint i = 0; i < binary->image->sections->len; i++) {
         const struct pmb_section *section = PMB_SECTION(binary->image, i);
-        const char *name = pmb_binary_section_name(binary, section);
+        const char *name = section->linked_name;
         if (!section->code || !section->bytes || !is_listed(list->module, name))
             continue;
         struct pmb_layout_extent *extent = extent_of(list, side, name);

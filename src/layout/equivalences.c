@@ -43,9 +43,9 @@ static bool any_reference(const struct pmb_pair_scope *scope,
 static bool leads_into(const struct pmb_pair_scope *scope G_GNUC_UNUSED,
                        const struct pmb_reference *reference, const void *data)
 {
-    const struct pmb_variable *object = data;
-    return reference->address - object->address < object->size ||
-           (reference->use == PMB_USE_NUMBER && reference->address == -object->size);
+    const struct pmb_variable *variable = data;
+    return reference->address - variable->address < variable->size ||
+           (reference->use == PMB_USE_NUMBER && reference->address == -variable->size);
 }
 
 static bool is_call_of(const struct pmb_pair_scope *scope, const struct pmb_reference *reference,
@@ -65,8 +65,8 @@ static bool same_thread_local(const struct pmb_pair_scope *scope,
     if (!pmb_referents_thread_local(&sides[PMB_OLD], numbers[PMB_OLD].address, &old) ||
         !pmb_referents_thread_local(&sides[PMB_NEW], numbers[PMB_NEW].address, &new) ||
         old.offset != new.offset ||
-        !pmb_share_name(sides[PMB_OLD].binary->thread_locals, old.object->address,
-                        sides[PMB_NEW].binary->thread_locals, new.object->address))
+        !pmb_share_name(sides[PMB_OLD].binary->thread_locals, old.variable->address,
+                        sides[PMB_NEW].binary->thread_locals, new.variable->address))
         return false;
     for (guint p = 0; p < scope->code[PMB_OLD]->len; p++)
         if (pmb_code_reads_thread_pointer(scope->code[PMB_OLD]->pdata[p]))
@@ -78,18 +78,18 @@ static bool same_thread_local(const struct pmb_pair_scope *scope,
 static const struct pmb_variable *common_neighbour(const struct pmb_pair_scope *scope,
                                                    const struct pmb_referent *referents, bool below)
 {
-    GArray *objects[2];
+    GArray *variables[2];
     const struct pmb_variable *found[2];
     for (int side = 0; side < 2; side++) {
-        objects[side] = scope->pairing->sides[side].binary->objects;
-        found[side] = below ? pmb_at_or_below(objects[side], referents[side].address - 1)
-                            : pmb_above(objects[side], referents[side].address);
+        variables[side] = scope->pairing->sides[side].binary->variables;
+        found[side] = below ? pmb_at_or_below(variables[side], referents[side].address - 1)
+                            : pmb_above(variables[side], referents[side].address);
         if (!found[side])
             return NULL;
     }
     bool same =
         referents[0].address - found[0]->address == referents[1].address - found[1]->address &&
-        pmb_share_name(objects[0], found[0]->address, objects[1], found[1]->address);
+        pmb_share_name(variables[0], found[0]->address, variables[1], found[1]->address);
     return same ? found[PMB_OLD] : NULL;
 }
 
@@ -108,10 +108,10 @@ static bool beside_same_array(const struct pmb_pair_scope *scope,
     if (array && old->address - array->address - array->size < FURTHEST_OUT &&
         any_reference(scope, leads_into, array))
         return true;
-    bool both_starts = old->object && new->object && old->offset == 0 && new->offset == 0;
-    bool one_object = old->object && new->object &&strcmp(old->name, new->name) == 0;
+    bool both_starts = old->variable && new->variable && old->offset == 0 && new->offset == 0;
+    bool one_variable = old->variable && new->variable &&strcmp(old->name, new->name) == 0;
     array = common_neighbour(scope, referents, false);
-    return array && !both_starts && !one_object && array->address - old->address <= FURTHEST_OUT;
+    return array && !both_starts && !one_variable && array->address - old->address <= FURTHEST_OUT;
 }
 
 bool pmb_references_equivalent(const struct pmb_pair_scope *scope,

@@ -106,11 +106,11 @@ static enum pmb_likeness compare_functions(const struct pmb_pair_scope *scope,
     return PMB_UNLIKE;
 }
 
-static bool same_object(const struct pmb_pair_scope *scope, const struct pmb_variable *old,
-                        const struct pmb_variable *new)
+static bool same_variable(const struct pmb_pair_scope *scope, const struct pmb_variable *old,
+                          const struct pmb_variable *new)
 {
-    return pmb_share_name(binary_of(scope, PMB_OLD)->objects, old->address,
-                          binary_of(scope, PMB_NEW)->objects, new->address);
+    return pmb_share_name(binary_of(scope, PMB_OLD)->variables, old->address,
+                          binary_of(scope, PMB_NEW)->variables, new->address);
 }
 
 /* NOLINTBEGIN(misc-no-recursion): constants point to constants, down to DEEPEST */
@@ -182,18 +182,18 @@ static bool same_as_distances(const struct pmb_pair_scope *scope, const uint64_t
 
 /* clang turns an array of pointers into one of 32-bit distances, and clang 19 names that NAME.rel.
  * Its bytes do not change with what it leads to, and do change when that merely moves. */
-static bool is_relative_table(const struct pmb_variable *object)
+static bool is_relative_table(const struct pmb_variable *variable)
 {
-    const char *ending = g_strrstr(object->name, ".rel");
+    const char *ending = g_strrstr(variable->name, ".rel");
     return ending && (!ending[4] || ending[4] == '.');
 }
 
-static enum pmb_likeness compare_objects(const struct pmb_pair_scope *scope,
-                                         const struct pmb_referent *referents, int depth)
+static enum pmb_likeness compare_variables(const struct pmb_pair_scope *scope,
+                                           const struct pmb_referent *referents, int depth)
 {
-    const struct pmb_variable *old = referents[PMB_OLD].object;
-    const struct pmb_variable *new = referents[PMB_NEW].object;
-    if (referents[PMB_OLD].offset != referents[PMB_NEW].offset || !same_object(scope, old, new))
+    const struct pmb_variable *old = referents[PMB_OLD].variable;
+    const struct pmb_variable *new = referents[PMB_NEW].variable;
+    if (referents[PMB_OLD].offset != referents[PMB_NEW].offset || !same_variable(scope, old, new))
         return PMB_UNLIKE;
     /* A C++ vtable or type_info belongs to its class, not to the functions that mention it. */
     if (!referents[PMB_OLD].section->constant || !referents[PMB_NEW].section->constant ||
@@ -313,7 +313,7 @@ static enum pmb_likeness compare_constants(const struct pmb_pair_scope *scope,
 static bool is_constant(const struct pmb_referent *referent)
 {
     return referent->kind == PMB_REFERENT_CONSTANT ||
-           (referent->kind == PMB_REFERENT_OBJECT && referent->section->constant);
+           (referent->kind == PMB_REFERENT_VARIABLE && referent->section->constant);
 }
 
 static bool is_code(const struct pmb_referent *referent)
@@ -332,8 +332,8 @@ static enum pmb_likeness compare_referents(const struct pmb_pair_scope *scope,
         return alike_if(same_place);
     if (old->part && new->part)
         return compare_functions(scope, referents);
-    if (old->object && new->object)
-        return compare_objects(scope, referents, depth);
+    if (old->variable && new->variable)
+        return compare_variables(scope, referents, depth);
     if (is_constant(old) && is_constant(new))
         return compare_constants(scope, referents, reference, depth);
     if (is_code(old) && is_code(new)) {
@@ -365,7 +365,7 @@ static bool are_addresses(const struct pmb_pair_scope *scope, const struct pmb_r
         return true;
     for (int side = 0; side < 2; side++) {
         const struct pmb_referent *referent = &referents[side];
-        bool start = (referent->part || referent->object) && referent->offset == 0;
+        bool start = (referent->part || referent->variable) && referent->offset == 0;
         bool constant = referent->kind == PMB_REFERENT_CONSTANT && !referent->section->code &&
                         (!in_table || starts_string(side_of(scope, side), referent));
         if (!start && !constant)

@@ -25,9 +25,8 @@ void pmb_referents_clear(struct pmb_referents *referents)
 GArray *pmb_referents_decode(const struct pmb_referents *referents, const struct pmb_part *part,
                              uint64_t *padding)
 {
-    GArray *code = pmb_code_new();
-    pmb_code_decode(referents->binary->image, referents->relocations, part->address, part->size,
-                    code);
+    GArray *code = pmb_code_decode(referents->binary->image, referents->relocations, part->address,
+                                   part->size);
     uint64_t dropped = pmb_code_drop_alignment(code);
     if (padding)
         *padding += dropped;
@@ -65,8 +64,7 @@ bool pmb_referents_entry(const struct pmb_referents *referents, uint64_t table, 
 /* A PLT stub's first access is to its GOT slot. */
 static uint64_t stub_slot(const struct pmb_referents *referents, uint64_t stub)
 {
-    g_autoptr(GArray) code = pmb_code_new();
-    pmb_code_decode(referents->binary->image, NULL, stub, LONGEST_STUB, code);
+    g_autoptr(GArray) code = pmb_code_decode(referents->binary->image, NULL, stub, LONGEST_STUB);
     for (guint i = 0; i < code->len; i++)
         if (PMB_INSTRUCTION(code, i)->references[0].use == PMB_USE_ACCESS)
             return PMB_INSTRUCTION(code, i)->references[0].address;
@@ -104,16 +102,16 @@ struct pmb_referent pmb_referents_resolve(const struct pmb_referents *referents,
     if (!referent.section)
         return referent;
 
-    const struct pmb_variable *object = pmb_at_or_below(binary->objects, end.address);
+    const struct pmb_variable *variable = pmb_at_or_below(binary->variables, end.address);
     if (referent.section->code && (referent.part = pmb_binary_part(binary, end.address))) {
         referent.kind = PMB_REFERENT_FUNCTION;
         referent.name = referent.part->function->name;
         referent.offset = end.address - referent.part->address;
-    } else if (object && object->name && end.address - object->address < object->size) {
-        referent.kind = PMB_REFERENT_OBJECT;
-        referent.object = object;
-        referent.name = object->name;
-        referent.offset = end.address - object->address;
+    } else if (variable && variable->name && end.address - variable->address < variable->size) {
+        referent.kind = PMB_REFERENT_VARIABLE;
+        referent.variable = variable;
+        referent.name = variable->name;
+        referent.offset = end.address - variable->address;
     } else {
         bool code = referent.section->code && (reference->use == PMB_USE_CONTROL ||
                                                pmb_exactly_at(binary->frames, end.address));
@@ -131,11 +129,11 @@ bool pmb_referents_thread_local(const struct pmb_referents *referents, uint64_t 
                                 struct pmb_referent *referent)
 {
     uint64_t offset = number - referents->thread_block;
-    const struct pmb_variable *object = pmb_at_or_below(referents->binary->thread_locals, offset);
-    if (!object || !object->name || offset - object->address >= object->size)
+    const struct pmb_variable *variable = pmb_at_or_below(referents->binary->thread_locals, offset);
+    if (!variable || !variable->name || offset - variable->address >= variable->size)
         return false;
-    *referent = (struct pmb_referent){PMB_REFERENT_OBJECT, .offset = offset - object->address,
-                                      .name = object->name, .object = object};
+    *referent = (struct pmb_referent){PMB_REFERENT_VARIABLE, .offset = offset - variable->address,
+                                      .name = variable->name, .variable = variable};
     return true;
 }
 
@@ -157,12 +155,11 @@ static void mark(struct pmb_referents *referents, uint64_t address)
         g_array_append_val(referents->constant_starts, address);
 }
 
-static void mark_code(struct pmb_referents *referents, uint64_t address, uint64_t size,
-                      GArray *code)
+static void mark_code(struct pmb_referents *referents, uint64_t address, uint64_t size)
 {
     const struct pmb_image *image = referents->binary->image;
     mark(referents, address);
-    pmb_code_decode(image, referents->relocations, address, size, code);
+    g_autoptr(GArray) code = pmb_code_decode(image, referents->relocations, address, size);
     for (guint i = 0; i < code->len; i++) {
         for (int k = 0; k < 2; k++) {
             const struct pmb_reference *reference = &PMB_INSTRUCTION(code, i)->references[k];
@@ -183,17 +180,16 @@ static void mark_words(struct pmb_referents *referents, const struct pmb_section
 static void find_constant_starts(struct pmb_referents *referents)
 {
     const struct pmb_binary *binary = referents->binary;
-    g_autoptr(GArray) code = pmb_code_new();
     referents->constant_starts = g_array_new(FALSE, FALSE, sizeof(uint64_t));
     for (guint i = 0; i < binary->parts->len; i++) {
         const struct pmb_part *part = &g_array_index(binary->parts, struct pmb_part, i);
         if (!part->alias)
-            mark_code(referents, part->address, part->size, code);
+            mark_code(referents, part->address, part->size);
     }
     for (guint i = 0; i < binary->frames->len; i++) {
         const struct pmb_span *frame = &g_array_index(binary->frames, struct pmb_span, i);
         if (!pmb_binary_part(binary, frame->address))
-            mark_code(referents, frame->address, frame->size, code);
+            mark_code(referents, frame->address, frame->size);
     }
     for (guint i = 0; i < referents->relocations->len; i++) {
         const struct pmb_relocation *relocation =
@@ -201,8 +197,8 @@ static void find_constant_starts(struct pmb_referents *referents)
         if (!relocation->import && !pmb_relocation_is_relative(relocation))
             mark(referents, relocation->value);
     }
-    for (guint i = 0; i < binary->objects->len; i++)
-        mark(referents, g_array_index(binary->objects, struct pmb_variable, i).address);
+    for (guint i = 0; i < binary->variables->len; i++)
+        mark(referents, g_array_index(binary->variables, struct pmb_variable, i).address);
     for (guint i = 0; binary->image->type == ET_EXEC && i < binary->image->sections->len; i++) {
         const struct pmb_section *section = PMB_SECTION(binary->image, i);
         if (!section->code)

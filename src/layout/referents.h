@@ -8,7 +8,7 @@ enum pmb_referent_kind {
     PMB_REFERENT_NOWHERE,
     PMB_REFERENT_IMPORT,
     PMB_REFERENT_FUNCTION,
-    PMB_REFERENT_OBJECT,
+    PMB_REFERENT_VARIABLE,
     PMB_REFERENT_CONSTANT, /* a literal or a jump table: known only by what it holds */
     PMB_REFERENT_UNNAMED_CODE,
     PMB_REFERENT_UNNAMED_DATA,
@@ -20,7 +20,7 @@ struct pmb_referent {
     uint64_t offset;  /* in the import, part or object; or else in the section */
     const char *name; /* of the import, function, object or section */
     const struct pmb_part *part;
-    const struct pmb_variable *object;
+    const struct pmb_variable *variable;
     const struct pmb_section *section;
 };
 

@@ -1,6 +1,5 @@
 /* Any traits are either refused with a message, or leave a kernel that can be asked what it takes.
  */
-#include "kernel/origin.h"
 #include "kernel/traits.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

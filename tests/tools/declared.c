@@ -8,7 +8,7 @@
 int main(void)
 {
     static const char *const events[] = {"instructions", "loads", "stores", "branches"};
-    g_autoptr(GPtrArray) kernels = pmb_builtin_list_versions();
+    g_autoptr(GPtrArray) kernels = pmb_builtin_list(TRUE, FALSE);
     for (guint i = 0; i < kernels->len; i++) {
         const struct pmb_kernel *kernel = kernels->pdata[i];
         if (!kernel->runnable || !pmb_isa_is_emulated(kernel->isa) || kernel->threads > 1)

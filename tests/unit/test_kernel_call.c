@@ -1,6 +1,5 @@
 /* What needs no compiler: the call's register check, names, traits and needs. */
 #include "kernel/builtin.h"
-#include "kernel/origin.h"
 #include "kernel/traits.h"
 
 #include <setjmp.h>
@@ -98,7 +97,7 @@ static void names_are_forgiving(void **state G_GNUC_UNUSED)
 static void a_bare_name_selects_the_widest_version(void **state G_GNUC_UNUSED)
 {
     g_autoptr(PmbKernel) chosen = pmb_kernel_new("store", NULL, NULL);
-    g_autoptr(GPtrArray) versions = pmb_builtin_list_versions();
+    g_autoptr(GPtrArray) versions = pmb_builtin_list(TRUE, FALSE);
 
     assert_true(chosen->runnable);
     for (unsigned i = 0; i < versions->len; i++) {

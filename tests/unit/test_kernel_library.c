@@ -400,7 +400,7 @@ static void add_test(GArray *tests, GStringChunk *names, struct pmb_kernel *kern
 
 int main(void)
 {
-    g_autoptr(GPtrArray) kernels = pmb_builtin_list_versions();
+    g_autoptr(GPtrArray) kernels = pmb_builtin_list(TRUE, FALSE);
     g_autoptr(GArray) tests = g_array_new(FALSE, FALSE, sizeof(struct CMUnitTest));
     g_autoptr(GStringChunk) names = g_string_chunk_new(4096);
 

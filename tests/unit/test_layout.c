@@ -41,7 +41,7 @@ static void suffixes_are_taken_off(void **state G_GNUC_UNUSED)
 static void short_and_long_jumps_have_one_form(void **state G_GNUC_UNUSED)
 {
     const uint8_t bytes[] = {0x75, 0x10, 0x0f, 0x85, 0, 1, 0, 0, 0x74, 0x10};
-    g_autoptr(GArray) code = pmb_code_new();
+    g_autoptr(GArray) code = g_array_new(FALSE, FALSE, sizeof(struct pmb_instruction));
     pmb_x86_decode(bytes, sizeof bytes, 0x1000, NULL, code);
     assert_int_equal(code->len, 3);
     assert_memory_equal(PMB_INSTRUCTION(code, 0)->form, PMB_INSTRUCTION(code, 1)->form, 16);
@@ -59,7 +59,7 @@ static void a_page_is_followed_through_the_stack(void **state G_GNUC_UNUSED)
         0xf9403fe2, /* ldr x2, [sp, #120] */
         0xf9401041, /* ldr x1, [x2, #32] */
     };
-    g_autoptr(GArray) code = pmb_code_new();
+    g_autoptr(GArray) code = g_array_new(FALSE, FALSE, sizeof(struct pmb_instruction));
     pmb_aarch64_decode((const uint8_t *)words, sizeof words, 0x5000, NULL, code);
     assert_int_equal(PMB_INSTRUCTION(code, 2)->references[0].address, 0x6010);
     assert_int_equal(PMB_INSTRUCTION(code, 3)->references[0].address, 0x6018);
@@ -93,11 +93,10 @@ static void x86_code_is_split_as_objdump_does(void **state G_GNUC_UNUSED)
         skip();
         return;
     }
-    g_autoptr(GArray) code = pmb_code_new();
-    for (guint i = 0; i < image->sections->len; i++)
-        if (strcmp(PMB_SECTION(image, i)->name, ".text") == 0)
-            pmb_code_decode(image, NULL, PMB_SECTION(image, i)->address,
-                            PMB_SECTION(image, i)->size, code);
+    const struct pmb_section *text = PMB_SECTION(image, 0);
+    while (strcmp(text->name, ".text") != 0)
+        text++;
+    g_autoptr(GArray) code = pmb_code_decode(image, NULL, text->address, text->size);
     g_auto(GStrv) lines = g_strsplit_set(listing, "\n", -1);
     guint next = 0;
     for (char **line = lines; *line && next < code->len; line++) {
