@@ -1,48 +1,51 @@
-/* pmubench ab: its options, and the choice between kernels and commands. */
-#include "cli/ab_cmd.h"
+/* pmubench ab: compares two kernels, or some commands. */
+#include "cli/cli.h"
 #include "measure/measure.h"
 
-/* Of the kernels' options, commands take only --name and --timeout. */
-static gboolean refuse_kernel_options(const GOptionEntry *entries, GError **error)
+#define COMMAND_LIMIT 64
+
+static gboolean check_kernels(const struct pmb_options *options, GError **error)
 {
-    for (const GOptionEntry *entry = entries; entry->long_name; entry++)
-        if (*(void **)entry->arg_data && strcmp(entry->long_name, "name") != 0 &&
-            strcmp(entry->long_name, "timeout") != 0)
-            return pmb_fail(error, PMB_ERROR_INPUT, "--%s is for kernels, not for --cmd",
-                            entry->long_name);
-    return TRUE;
+    const char *stray = pmb_options_outside(options, PMB_FOR_AB_KERNELS);
+    guint count = options->job.kernels.specs->len;
+    if (stray)
+        return pmb_fail(error, PMB_ERROR_INPUT, "--%s is for commands; add --cmd", stray);
+    return count == 2 ||
+           pmb_fail(error, PMB_ERROR_INPUT,
+                    "ab takes two kernels, OLD and NEW, and got %u; for commands, add --cmd",
+                    count);
 }
 
-static int ab(const struct pmb_subcommand *command, char **argv, GError **error)
+static gboolean check_commands(const struct pmb_options *options, GError **error)
 {
-    g_auto(PmbAbSides) sides = {0};
-    const GOptionEntry own[] = {
-        {"old-cflags", 0, 0, G_OPTION_ARG_FILENAME, &sides.cflags[PMB_OLD],
-         "Further flags for building the old kernel", "FLAGS"},
-        {"new-cflags", 0, 0, G_OPTION_ARG_FILENAME, &sides.cflags[PMB_NEW],
-         "Further flags for building the new kernel", "FLAGS"},
-        {0},
-    };
-    g_auto(PmbRuleOptions) typed = {0};
-    g_auto(PmbLabOptions) lab = {0};
-    g_auto(PmbAbCmd) cmd = {0};
-    g_auto(PmbOptions) options = {0};
-    g_auto(PmbRules) rules = {0};
-    pmb_rule_options_init(&typed, TRUE);
-    pmb_lab_options_init(&lab);
-    if (!pmb_options_parse(&options, command,
-                           (PMB_OPTIONS_MEASURING & ~PMB_OPTION_ROUNDS) | PMB_OPTION_PAIRS,
-                           (const GOptionEntry *[]){typed.entries, lab.entries, own,
-                                                    pmb_ab_cmd_entries(&cmd), NULL},
-                           argv, error) ||
-        !pmb_rule_options_read(&typed, &options, &rules, error))
-        return PMB_ERROR_INPUT;
-    if (cmd.cmd &&
-        !(refuse_kernel_options(lab.entries, error) && refuse_kernel_options(own, error)))
-        return PMB_ERROR_INPUT;
-    if (pmb_ab_cmd_given(&cmd))
-        return pmb_ab_cmd_run(&cmd, &options, &rules, lab.names, lab.timeout, error);
-    return pmb_ab_kernels_run(&sides, &lab, &options, &rules, error);
+    const struct pmb_program_job *job = &options->job.programs;
+    const char *stray = pmb_options_outside(options, PMB_FOR_AB_COMMANDS), *problem = NULL;
+    guint count = g_strv_length(options->operands);
+    if (stray)
+        return pmb_fail(error, PMB_ERROR_INPUT, "--%s is for kernels, not for --cmd", stray);
+    if (count > COMMAND_LIMIT)
+        problem = "too many commands: the limit is " G_STRINGIFY(COMMAND_LIMIT);
+    else if (count < 2 || options->after)
+        problem = "give two or more commands, each in quotes: ab --cmd './old 1' './new 1'";
+    else if (job->layouts && !(job->builds[PMB_OLD] && job->builds[PMB_NEW]))
+        problem = "--layouts needs --build-old and --build-new, which rebuild the two programs";
+    else if (job->layouts && count > 2)
+        problem = "--layouts compares two commands, not more";
+    else if (!job->layouts && (job->builds[PMB_OLD] || job->builds[PMB_NEW] ||
+                               job->binaries[PMB_OLD] || job->binaries[PMB_NEW]))
+        problem = "--build-old, --build-new, --binary-old and --binary-new need --layouts N";
+    return !problem || pmb_fail(error, PMB_ERROR_INPUT, "%s", problem);
+}
+
+static int run(const struct pmb_options *options, GError **error)
+{
+    const struct pmb_job *job = &options->job;
+    struct pmb_comparison *comparison = NULL;
+    if (options->commands && check_commands(options, error))
+        comparison = pmb_compare_programs(job, options->operands, &pmb_cli_observer, error);
+    else if (!options->commands && check_kernels(options, error))
+        comparison = pmb_compare_kernels(job, &pmb_cli_observer, error);
+    return pmb_cli_finish(comparison, options, error);
 }
 
 const struct pmb_subcommand pmb_subcommand_ab = {
@@ -53,5 +56,6 @@ const struct pmb_subcommand pmb_subcommand_ab = {
                 "  pmubench ab HEAD:sum.c sum.c --variant Warm --size 16K,4M --threshold 0.5%\n"
                 "  pmubench ab store store_nt --size 256M --format markdown\n"
                 "  pmubench ab --cmd './old input' './new input'\n",
-    .run = ab,
+    .scope = PMB_FOR_AB_KERNELS | PMB_FOR_AB_COMMANDS,
+    .run = run,
 };

@@ -1,6 +1,5 @@
 /* pmubench compare: verdicts on stored results. */
 #include "cli/stored.h"
-#include "cli/verdict.h"
 #include "compare/stored.h"
 
 #include <sys/stat.h>
@@ -97,53 +96,38 @@ static gboolean load(Side *side, const char *path, GError **error)
 }
 
 /* The words are OLD NEW, or OLD... vs NEW... */
-static gboolean load_sides(const GPtrArray *words, Side *old, Side *new, GError **error)
+static gboolean load_sides(char **words, Side *old, Side *new, GError **error)
 {
-    guint old_count = 0;
-    while (old_count < words->len && g_ascii_strcasecmp(words->pdata[old_count], "vs") != 0)
+    guint count = g_strv_length(words), old_count = 0;
+    while (old_count < count && g_ascii_strcasecmp(words[old_count], "vs") != 0)
         old_count++;
     guint first_new = old_count + 1;
-    if (old_count == words->len && words->len == 2)
+    if (old_count == count && count == 2)
         old_count = first_new = 1;
-    if (old_count == 0 || first_new >= words->len)
+    if (old_count == 0 || first_new >= count)
         return pmb_fail(error, PMB_ERROR_INPUT,
                         "compare takes two results or folders, OLD NEW, or several a side with "
                         "'vs' between them: OLD... vs NEW...");
-    for (guint i = 0; i < words->len; i++)
-        if ((i < old_count && !load(old, words->pdata[i], error)) ||
-            (i >= first_new && !load(new, words->pdata[i], error)))
+    for (guint i = 0; i < count; i++)
+        if ((i < old_count && !load(old, words[i], error)) ||
+            (i >= first_new && !load(new, words[i], error)))
             return FALSE;
     return TRUE;
 }
 
-static int compare(const struct pmb_subcommand *command, char **argv, GError **error)
+static int run(const struct pmb_options *options, GError **error)
 {
-    g_auto(PmbRuleOptions) typed = {0};
-    g_auto(PmbOptions) options = {0};
-    g_auto(PmbRules) rules = {0};
-    pmb_rule_options_init(&typed, FALSE);
-    if (!pmb_options_parse(&options, command, PMB_OPTION_OUTPUT | PMB_OPTION_FORMAT,
-                           (const GOptionEntry *[]){typed.entries, NULL}, argv, error) ||
-        !pmb_rule_options_read(&typed, &options, &rules, error))
-        return PMB_ERROR_INPUT;
-
-    g_autoptr(GPtrArray) words = g_ptr_array_new();
-    for (char **word = options.operands; *word; word++)
-        g_ptr_array_add(words, *word);
-    for (char **word = options.after; word && *word; word++)
-        g_ptr_array_add(words, *word);
+    const char *output = options->saved_json;
     g_auto(Side) old = side_new();
     g_auto(Side) new = side_new();
-    if (!load_sides(words, &old, &new, error))
+    if (!load_sides(options->words, &old, &new, error))
         return PMB_ERROR_INPUT;
-    if (options.output && (holds_file(&old, options.output) || holds_file(&new, options.output)))
+    if (output && (holds_file(&old, output) || holds_file(&new, output)))
         return pmb_fail(error, PMB_ERROR_INPUT,
                         "-o %s would replace a result that is being compared; name another file",
-                        options.output);
-
-    g_autoptr(PmbComparison) comparison =
-        pmb_compare_stored(old.results, new.results, &rules, error);
-    return comparison ? pmb_cli_finish_verdict(comparison, &options, error) : PMB_ERROR_INPUT;
+                        output);
+    return pmb_cli_finish(pmb_compare_stored(old.results, new.results, &options->job.rules, error),
+                          options, error);
 }
 
 const struct pmb_subcommand pmb_subcommand_compare = {
@@ -154,5 +138,6 @@ const struct pmb_subcommand pmb_subcommand_compare = {
                 "  pmubench compare old.json new.json --gate instructions:u,page-faults --strict\n"
                 "  pmubench compare baseline/ branch/ --threshold 2% --format markdown\n"
                 "  pmubench compare old-*.json vs new-*.json\n",
-    .run = compare,
+    .scope = PMB_FOR_COMPARE,
+    .run = run,
 };

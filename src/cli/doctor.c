@@ -5,7 +5,6 @@
 #include "report/render/listing.h"
 #include "report/rows/text.h"
 #include "source/simulator/simulator.h"
-#include "util/interrupt.h"
 
 #include <math.h>
 
@@ -77,8 +76,7 @@ static int print(const struct pmb_machine *machine, const GArray *conditions, co
 static void check_simulator(GArray *conditions, const struct pmb_machine *machine)
 {
     g_autoptr(GError) lack = NULL;
-    g_autoptr(PmbSimulator) simulator =
-        pmb_simulator_new(&(struct pmb_simulator_options){0}, machine, &lack);
+    g_autoptr(PmbSimulator) simulator = pmb_simulator_new(NULL, NULL, machine, &lack);
     g_autofree char *parts =
         simulator ? g_strdup_printf("QEMU %s and a guest are there for run --simulate",
                                     simulator->version)
@@ -86,30 +84,24 @@ static void check_simulator(GArray *conditions, const struct pmb_machine *machin
     pmb_settings_add(conditions, "simulator", simulator != NULL, simulator ? parts : lack->message);
 }
 
-static int run(const struct pmb_subcommand *command, char **argv, GError **error)
+static int run(const struct pmb_options *options, GError **error)
 {
-    g_auto(PmbOptions) options = {0};
-    if (!pmb_options_parse(&options, command, PMB_OPTIONS_MEASURING & ~PMB_OPTION_OUTPUT, NULL,
-                           argv, error) ||
-        !pmb_lookup_check_format(&options, error))
+    const struct pmb_job *job = &options->job;
+    if (!pmb_lookup_check_format(options, error))
         return PMB_ERROR_INPUT;
-    if (options.operands[0] || options.after || options.selection.metrics) {
-        pmb_fail(error, PMB_ERROR_INPUT, "doctor grades only events; name them with -e or --set");
-        return PMB_ERROR_INPUT;
-    }
-    pmb_interrupt_catch();
-    g_autoptr(PmbMachine) machine = pmb_machine_new(options.cpu, error);
-    g_autoptr(GArray) checks =
-        machine ? pmb_grade_events(&options.selection, machine, (size_t)options.rounds, error)
-                : NULL;
+    if (options->operands[0] || options->after || job->selection.metrics)
+        return pmb_fail(error, PMB_ERROR_INPUT,
+                        "doctor grades only events; name them with -e or --set");
+    g_autoptr(PmbMachine) machine = pmb_machine_new((int)job->cpu, error);
+    g_autoptr(GArray) checks = machine ? pmb_grade_events(job, machine, error) : NULL;
     g_autoptr(PmbNames) names =
-        checks ? pmb_names_new(&machine->target, options.selection.tables, error) : NULL;
+        checks ? pmb_names_new(&machine->target, job->selection.tables, error) : NULL;
     if (!names)
         return PMB_ERROR_MEASURE;
     machine->info.pinned_cpu = machine->cpu;
     g_autoptr(GArray) conditions = pmb_settings_check(machine, names, NULL);
     check_simulator(conditions, machine);
-    return print(machine, conditions, checks, &options.report);
+    return print(machine, conditions, checks, &options->report);
 }
 
 const struct pmb_subcommand pmb_subcommand_doctor = {
@@ -118,5 +110,6 @@ const struct pmb_subcommand pmb_subcommand_doctor = {
     .summary = "Say what works here and how to fix the rest, and check counters on known answers",
     .examples = "  pmubench doctor\n"
                 "  pmubench doctor -e instructions,page-faults --format json\n",
+    .scope = PMB_FOR_DOCTOR,
     .run = run,
 };

@@ -83,42 +83,26 @@ static void print(const struct pmb_selection *selection, const struct pmb_report
     pmb_listing_print(listing, stdout, options);
 }
 
-static gboolean encode(const struct pmb_options *options, const char *model, GError **error)
+static int run(const struct pmb_options *options, GError **error)
 {
+    struct pmb_selection_request request = options->job.selection;
     g_autoptr(GStrvBuilder) lists = g_strv_builder_new();
-    const GStrv typed[] = {options->operands, options->after, options->selection.events};
-    for (size_t i = 0; i < G_N_ELEMENTS(typed); i++)
-        for (char **list = typed[i]; list && *list; list++)
-            g_strv_builder_add(lists, *list);
+    g_strv_builder_addv(lists, (const char **)options->words);
+    if (request.events)
+        g_strv_builder_addv(lists, (const char **)request.events);
     g_auto(GStrv) events = g_strv_builder_end(lists);
-    struct pmb_selection_request request = options->selection;
     request.events = events;
+    if (!pmb_lookup_check_format(options, error))
+        return PMB_ERROR_INPUT;
     if (!*events && !request.sets && !request.metrics)
         return pmb_fail(error, PMB_ERROR_INPUT,
                         "name an event or a set, as in: pmubench encode cycles:u");
-    g_autoptr(PmbNames) names = pmb_lookup_names(options, model, error);
+    g_autoptr(PmbNames) names = pmb_lookup_names(options, options->model, error);
     g_autoptr(PmbSelection) selection = names ? pmb_selection_gather(&request, names, error) : NULL;
-    if (selection)
-        print(selection, &options->report);
-    return selection != NULL;
-}
-
-static int run(const struct pmb_subcommand *command, char **argv, GError **error)
-{
-    g_autofree char *model = NULL;
-    const GOptionEntry own[] = {
-        {"model", 0, 0, G_OPTION_ARG_FILENAME, &model,
-         "Encode for another CPU; pmubench list cpus names them", "NAME"},
-        {0},
-    };
-    g_auto(PmbOptions) options = {0};
-    return pmb_options_parse(&options, command,
-                             PMB_OPTION_EVENTS | PMB_OPTION_TABLES | PMB_OPTION_CPU |
-                                 PMB_OPTION_FORMAT,
-                             (const GOptionEntry *[]){own, NULL}, argv, error) &&
-                   pmb_lookup_check_format(&options, error) && encode(&options, model, error)
-               ? PMB_EXIT_DONE
-               : PMB_ERROR_INPUT;
+    if (!selection)
+        return PMB_ERROR_INPUT;
+    print(selection, &options->report);
+    return PMB_EXIT_DONE;
 }
 
 const struct pmb_subcommand pmb_subcommand_encode = {
@@ -128,5 +112,6 @@ const struct pmb_subcommand pmb_subcommand_encode = {
     .examples = "  pmubench encode cycles:u page-faults\n"
                 "  pmubench encode skl::L2_RQSTS.ALL_RFO --format json\n"
                 "  pmubench encode --model zen4 -s frontend\n",
+    .scope = PMB_FOR_ENCODE,
     .run = run,
 };

@@ -1,107 +1,89 @@
-/* How a measuring command ends: its document is signed, saved and printed. */
+/* How a document leaves the program: saved, printed, and turned into an exit status. */
 #include "cli/cli.h"
+#include "report/pages/layout_page.h"
 #include "util/files.h"
 
 #include <stdlib.h>
 
-static char **command_line;
-
-void pmb_cli_remember(char **argv)
+gboolean pmb_report(FILE *stream, const struct pmb_document *const *documents, size_t count,
+                    const struct pmb_report_options *options, GError **error)
 {
-    command_line = argv;
+    if (documents[0]->type == &pmb_layout_type)
+        return pmb_report_layout(stream, (const void *)documents[0], (size_t)options->top, options,
+                                 error);
+    if (documents[0]->type == &pmb_comparison_type)
+        return pmb_report_comparison(stream, (const void *)documents[0], options, error);
+    return pmb_report_results(stream, (const void *)documents, count, options, error);
 }
 
-void pmb_cli_sign(struct pmb_tool_info *tool)
-{
-    g_autofree const char **words =
-        g_memdup2(command_line, g_strv_length(command_line) * sizeof *command_line);
-    words[0] = "pmubench";
-    const struct pmb_tool_info signature = {PACKAGE_VERSION, {words, g_strv_length(command_line)}};
-    pmb_record_clear(&pmb_tool_info_record, tool);
-    pmb_need_memory(pmb_record_copy(&pmb_tool_info_record, tool, &signature));
-}
-
-void pmb_cli_print_messages(const char *label, const pmb_messages *messages)
+static void print_messages(const char *label, const pmb_messages *messages)
 {
     for (size_t i = 0; i < messages->count; i++)
         fprintf(stderr, "pmubench: %s: %s\n", label, messages->items[i].message);
 }
 
-/* A result or a comparison. */
-struct document {
-    const struct pmb_result *result;
-    const struct pmb_comparison *comparison;
-    const pmb_messages *notes, *failures;
-    bool partial, empty;
-};
-
-static gboolean render(const struct document *document, FILE *stream,
-                       const struct pmb_report_options *options, GError **error)
-{
-    return document->result ? pmb_report_results(stream, &document->result, 1, options, error)
-                            : pmb_report_comparison(stream, document->comparison, options, error);
-}
-
-static gboolean save(const struct document *document, const char *path, GError **error)
+gboolean pmb_cli_save(const char *path, const struct pmb_document *const *documents, size_t count,
+                      struct pmb_report_options options, GError **error)
 {
     g_autofree char *text = NULL;
     size_t length;
     FILE *stream = open_memstream(&text, &length);
     pmb_need_memory(stream);
-    gboolean rendered =
-        render(document, stream, &(struct pmb_report_options){.format = PMB_FORMAT_JSON}, error);
+    options.colour = FALSE;
+    gboolean written = pmb_report(stream, documents, count, &options, error);
     pmb_need_memory(!ferror(stream) && fclose(stream) == 0);
-    return rendered && pmb_output_save(path, text, length, error);
+    return written && pmb_output_save(path, text, length, error);
 }
 
-static int finish(const struct document *document, const struct pmb_options *options,
-                  GError **error)
+static void record_command(struct pmb_document *document, char **argv)
 {
-    pmb_cli_progress(1);
-    if (document->partial && document->empty) {
-        pmb_fail(error, PMB_ERROR_INTERRUPTED,
-                 "interrupted before the first round ended; nothing was saved");
+    size_t count = g_strv_length(argv);
+    g_autofree const char **words = g_new(const char *, count + 1);
+    words[0] = "pmubench";
+    memcpy((void *)(words + 1), (void *)argv, count * sizeof *argv);
+    pmb_need_memory(pmb_document_set_command(document, (pmb_texts){words, count + 1}));
+}
+
+static gboolean is_empty(const struct pmb_document *document)
+{
+    const struct pmb_comparison *comparison = (const void *)document;
+    if (document->type == &pmb_comparison_type)
+        return comparison->rows.count + comparison->unmatched.count == 0;
+    return document->type == &pmb_result_type && !((const struct pmb_result *)document)->rows.count;
+}
+
+static int exit_status(const struct pmb_document *document)
+{
+    if (document->partial)
         return PMB_ERROR_INTERRUPTED;
-    }
+    if (document->failures.count)
+        return PMB_ERROR_MEASURE;
+    gboolean failed_gate = document->type == &pmb_comparison_type &&
+                           !((const struct pmb_comparison *)document)->passed;
+    return failed_gate ? PMB_EXIT_VERDICT : PMB_EXIT_DONE;
+}
+
+int pmb_cli_finish(void *document, const struct pmb_options *options, GError **error)
+{
+    if (!document)
+        return PMB_ERROR_MEASURE;
+    record_command(document, options->argv);
+    const struct pmb_document *header = document;
+    const struct pmb_report_options json = {.format = PMB_FORMAT_JSON};
 
     /* An empty document never replaces a file. Figures that cannot be saved are still printed. */
     g_autoptr(GError) unsaved = NULL;
-    if (options->output && !document->empty)
-        save(document, options->output, &unsaved);
-    pmb_cli_print_messages("note", document->notes);
-    gboolean printed = (document->empty && options->report.format != PMB_FORMAT_JSON) ||
-                       render(document, stdout, &options->report, error);
+    if (options->saved_json && !is_empty(header))
+        pmb_cli_save(options->saved_json, &header, 1, json, &unsaved);
+    print_messages("note", &header->notes);
+    gboolean printed = (is_empty(header) && options->report.format != json.format) ||
+                       pmb_report(stdout, &header, 1, &options->report, error);
     fflush(stdout);
-    pmb_cli_print_messages("error", document->failures);
+    print_messages("error", &header->failures);
     if (printed && unsaved)
         g_propagate_error(error, g_steal_pointer(&unsaved));
 
-    if (document->partial)
-        return PMB_ERROR_INTERRUPTED;
-    return document->failures->count ? PMB_ERROR_MEASURE : PMB_EXIT_DONE;
-}
-
-int pmb_cli_finish_result(struct pmb_result *result, const struct pmb_options *options,
-                          GError **error)
-{
-    pmb_cli_sign(&result->header.tool);
-    return finish(&(struct document){.result = result,
-                                     .notes = &result->header.notes,
-                                     .failures = &result->header.failures,
-                                     .partial = result->header.partial,
-                                     .empty = result->rows.count == 0},
-                  options, error);
-}
-
-int pmb_cli_finish_comparison(struct pmb_comparison *comparison, const struct pmb_options *options,
-                              GError **error)
-{
-    pmb_cli_sign(&comparison->header.tool);
-    return finish(
-        &(struct document){.comparison = comparison,
-                           .notes = &comparison->header.notes,
-                           .failures = &comparison->header.failures,
-                           .partial = comparison->header.partial,
-                           .empty = comparison->rows.count + comparison->unmatched.count == 0},
-        options, error);
+    int status = exit_status(header);
+    pmb_document_free(document);
+    return status;
 }

@@ -1,40 +1,10 @@
 /* pmubench layout: where a binary's code lies, what it costs, and how two builds differ. */
+#include "cli/cli.h"
+#include "elf/image.h"
+#include "measure/measure.h"
 #include "report/pages/layout_page.h"
 
-#include "cli/cli.h"
-#include "layout/describe.h"
-#include "source/profile/source.h"
-#include "util/files.h"
-#include "util/interrupt.h"
-#include "util/units.h"
-
-#define DEFAULT_EVENT "cpu-clock"
-
-/* This command's own options, as typed. */
-typedef struct {
-    char *top, *period, *seed, *input;
-    gboolean show_output, ignore_failure;
-} Typed;
-
-static void typed_clear(Typed *typed)
-{
-    g_free(typed->top);
-    g_free(typed->period);
-    g_free(typed->seed);
-    g_free(typed->input);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Typed, typed_clear)
-
-static gboolean parse_number(const char *option, const char *text, int64_t least, int64_t *value,
-                             GError **error)
-{
-    if (!text || pmb_parse_integer(text, least, INT64_MAX, value, error))
-        return TRUE;
-    g_prefix_error(error, "%s: ", option);
-    return FALSE;
-}
-
-static gboolean check_usage(const struct pmb_options *options, const Typed *typed, GError **error)
+static gboolean check_usage(const struct pmb_options *options, GError **error)
 {
     guint count = g_strv_length(options->operands);
     if (count == 0)
@@ -45,136 +15,30 @@ static gboolean check_usage(const struct pmb_options *options, const Typed *type
         return pmb_fail(error, PMB_ERROR_INPUT,
                         "layout takes one binary or two, not %u; a program's arguments go after --",
                         count);
-    if (!options->after &&
-        (options->selection.events || options->rounds_given || options->cpu >= 0 || typed->period ||
-         typed->seed || typed->input || typed->show_output || typed->ignore_failure))
+    if (!options->after && pmb_options_outside(options, PMB_FOR_LAYOUT))
         return pmb_fail(error, PMB_ERROR_INPUT,
                         "these options are for sampling a run; end the command with -- and the "
                         "program's arguments, if it has any");
     return pmb_layout_check_format(options->report.format, error);
 }
 
-static struct pmb_selection *select_event(const struct pmb_options *options,
-                                          const struct pmb_machine *machine, GError **error)
-{
-    struct pmb_selection_request request = options->selection;
-    char *usual[] = {DEFAULT_EVENT, NULL};
-    if (!request.events)
-        request.events = usual;
-    g_autoptr(PmbSelection) selection = pmb_selection_new(&request, machine, error);
-    if (selection && selection->events.count != 1) {
-        pmb_fail(error, PMB_ERROR_INPUT,
-                 "layout samples one event, such as " DEFAULT_EVENT ", and -e names %zu; run it "
-                 "once for each",
-                 selection->events.count);
-        return NULL;
-    }
-    return g_steal_pointer(&selection);
-}
-
-static struct pmb_layout *sample(struct pmb_profiles *profiles, const struct pmb_options *options,
-                                 const Typed *typed, GError **error)
-{
-    int64_t period = 0;
-    int64_t seed = g_random_int();
-    if (!parse_number("--period", typed->period, 1, &period, error) ||
-        !parse_number("--seed", typed->seed, 0, &seed, error))
-        return NULL;
-    g_autoptr(PmbMachine) machine = pmb_machine_new(options->cpu, error);
-    g_autoptr(PmbSelection) selection = machine ? select_event(options, machine, error) : NULL;
-    struct pmb_sampling_plan plan = {.launch = {.argv = options->after,
-                                                .input = typed->input,
-                                                .show_output = typed->show_output,
-                                                .may_fail = typed->ignore_failure,
-                                                .pinned = options->cpu >= 0,
-                                                .cpu = options->cpu},
-                                     .rounds = options->rounds,
-                                     .seed = (uint64_t)seed,
-                                     .progress = pmb_cli_progress};
-    if (!selection ||
-        !pmb_sampler_init(&plan.sampler, selection->events.items, (uint64_t)period, error))
-        return NULL;
-    pmb_interrupt_catch();
-    gboolean sampled = pmb_profiles_sample(profiles, &plan, error);
-    pmb_cli_progress(1);
-    if (!sampled)
-        return NULL;
-    struct pmb_layout *layout = pmb_layout_describe(profiles);
-    pmb_need_memory(pmb_document_set_machine(&layout->header, &machine->info));
-    layout->header.machine.pinned_cpu = options->cpu >= 0 ? options->cpu : PMB_NONE;
-    for (size_t i = 0; i < selection->notes.count; i++)
-        pmb_need_memory(pmb_record_append(&pmb_message_record, &layout->header.notes,
-                                          &selection->notes.items[i]));
-    return layout;
-}
-
-static gboolean save(const struct pmb_layout *layout, const char *path, GError **error)
-{
-    g_autofree char *text = NULL;
-    size_t length = 0;
-    FILE *stream = open_memstream(&text, &length);
-    pmb_need_memory(stream && pmb_document_write(&layout->header, stream, NULL) &&
-                    !ferror(stream) && fclose(stream) == 0);
-    return pmb_output_save(path, text, length, error);
-}
-
 /* -o would replace a binary with its own description. */
-static gboolean check_output(const struct pmb_options *options, GError **error)
+static gboolean check_output(const char *path, GError **error)
 {
-    if (!options->output || !g_file_test(options->output, G_FILE_TEST_IS_REGULAR))
+    if (!path || !g_file_test(path, G_FILE_TEST_IS_REGULAR))
         return TRUE;
-    g_autoptr(PmbImage) image = pmb_image_open(options->output, NULL);
-    return !image ||
-           pmb_fail(error, PMB_ERROR_INPUT,
-                    "-o names %s, which is a binary; give it a file for the JSON", options->output);
+    g_autoptr(PmbImage) image = pmb_image_open(path, NULL);
+    return !image || pmb_fail(error, PMB_ERROR_INPUT,
+                              "-o names %s, which is a binary; give it a file for the JSON", path);
 }
 
-static int run(const struct pmb_subcommand *command, char **argv, GError **error)
+static int run(const struct pmb_options *options, GError **error)
 {
-    g_auto(PmbOptions) options = {0};
-    g_auto(Typed) typed = {0};
-    const GOptionEntry entries[] = {
-        {"top", 0, 0, G_OPTION_ARG_FILENAME, &typed.top,
-         "How many functions of each kind a table lists, or all (default 10)", "N"},
-        {"events", 'e', 0, G_OPTION_ARG_FILENAME_ARRAY, &options.selection.events,
-         "The event to sample (default " DEFAULT_EVENT ")", "EVENT"},
-        {"period", 0, 0, G_OPTION_ARG_FILENAME, &typed.period,
-         "Events per sample; for a clock, nanoseconds", "N"},
-        {"seed", 0, 0, G_OPTION_ARG_FILENAME, &typed.seed, "Repeat an earlier order of runs", "N"},
-        {"input", 0, 0, G_OPTION_ARG_FILENAME, &typed.input, "The program's standard input",
-         "FILE"},
-        {"show-output", 0, 0, G_OPTION_ARG_NONE, &typed.show_output,
-         "Show what the program prints, on standard error", NULL},
-        {"ignore-failure", 0, 0, G_OPTION_ARG_NONE, &typed.ignore_failure,
-         "Accept an exit status other than 0", NULL},
-        {0},
-    };
-    int64_t top = PMB_LAYOUT_TOP;
-    if (!pmb_options_parse(&options, command, PMB_OPTIONS_MEASURING & ~PMB_OPTION_EVENTS,
-                           (const GOptionEntry *const[]){entries, NULL}, argv, error) ||
-        !check_usage(&options, &typed, error) || !check_output(&options, error))
+    if (!check_usage(options, error) || !check_output(options->saved_json, error))
         return PMB_ERROR_INPUT;
-    if (typed.top && g_ascii_strcasecmp(g_strstrip(typed.top), "all") == 0)
-        top = INT64_MAX;
-    else if (!parse_number("--top", typed.top, 0, &top, error))
-        return PMB_ERROR_INPUT;
-
-    char **paths = options.operands;
-    g_autoptr(PmbProfiles) profiles = paths[1] ? pmb_profiles_new(paths[0], paths[1], error)
-                                               : pmb_profiles_new(NULL, paths[0], error);
-    if (!profiles)
-        return PMB_ERROR_INPUT;
-    g_autoptr(PmbLayout) layout =
-        options.after ? sample(profiles, &options, &typed, error) : pmb_layout_describe(profiles);
-    if (!layout)
-        return PMB_ERROR_MEASURE;
-
-    pmb_cli_sign(&layout->header.tool);
-    pmb_cli_print_messages("note", &layout->header.notes);
-    /* Figures that cannot be saved are still printed. */
-    gboolean saved = !options.output || save(layout, options.output, error);
-    pmb_report_layout(stdout, layout, (size_t)top, &options.report, saved ? error : NULL);
-    return layout->header.partial ? PMB_ERROR_INTERRUPTED : PMB_EXIT_DONE;
+    return pmb_cli_finish(pmb_measure_layout(&options->job, options->operands, options->after,
+                                             &pmb_cli_observer, error),
+                          options, error);
 }
 
 const struct pmb_subcommand pmb_subcommand_layout = {
@@ -187,5 +51,6 @@ const struct pmb_subcommand pmb_subcommand_layout = {
         "  pmubench layout old/app new/app              which functions moved, and which changed\n"
         "  pmubench layout old/app new/app -- input.txt and which of them got slower\n"
         "  pmubench layout -e page-faults ./app --      another event; no arguments\n",
+    .scope = PMB_FOR_LAYOUT | PMB_FOR_PROFILE,
     .run = run,
 };

@@ -11,8 +11,6 @@
 
 struct query {
     const struct pmb_options *options;
-    char *model;
-    gboolean names_only;
     char *pattern; /* for fnmatch; NULL for everything */
     json_t *items;
 };
@@ -44,7 +42,7 @@ static json_t *kernel_to_json(const struct pmb_kernel *kernel)
 static gboolean gather_kernels(struct query *query, GError **error)
 {
     (void)error;
-    g_autoptr(GPtrArray) kernels = pmb_builtin_list();
+    g_autoptr(GPtrArray) kernels = pmb_builtin_list(FALSE, FALSE);
     for (guint i = 0; i < kernels->len; i++) {
         const struct pmb_kernel *kernel = kernels->pdata[i];
         if (matches(query, kernel->name, kernel->summary))
@@ -86,7 +84,7 @@ static void add_event(const struct pmb_name *name, void *data)
     if ((tracepoint && !query->pattern) || !matches(query, name->name, name->description) ||
         !g_hash_table_add(walk->seen, g_ascii_strdown(name->name, -1)))
         return;
-    gboolean tried = !query->model && !query->names_only;
+    gboolean tried = !query->options->model && !query->options->names_only;
     json_t *reason = !tried                                ? json_null()
                      : tracepoint && walk->last_tracepoint ? json_incref(walk->last_tracepoint)
                                                            : try_event(walk->names, name->name);
@@ -100,12 +98,12 @@ static void add_event(const struct pmb_name *name, void *data)
 
 static gboolean gather_events(struct query *query, GError **error)
 {
-    g_autoptr(PmbNames) names = pmb_lookup_names(query->options, query->model, error);
+    g_autoptr(PmbNames) names = pmb_lookup_names(query->options, query->options->model, error);
     if (!names)
         return FALSE;
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     pmb_resolver_each(&names->resolver, add_event, &(struct walk){query, names, seen, NULL});
-    g_autofree char *advice = query->names_only ? NULL : pmb_names_advice(names);
+    g_autofree char *advice = query->options->names_only ? NULL : pmb_names_advice(names);
     if (advice)
         fprintf(stderr, "pmubench: note: %s\n", advice);
     return TRUE;
@@ -124,7 +122,7 @@ static json_t *row_names(const struct pmb_set_row *rows, size_t count,
 
 static gboolean gather_sets(struct query *query, GError **error)
 {
-    g_autoptr(PmbNames) names = pmb_lookup_names(query->options, query->model, error);
+    g_autoptr(PmbNames) names = pmb_lookup_names(query->options, query->options->model, error);
     g_auto(GStrv) all = pmb_set_names();
     for (char **name = all; names && *name; name++) {
         g_autoptr(PmbSet) set = pmb_set_load(*name, names->models, error);
@@ -203,7 +201,7 @@ static void print_table(const struct query *query, const struct subject *subject
 
 static void print(const struct query *query, const struct subject *subject)
 {
-    if (query->names_only)
+    if (query->options->names_only)
         for (size_t i = 0; i < json_array_size(query->items); i++)
             puts(json_string_value(json_object_get(json_array_get(query->items, i), "name")));
     else if (query->options->report.format == PMB_FORMAT_JSON)
@@ -214,42 +212,25 @@ static void print(const struct query *query, const struct subject *subject)
         fputs("pmubench: note: nothing matches\n", stderr);
 }
 
-static gboolean list(const struct query *query, GError **error)
+static int run(const struct pmb_options *options, GError **error)
 {
-    char **operands = query->options->operands;
+    char **operands = options->operands;
+    if (!pmb_lookup_check_format(options, error))
+        return PMB_ERROR_INPUT;
     if (!operands[0])
         return pmb_fail(error, PMB_ERROR_INPUT, "say what to list: kernels, events, sets or cpus");
     int index = pmb_choose("list", operands[0], subject_names, error);
     if (index < 0)
-        return FALSE;
+        return PMB_ERROR_INPUT;
     /* Words may stand anywhere, in their order; a colon matches a dot too. */
     g_autofree char *words = g_strstrip(g_strdelimit(g_strjoinv("*", operands + 1), ":", '?'));
     g_autofree char *pattern = *words ? g_strconcat("*", words, "*", NULL) : NULL;
     g_autoptr(json_t) items = json_array();
-    struct query whole = {query->options, query->model, query->names_only, pattern, items};
-    if (!subjects[index].gather(&whole, error))
-        return FALSE;
-    print(&whole, &subjects[index]);
-    return TRUE;
-}
-
-static int run(const struct pmb_subcommand *command, char **argv, GError **error)
-{
-    g_auto(PmbOptions) options = {0};
-    struct query query = {.options = &options};
-    const GOptionEntry own[] = {
-        {"model", 0, 0, G_OPTION_ARG_FILENAME, &query.model,
-         "List another CPU's events or sets; pmubench list cpus names them", "NAME"},
-        {"names", 0, 0, G_OPTION_ARG_NONE, &query.names_only, "Print only the names, one to a line",
-         NULL},
-        {0},
-    };
-    gboolean done =
-        pmb_options_parse(&options, command, PMB_OPTION_TABLES | PMB_OPTION_CPU | PMB_OPTION_FORMAT,
-                          (const GOptionEntry *[]){own, NULL}, argv, error) &&
-        pmb_lookup_check_format(&options, error) && list(&query, error);
-    g_free(query.model);
-    return done ? PMB_EXIT_DONE : PMB_ERROR_INPUT;
+    struct query query = {options, pattern, items};
+    if (!subjects[index].gather(&query, error))
+        return PMB_ERROR_INPUT;
+    print(&query, &subjects[index]);
+    return PMB_EXIT_DONE;
 }
 
 const struct pmb_subcommand pmb_subcommand_list = {
@@ -260,5 +241,6 @@ const struct pmb_subcommand pmb_subcommand_list = {
                 "  pmubench list events fault\n"
                 "  pmubench list events --model skylake 'L2_RQSTS.*'\n"
                 "  pmubench list sets --format json\n",
+    .scope = PMB_FOR_LIST,
     .run = run,
 };

@@ -12,10 +12,11 @@ gboolean pmb_lookup_check_format(const struct pmb_options *options, GError **err
 struct pmb_names *pmb_lookup_names(const struct pmb_options *options, const char *model,
                                    GError **error)
 {
-    g_autoptr(PmbMachine) machine = pmb_machine_new(options->cpu, error);
+    g_autoptr(PmbMachine) machine = pmb_machine_new((int)options->job.cpu, error);
     if (!machine || !pmb_pin(machine->cpu, error))
         return NULL;
-    return pmb_names_new_for_encoding(&machine->target, model, options->selection.tables, error);
+    return pmb_names_new_for_encoding(&machine->target, model, options->job.selection.tables,
+                                      error);
 }
 
 void pmb_lookup_print_json(json_t *document)

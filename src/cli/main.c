@@ -47,6 +47,27 @@ static void print_help(FILE *stream)
           stream);
 }
 
+static void print_command_help(const struct pmb_subcommand *command)
+{
+    g_autofree char *name = g_strconcat("pmubench ", command->name, NULL);
+    g_autofree char *examples = g_strconcat("Examples:\n", command->examples, NULL);
+    g_autoptr(GOptionContext) context = g_option_context_new(command->arguments);
+    g_set_prgname(name);
+    g_option_context_set_summary(context, command->summary);
+    g_option_context_set_description(context, examples);
+    for (const struct pmb_option *option = pmb_option_table; option->name; option++) {
+        const GOptionEntry entries[] = {
+            {option->name, option->letter, 0,
+             option->placeholder ? G_OPTION_ARG_FILENAME : G_OPTION_ARG_NONE, NULL, option->help,
+             option->placeholder},
+            {0}};
+        if (option->scope & command->scope)
+            g_option_context_add_main_entries(context, entries, NULL);
+    }
+    g_autofree char *text = g_option_context_get_help(context, TRUE, NULL);
+    fputs(text, stdout);
+}
+
 static const struct pmb_subcommand *find_command(const char *typed, GError **error)
 {
     const char *names[G_N_ELEMENTS(commands) + 1] = {NULL};
@@ -80,11 +101,13 @@ static int dispatch(int argc, char **argv, GError **error)
     }
 
     const struct pmb_subcommand *command = find_command(argv[help ? 2 : 1], error);
-    if (!command)
+    g_auto(PmbOptions) options = {0};
+    if (!command || (!help && !pmb_options_parse(&options, command->scope, argv + 1, error)))
         return PMB_ERROR_INPUT;
-    if (help)
-        return command->run(command, (char *[]){argv[2], "--help", NULL}, error);
-    return command->run(command, argv + 1, error);
+    if (!help && !options.help)
+        return command->run(&options, error);
+    print_command_help(command);
+    return PMB_EXIT_DONE;
 }
 
 static void do_nothing(int number)
@@ -102,7 +125,6 @@ int main(int argc, char **argv)
      * ignored signal, a caught one is not handed down to the programs that we start. */
     signal(SIGPIPE, do_nothing);
     signal(SIGXFSZ, do_nothing);
-    pmb_cli_remember(argv);
 
     g_autoptr(GError) error = NULL;
     int status = dispatch(argc, argv, &error);

@@ -1,78 +1,32 @@
-/* Parses a subcommand's options, and those that several share. */
-#include "cli/cli.h"
+/* Parses a subcommand's command line by the table of options. */
+#include "cli/option_types.h"
 #include "util/files.h"
 #include "util/nearest.h"
-#include "util/units.h"
 
 #include <string.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-enum {
-    DEFAULT_ROUNDS = 7,
-    DEFAULT_WIDTH = 120
-};
+#define DEFAULT_WIDTH 120
 
-/* Common options that need parsing after GLib has picked them out. */
-typedef struct {
-    char *rounds, *cpu, *format;
-} Typed;
-
-static void typed_clear(Typed *typed)
+/* Also takes what people type for a long name: --Code_Offset. */
+static const struct pmb_option *find(unsigned scope, const char *argument)
 {
-    g_free(typed->rounds);
-    g_free(typed->cpu);
-    g_free(typed->format);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Typed, typed_clear)
-
-static void add_common_entries(GArray *all, unsigned common, struct pmb_options *options,
-                               Typed *typed)
-{
-    struct pmb_selection_request *selection = &options->selection;
-    const struct {
-        enum pmb_common_option option;
-        GOptionEntry entry;
-    } table[] = {
-        {PMB_OPTION_EVENTS,
-         {"events", 'e', 0, G_OPTION_ARG_FILENAME_ARRAY, &selection->events,
-          "Events to count, or @FILE; replaces the default set", "LIST"}},
-        {PMB_OPTION_EVENTS,
-         {"set", 's', 0, G_OPTION_ARG_FILENAME_ARRAY, &selection->sets,
-          "An event set to count, by name or file; adds up with -e", "NAME"}},
-        {PMB_OPTION_EVENTS,
-         {"metric", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &selection->metrics,
-          "A derived row, such as ipc=instructions/cycles", "NAME=FORMULA"}},
-        {PMB_OPTION_TABLES,
-         {"event-table", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &selection->tables,
-          "A vendor's event JSON, file or folder; outranks libpfm", "PATH"}},
-        {PMB_OPTION_ROUNDS,
-         {"rounds", 'r', 0, G_OPTION_ARG_FILENAME, &typed->rounds,
-          "How many times to measure everything (default 7)", "N"}},
-        {PMB_OPTION_PAIRS,
-         {"rounds", 'r', 0, G_OPTION_ARG_FILENAME, &typed->rounds,
-          "Take exactly N rounds, instead of stopping once the verdict is clear", "N"}},
-        {PMB_OPTION_CPU,
-         {"cpu", 'C', 0, G_OPTION_ARG_FILENAME, &typed->cpu, "The CPU to run on", "N"}},
-        {PMB_OPTION_OUTPUT,
-         {"output", 'o', 0, G_OPTION_ARG_FILENAME, &options->output,
-          "Also save the JSON in this file", "FILE"}},
-        {PMB_OPTION_FORMAT,
-         {"format", 0, 0, G_OPTION_ARG_FILENAME, &typed->format,
-          "Print as table, json, csv, markdown, html, gbench, bencher or github", "FORMAT"}},
-    };
-    for (size_t i = 0; i < G_N_ELEMENTS(table); i++)
-        if (common & table[i].option)
-            g_array_append_val(all, table[i].entry);
+    g_autofree char *name =
+        g_strdelimit(g_ascii_strdown(argument + 2, (gssize)strcspn(argument + 2, "=")), "_", '-');
+    for (const struct pmb_option *option = pmb_option_table; option->name; option++)
+        if (option->scope & scope &&
+            (argument[1] == '-' ? strcmp(name, option->name) == 0 : argument[1] == option->letter))
+            return option;
+    return NULL;
 }
 
-static gboolean refuse_option(const char *argument, const GArray *all, const char *command,
-                              GError **error)
+static gboolean refuse(unsigned scope, const char *argument, const char *subcommand, GError **error)
 {
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
-    for (guint i = 0; i < all->len; i++)
-        g_ptr_array_add(names,
-                        g_strconcat("--", g_array_index(all, GOptionEntry, i).long_name, NULL));
+    for (const struct pmb_option *option = pmb_option_table; option->name; option++)
+        if (option->scope & scope)
+            g_ptr_array_add(names, g_strconcat("--", option->name, NULL));
     g_ptr_array_add(names, g_strdup("--help"));
     g_ptr_array_add(names, NULL);
     g_autofree char *name = g_strndup(argument, strcspn(argument, "="));
@@ -80,144 +34,125 @@ static gboolean refuse_option(const char *argument, const GArray *all, const cha
     if (*nearest)
         return pmb_fail(error, PMB_ERROR_INPUT, "unknown option '%s'%s", name, nearest);
     return pmb_fail(error, PMB_ERROR_INPUT, "unknown option '%s'; see pmubench %s --help", name,
-                    command);
+                    subcommand);
 }
 
-static const GOptionEntry *find_entry(const GArray *all, const char *argument)
+static gboolean is_option(const char *argument)
 {
-    g_autofree char *name =
-        g_strdelimit(g_ascii_strdown(argument + 2, (gssize)strcspn(argument + 2, "=")), "_", '-');
-    for (guint i = 0; i < all->len; i++) {
-        const GOptionEntry *entry = &g_array_index(all, GOptionEntry, i);
-        if (argument[1] == '-' ? strcmp(name, entry->long_name) == 0
-                               : argument[1] == entry->short_name)
-            return entry;
-    }
-    return NULL;
-}
-
-static gboolean takes_value(const GOptionEntry *entry)
-{
-    return entry->arg != G_OPTION_ARG_NONE && !(entry->flags & G_OPTION_FLAG_NO_ARG);
+    return argument[0] == '-' && argument[1];
 }
 
 /* A command typed without "--", as perf stat takes it. */
-static gboolean take_command(char **words, const GArray *all, struct pmb_options *options,
-                             GError **error)
+static gboolean check_bare_command(char **words, unsigned scope, GError **error)
 {
     for (char **at = words + 1; *at; at++)
-        if (strcmp(*at, "--") == 0 || ((*at)[0] == '-' && (*at)[1] && find_entry(all, *at)))
+        if (strcmp(*at, "--") == 0 || (is_option(*at) && find(scope, *at)))
             return pmb_fail(error, PMB_ERROR_INPUT,
                             "'%s' could be meant for %s or for pmubench; give pmubench's options "
                             "first, then --, then the whole command",
                             *at, *words);
-    options->after = g_strdupv(words);
     return TRUE;
 }
 
-/* Sorts the arguments into operands, what follows "--", and `flags` for GLib. On the way it spells
- * out what GLib does not take but people type: -r10, --Code_Offset. */
-static gboolean sort_arguments(char **argv, const GArray *all, unsigned common,
-                               struct pmb_options *options, GStrvBuilder *flags,
-                               GStrvBuilder *operands, GError **error)
-{
-    for (char **at = argv + 1; *at; at++) {
-        const char *argument = *at;
-        if (strcmp(argument, "--") == 0) {
-            options->after = g_strdupv(at + 1);
-            break;
-        }
-        if (argument[0] != '-' || !argument[1]) {
-            if (common & PMB_OPTION_COMMAND)
-                return take_command(at, all, options, error);
-            g_strv_builder_add(operands, argument);
-            g_ptr_array_add(options->order, NULL);
-            continue;
-        }
-        if (strcmp(argument, "--help") == 0 || strcmp(argument, "-h") == 0) {
-            g_strv_builder_add(flags, argument);
-            break;
-        }
-        const GOptionEntry *entry = find_entry(all, argument);
-        if (!entry)
-            return refuse_option(argument, all, argv[0], error);
+/* An operand or an option's value. */
+struct argument {
+    const struct pmb_option *option; /* NULL for an operand */
+    const char *text;                /* "" for a flag */
+};
 
-        const char *value = argument + (argument[1] == '-' ? strcspn(argument, "=") : 2);
-        if (!*value)
-            value = takes_value(entry) ? *++at : NULL;
-        else if (*value == '=')
-            value++;
-        if (takes_value(entry) != (value != NULL))
-            return pmb_fail(error, PMB_ERROR_INPUT, "--%s %s", entry->long_name,
-                            value ? "takes no value" : "needs a value");
-        g_autofree char *flag =
-            g_strconcat("--", entry->long_name, value ? "=" : NULL, value, NULL);
-        g_strv_builder_add(flags, flag);
-        g_ptr_array_add(options->order, (char *)entry->long_name);
+/* Stops at "--" or --help. */
+static gboolean split(struct pmb_options *options, unsigned scope, GArray *arguments,
+                      GError **error)
+{
+    for (char **at = options->argv + 1; *at; at++) {
+        const char *word = *at;
+        struct argument argument = {.text = word};
+        if ((options->help = strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0))
+            break;
+        if (strcmp(word, "--") == 0) {
+            options->after = at + 1;
+            break;
+        }
+        if (!is_option(word) && scope == PMB_FOR_STAT)
+            return check_bare_command(options->after = at, scope, error);
+        if (is_option(word)) {
+            if (!(argument.option = find(scope, word)))
+                return refuse(scope, word, *options->argv, error);
+            gboolean takes_value = argument.option->placeholder != NULL;
+            const char *value = word + (word[1] == '-' ? strcspn(word, "=") : 2);
+            if (!*value)
+                value = takes_value ? *++at : NULL;
+            else if (*value == '=')
+                value++;
+            if (takes_value != (value != NULL))
+                return pmb_fail(error, PMB_ERROR_INPUT, "--%s %s", argument.option->name,
+                                value ? "takes no value" : "needs a value");
+            argument.text = value ? value : "";
+        }
+        g_array_append_val(arguments, argument);
     }
     return TRUE;
 }
 
-static gboolean parse_flags(const struct pmb_subcommand *command, const GArray *all, GStrv *flags,
-                            GError **error)
+/* The texts of one option, or of the operands, and then `more`. */
+static GStrv gather(const GArray *arguments, const struct pmb_option *option, GStrv more)
 {
-    g_autofree char *name = g_strconcat("pmubench ", command->name, NULL);
-    g_autofree char *examples = g_strconcat("Examples:\n", command->examples, NULL);
-    g_autoptr(GOptionContext) context = g_option_context_new(command->arguments);
-    g_set_prgname(name);
-    g_option_context_set_summary(context, command->summary);
-    g_option_context_set_description(context, examples);
-    g_option_context_add_main_entries(context, (const GOptionEntry *)(void *)all->data, NULL);
-    return g_option_context_parse_strv(context, flags, error);
+    g_autoptr(GStrvBuilder) texts = g_strv_builder_new();
+    for (guint i = 0; i < arguments->len; i++)
+        if (g_array_index(arguments, struct argument, i).option == option)
+            g_strv_builder_add(texts, g_array_index(arguments, struct argument, i).text);
+    if (more)
+        g_strv_builder_addv(texts, (const char **)more);
+    return g_strv_builder_end(texts);
 }
 
-static gboolean parse_number(const char *option, const char *text, int64_t least, int64_t most,
-                             int64_t *value, GError **error)
+/* Operands and --asm bodies keep the order in which they were typed. */
+static void list_kernels(GArray *specs, const GArray *arguments, GStrv after)
 {
-    if (!text || pmb_parse_integer(text, least, most, value, error))
+    for (guint i = 0; i < arguments->len; i++) {
+        struct argument argument = g_array_index(arguments, struct argument, i);
+        if (!argument.option)
+            g_array_append_vals(specs, &(struct pmb_kernel_spec){.operand = argument.text}, 1);
+        else if (argument.option->type == &pmb_option_kernel_body)
+            g_array_append_vals(specs, &(struct pmb_kernel_spec){.body = argument.text}, 1);
+    }
+    for (; after && *after; after++)
+        g_array_append_vals(specs, &(struct pmb_kernel_spec){.operand = *after}, 1);
+}
+
+static gboolean apply(struct pmb_options *options, const struct pmb_option *option, GStrv values,
+                      GError **error)
+{
+    for (char **value = values; !option->type->list && *value; value++)
+        if (strcmp(*value, *values) != 0)
+            return pmb_fail(error, PMB_ERROR_INPUT,
+                            "--%s is given twice, as '%s' and '%s'; keep one", option->name,
+                            *values, *value);
+    if (!option->type->parse ||
+        option->type->parse(option, values, (char *)options + option->offset, error))
         return TRUE;
-    g_prefix_error(error, "%s: ", option);
+    if (error && !g_str_has_prefix((*error)->message, "--"))
+        g_prefix_error(error, "--%s: ", option->name);
     return FALSE;
 }
 
-static gboolean check_output(const struct pmb_options *options, GError **error)
+static gboolean check_output(const struct pmb_options *options, const char *path, GError **error)
 {
     static const char *const drawn[] = {"csv", "md", "html", "htm", "svg", "png", "pdf", NULL};
-    const char *path = options->output;
-    if (g_str_equal(path, "-"))
+    g_autofree char *ending = pmb_path_ending(path);
+    if (options->saved_json && g_str_equal(path, "-"))
         return pmb_fail(error, PMB_ERROR_INPUT,
                         "-o takes a file; for JSON on standard output use --format json");
-    g_autofree char *ending = pmb_path_ending(path);
-    if (g_strv_contains(drawn, ending))
+    if (options->saved_json && g_strv_contains(drawn, ending))
         return pmb_fail(error, PMB_ERROR_INPUT,
                         "-o saves JSON, which does not belong in %s; save a .json file, and redraw "
                         "that with pmubench report or pmubench plot",
                         path);
-    char **const lists[] = {options->operands, options->after};
-    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
-        for (char **word = lists[i]; word && *word; word++)
-            if (pmb_same_file(path, *word))
-                return pmb_fail(error, PMB_ERROR_INPUT,
-                                "-o would replace %s, which is an input; choose another name",
-                                *word);
+    for (char **word = options->words; *word; word++)
+        if (pmb_same_file(path, *word))
+            return pmb_fail(error, PMB_ERROR_INPUT,
+                            "-o would replace %s, which is an input; choose another name", *word);
     return pmb_output_check(path, error);
-}
-
-static gboolean parse_typed(const Typed *typed, struct pmb_options *options, GError **error)
-{
-    int64_t cpu = -1;
-    if (!parse_number("--rounds", typed->rounds, 1, PMB_ROUND_LIMIT, &options->rounds, error) ||
-        !parse_number("--cpu", typed->cpu, 0, G_MAXINT, &cpu, error))
-        return FALSE;
-    options->rounds_given = typed->rounds != NULL;
-    options->cpu = (int)cpu;
-
-    int format = PMB_FORMAT_TABLE;
-    if (typed->format &&
-        (format = pmb_choose("format", typed->format, pmb_format_names, error)) < 0)
-        return FALSE;
-    options->report.format = (enum pmb_format)format;
-    return !options->output || check_output(options, error);
 }
 
 static struct pmb_report_options terminal_options(void)
@@ -229,42 +164,60 @@ static struct pmb_report_options terminal_options(void)
         .colour = isatty(STDOUT_FILENO) && !(no_colour && *no_colour) &&
                   g_strcmp0(g_getenv("TERM"), "dumb") != 0,
         .width = sized ? window.ws_col : DEFAULT_WIDTH,
+        .top = 10,
     };
 }
 
-gboolean pmb_options_parse(struct pmb_options *options, const struct pmb_subcommand *command,
-                           unsigned common, const GOptionEntry *const *entries, char **argv,
-                           GError **error)
+static size_t count_options(void)
 {
-    *options = (struct pmb_options){.rounds = DEFAULT_ROUNDS,
-                                    .cpu = -1,
-                                    .order = g_ptr_array_new(),
-                                    .report = terminal_options()};
-    g_auto(Typed) typed = {0};
-    g_autoptr(GArray) all = g_array_new(TRUE, TRUE, sizeof(GOptionEntry));
-    for (; entries && *entries; entries++)
-        for (const GOptionEntry *entry = *entries; entry->long_name; entry++)
-            g_array_append_val(all, *entry);
-    add_common_entries(all, common, options, &typed);
+    size_t count = 0;
+    while (pmb_option_table[count].name)
+        count++;
+    return count;
+}
 
-    g_autoptr(GStrvBuilder) flag_list = g_strv_builder_new();
-    g_autoptr(GStrvBuilder) operand_list = g_strv_builder_new();
-    g_strv_builder_add(flag_list, argv[0]);
-    gboolean sorted = sort_arguments(argv, all, common, options, flag_list, operand_list, error);
-    g_auto(GStrv) flags = g_strv_builder_end(flag_list);
-    options->operands = g_strv_builder_end(operand_list);
-    return sorted && parse_flags(command, all, &flags, error) &&
-           parse_typed(&typed, options, error);
+gboolean pmb_options_parse(struct pmb_options *options, unsigned scope, char **argv, GError **error)
+{
+    *options = (struct pmb_options){.job = PMB_JOB_INIT,
+                                    .report = terminal_options(),
+                                    .argv = argv,
+                                    .typed = g_new0(GStrv, count_options())};
+    g_autoptr(GArray) arguments = g_array_new(FALSE, FALSE, sizeof(struct argument));
+    if (!split(options, scope, arguments, error))
+        return FALSE;
+    if (options->help)
+        return TRUE;
+    options->operands = gather(arguments, NULL, NULL);
+    options->words = gather(arguments, NULL, options->after);
+    options->job.kernels.specs = g_array_new(FALSE, FALSE, sizeof(struct pmb_kernel_spec));
+    list_kernels(options->job.kernels.specs, arguments, options->after);
+    for (size_t i = 0; pmb_option_table[i].name; i++) {
+        options->typed[i] = gather(arguments, &pmb_option_table[i], NULL);
+        if (*options->typed[i] && !apply(options, &pmb_option_table[i], options->typed[i], error))
+            return FALSE;
+    }
+    if (g_strcmp0(options->output, "-") == 0)
+        options->output = NULL;
+    const char *path = options->saved_json ? options->saved_json : options->output;
+    return !path || check_output(options, path, error);
+}
+
+const char *pmb_options_outside(const struct pmb_options *options, unsigned scope)
+{
+    for (size_t i = 0; pmb_option_table[i].name; i++)
+        if (*options->typed[i] && !(pmb_option_table[i].scope & scope))
+            return pmb_option_table[i].name;
+    return NULL;
 }
 
 void pmb_options_clear(struct pmb_options *options)
 {
-    g_strfreev(options->selection.events);
-    g_strfreev(options->selection.sets);
-    g_strfreev(options->selection.metrics);
-    g_strfreev(options->selection.tables);
-    g_free(options->output);
+    for (size_t i = 0; options->typed && pmb_option_table[i].name; i++)
+        g_strfreev(options->typed[i]);
+    g_free(options->typed);
     g_strfreev(options->operands);
-    g_strfreev(options->after);
-    g_clear_pointer(&options->order, g_ptr_array_unref);
+    g_strfreev(options->words);
+    g_strfreev(options->job.rules.gate);
+    g_clear_pointer(&options->job.kernels.specs, g_array_unref);
+    pmb_sweep_clear(&options->job.kernels.sweep);
 }

@@ -9,46 +9,43 @@
 
 #define PANEL_WIDTH 640 /* pixels */
 
-static gboolean choose_type(const struct pmb_stored *stored, enum pmb_picture_type *type,
-                            GError **error)
+static gboolean choose_type(const char *path, enum pmb_picture_type *type, GError **error)
 {
     static const char *const endings[] = {
         [PMB_PICTURE_SVG] = "svg", [PMB_PICTURE_PNG] = "png", [PMB_PICTURE_PDF] = "pdf"};
-    g_autofree char *ending = pmb_path_ending(stored->output);
+    g_autofree char *ending = pmb_path_ending(path);
     for (*type = 0; *type < PMB_PICTURE_TEXT; ++*type)
         if (g_str_equal(ending, endings[*type]))
             return TRUE;
-    return !stored->output ||
+    return !path ||
            pmb_fail(error, PMB_ERROR_INPUT,
                     "the name %s does not say which picture to draw: end it in .svg, .png or .pdf",
-                    stored->output);
+                    path);
 }
 
 static struct pmb_charts *pick_charts(const struct pmb_stored *stored)
 {
-    if (stored->comparison)
-        return pmb_charts_of_comparison(stored->comparison);
-    const struct pmb_result *const *results = (const struct pmb_result **)stored->results->pdata;
+    if (stored->type == &pmb_comparison_type)
+        return pmb_charts_of_comparison(stored->documents->pdata[0]);
+    const struct pmb_result *const *results = (const void *)stored->documents->pdata;
     g_auto(GStrv) sides =
-        pmb_name_sides(results, stored->results->len, stored->options.report.files);
-    return pmb_charts_of_results(results, stored->results->len, (const char *const *)sides);
+        pmb_name_sides(results, stored->documents->len, (const char *const *)stored->files->pdata);
+    return pmb_charts_of_results(results, stored->documents->len, (const char *const *)sides);
 }
 
 static char *name_machines(const struct pmb_stored *stored)
 {
-    if (stored->comparison)
-        return pmb_name_machine(&stored->comparison->header.machine);
     GString *text = g_string_new(NULL);
-    for (guint i = 0; i < stored->results->len; i++) {
-        const struct pmb_result *result = stored->results->pdata[i];
-        g_autofree char *name = pmb_name_machine(&result->header.machine);
+    for (guint i = 0; i < stored->documents->len; i++) {
+        const struct pmb_document *document = stored->documents->pdata[i];
+        g_autofree char *name = pmb_name_machine(&document->machine);
         if (!strstr(text->str, name))
             pmb_text_join(text, "; ", "%s", name);
     }
     return g_string_free(text, FALSE);
 }
 
-static gboolean save(const struct pmb_stored *stored, const GPtrArray *charts,
+static gboolean save(const char *path, const struct pmb_stored *stored, const GPtrArray *charts,
                      enum pmb_picture_type type, GError **error)
 {
     g_autofree char *footer = name_machines(stored);
@@ -58,19 +55,18 @@ static gboolean save(const struct pmb_stored *stored, const GPtrArray *charts,
                                         .width = PANEL_WIDTH,
                                         .footer = footer};
     g_autoptr(GPtrArray) drawn = pmb_gnuplot_draw(&picture, 1, error);
-    return drawn && pmb_output_save(stored->output, g_bytes_get_data(drawn->pdata[0], NULL),
+    return drawn && pmb_output_save(path, g_bytes_get_data(drawn->pdata[0], NULL),
                                     g_bytes_get_size(drawn->pdata[0]), error);
 }
 
-static gboolean print(const struct pmb_stored *stored, const GPtrArray *charts, GError **error)
+static gboolean print(const GPtrArray *charts, int width, GError **error)
 {
     struct pmb_picture pictures[PMB_CHART_LIMIT];
     for (guint i = 0; i < charts->len; i++)
-        pictures[i] =
-            (struct pmb_picture){.type = PMB_PICTURE_TEXT,
-                                 .charts = (struct pmb_chart **)charts->pdata + i,
-                                 .count = 1,
-                                 .width = CLAMP(stored->options.report.width - 1, 50, 100)};
+        pictures[i] = (struct pmb_picture){.type = PMB_PICTURE_TEXT,
+                                           .charts = (struct pmb_chart **)charts->pdata + i,
+                                           .count = 1,
+                                           .width = CLAMP(width - 1, 50, 100)};
     g_autoptr(GPtrArray) drawn = pmb_gnuplot_draw(pictures, charts->len, error);
     for (guint i = 0; drawn && i < drawn->len; i++) {
         g_autofree char *text =
@@ -84,24 +80,21 @@ static gboolean print(const struct pmb_stored *stored, const GPtrArray *charts, 
     return drawn != NULL;
 }
 
-static int plot(const struct pmb_subcommand *command, char **argv, GError **error)
+static int run(const struct pmb_options *options, GError **error)
 {
     g_auto(PmbStored) stored = {0};
-    const GOptionEntry own[] = {
-        {"output", 'o', 0, G_OPTION_ARG_FILENAME, &stored.output,
-         "Draw into FILE.svg, .png or .pdf, and not in the terminal", "FILE"},
-        {0},
-    };
     enum pmb_picture_type type;
-    if (!pmb_stored_open(&stored, command, own, argv, error) || !choose_type(&stored, &type, error))
+    if (!pmb_stored_open(&stored, options, error) || !choose_type(options->output, &type, error))
         return PMB_ERROR_INPUT;
+    if (stored.type == &pmb_layout_type)
+        return pmb_fail(error, PMB_ERROR_INPUT,
+                        "a layout has no chart; draw its tables with pmubench report");
     g_autoptr(PmbCharts) picked = pick_charts(&stored);
-    if (!picked->charts->len) {
-        pmb_fail(error, PMB_ERROR_INPUT, "no row has a value to plot; pmubench report says why");
-        return PMB_ERROR_INPUT;
-    }
-    if (!(stored.output ? save(&stored, picked->charts, type, error)
-                        : print(&stored, picked->charts, error)))
+    if (!picked->charts->len)
+        return pmb_fail(error, PMB_ERROR_INPUT,
+                        "no row has a value to plot; pmubench report says why");
+    if (!(options->output ? save(options->output, &stored, picked->charts, type, error)
+                          : print(picked->charts, options->report.width, error)))
         return PMB_ERROR_MEASURE;
     if (picked->left_out)
         fprintf(stderr,
@@ -118,5 +111,6 @@ const struct pmb_subcommand pmb_subcommand_plot = {
     .examples = "  pmubench plot chase.json                   in the terminal\n"
                 "  pmubench plot stores.json -e cpu-time -o stores.svg\n"
                 "  pmubench plot zen.json skylake.json -o both.png\n",
-    .run = plot,
+    .scope = PMB_FOR_PLOT,
+    .run = run,
 };

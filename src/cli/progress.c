@@ -1,4 +1,4 @@
-/* The progress bar. */
+/* What the user sees of an experiment under way. */
 #include "cli/cli.h"
 
 #include <unistd.h>
@@ -8,7 +8,8 @@ enum {
     REDRAW_MICROSECONDS = 100000
 };
 
-void pmb_cli_progress(double done)
+/* Shows a bar, if standard error is a terminal and the work has lasted a second. */
+static void show_progress(double done)
 {
     static gint64 started, drawn;
     gint64 now = g_get_monotonic_time();
@@ -34,3 +35,10 @@ void pmb_cli_progress(double done)
                                (double)(now - started) / G_USEC_PER_SEC * (1 - done) / done + 0.5);
     fprintf(stderr, "%s\033[K", line->str);
 }
+
+static void show_warning(const char *text)
+{
+    fputs(text, stderr);
+}
+
+const struct pmb_observer pmb_cli_observer = {show_progress, show_warning};

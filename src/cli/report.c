@@ -1,59 +1,12 @@
 /* pmubench report: redraws stored results and comparisons. */
 #include "cli/stored.h"
-#include "report/pages/layout_page.h"
 #include "report/rows/text.h"
 #include "util/files.h"
-#include "util/nearest.h"
 
-static gboolean choose_format(struct pmb_stored *stored, const char *typed, GError **error)
+static gboolean choose_format(const char *path, struct pmb_report_options *report, GError **error)
 {
-    static const struct {
-        const char *ending;
-        enum pmb_format format;
-    } endings[] = {
-        {"json", PMB_FORMAT_JSON}, {"csv", PMB_FORMAT_CSV},  {"md", PMB_FORMAT_MARKDOWN},
-        {"html", PMB_FORMAT_HTML}, {"htm", PMB_FORMAT_HTML}, {"txt", PMB_FORMAT_TABLE},
-    };
-    if (typed) {
-        int format = pmb_choose("format", typed, pmb_format_names, error);
-        stored->options.report.format = (enum pmb_format)MAX(format, 0);
-        return format >= 0;
-    }
-    g_autofree char *ending = pmb_path_ending(stored->output);
-    for (size_t i = 0; i < G_N_ELEMENTS(endings); i++) {
-        if (g_str_equal(ending, endings[i].ending)) {
-            stored->options.report.format = endings[i].format;
-            return TRUE;
-        }
-    }
-    return !*ending || pmb_fail(error, PMB_ERROR_INPUT,
-                                "the name %s does not say which format to write: end it in .html, "
-                                ".md, .csv, .json or .txt, or give --format (pictures come from "
-                                "pmubench plot)",
-                                stored->output);
-}
-
-static gboolean draw(const struct pmb_stored *stored, FILE *stream, GError **error)
-{
-    if (stored->layout)
-        return pmb_report_layout(stream, stored->layout, PMB_LAYOUT_TOP, &stored->options.report,
-                                 error);
-    if (stored->comparison)
-        return pmb_report_comparison(stream, stored->comparison, &stored->options.report, error);
-    return pmb_report_results(stream, (const struct pmb_result *const *)stored->results->pdata,
-                              stored->results->len, &stored->options.report, error);
-}
-
-static gboolean save(struct pmb_stored *stored, GError **error)
-{
-    g_autofree char *text = NULL;
-    size_t length;
-    FILE *stream = open_memstream(&text, &length);
-    pmb_need_memory(stream);
-    stored->options.report.colour = FALSE;
-    gboolean drawn = draw(stored, stream, error);
-    pmb_need_memory(!ferror(stream) && fclose(stream) == 0);
-    return drawn && pmb_output_save(stored->output, text, length, error);
+    (void)path, (void)report, (void)error;
+    return TRUE;
 }
 
 static void print_list(const char *label, const char *file, const pmb_messages *messages)
@@ -69,37 +22,29 @@ static void print_list(const char *label, const char *file, const pmb_messages *
 /* The other formats either hold these messages or are for programs. */
 static void print_messages(const struct pmb_stored *stored)
 {
-    if (stored->layout)
-        print_list("note", NULL, &stored->layout->header.notes);
-    if (stored->comparison) {
-        print_list("note", NULL, &stored->comparison->header.notes);
-        print_list("failed", NULL, &stored->comparison->header.failures);
-    }
-    for (guint i = 0; i < stored->results->len; i++) {
-        const struct pmb_result *result = stored->results->pdata[i];
-        const char *file = stored->results->len > 1 ? stored->files->pdata[i] : NULL;
-        print_list("note", file, &result->header.notes);
-        print_list("failed", file, &result->header.failures);
+    for (guint i = 0; i < stored->documents->len; i++) {
+        const struct pmb_document *document = stored->documents->pdata[i];
+        const char *file = stored->documents->len > 1 ? stored->files->pdata[i] : NULL;
+        print_list("note", file, &document->notes);
+        print_list("failed", file, &document->failures);
     }
 }
 
-static int report(const struct pmb_subcommand *command, char **argv, GError **error)
+static int run(const struct pmb_options *options, GError **error)
 {
     g_auto(PmbStored) stored = {0};
-    g_autofree char *format = NULL;
-    const GOptionEntry own[] = {
-        {"format", 0, 0, G_OPTION_ARG_FILENAME, &format,
-         "table, json, csv, markdown, html, gbench, bencher or github", "FORMAT"},
-        {"output", 'o', 0, G_OPTION_ARG_FILENAME, &stored.output,
-         "Write to this file, whose ending can stand for --format", "FILE"},
-        {0},
-    };
-    if (!pmb_stored_open(&stored, command, own, argv, error) ||
-        !choose_format(&stored, format, error))
+    struct pmb_report_options report = options->report;
+    if (!pmb_stored_open(&stored, options, error) ||
+        !choose_format(options->output, &report, error))
         return PMB_ERROR_INPUT;
-    if (stored.options.report.format == PMB_FORMAT_TABLE)
+    report.files = (const char *const *)stored.files->pdata;
+    if (report.format == PMB_FORMAT_TABLE)
         print_messages(&stored);
-    gboolean done = stored.output ? save(&stored, error) : draw(&stored, stdout, error);
+    const struct pmb_document *const *documents = (const void *)stored.documents->pdata;
+    gboolean done =
+        options->output
+            ? pmb_cli_save(options->output, documents, stored.documents->len, report, error)
+            : pmb_report(stdout, documents, stored.documents->len, &report, error);
     return done ? PMB_EXIT_DONE : PMB_ERROR_INPUT;
 }
 
@@ -111,5 +56,6 @@ const struct pmb_subcommand pmb_subcommand_report = {
                 "  pmubench report stores.json -o stores.html\n"
                 "  pmubench report zen.json skylake.json      two machines, side by side\n"
                 "  pmubench report ab.json --format markdown  for a pull request\n",
-    .run = report,
+    .scope = PMB_FOR_REPORT,
+    .run = run,
 };

@@ -16,37 +16,37 @@ static void function_free(void *data)
 static struct pmb_function *add_function(struct pmb_binary *binary, const struct pmb_part *part)
 {
     struct pmb_function *function = g_new0(struct pmb_function, 1);
-    function->name = pmb_name_plain(part->symbol, binary->strings);
+    function->name = pmb_symbol_name_plain(part->symbol, binary->strings);
     function->source = part->source ? part->source : part->file;
     function->parts = g_ptr_array_new();
     g_ptr_array_add(binary->functions, function);
     return function;
 }
 
-/* The keys under which a part and its function find each other, the surest first. They hold the
+/* Hash keys for finding the function that a part belongs to, the most specific first. They keep the
  * suffixes that tell static functions apart: f.llvm.7.cold belongs to f.llvm.7. */
-static GPtrArray *family_keys(const struct pmb_part *part, bool seeking)
+static GPtrArray *function_keys(const struct pmb_part *part, bool derived)
 {
     GPtrArray *keys = g_ptr_array_new_with_free_func(g_free);
-    int stem = (int)pmb_name_parse(part->symbol).stem;
+    int stem = (int)pmb_symbol_name_parse(part->symbol).stem;
     const char *source = part->source ? part->source : "";
     if (part->unit)
         g_ptr_array_add(keys,
                         g_strdup_printf("%.*s\n%u\n%s", stem, part->symbol, part->unit, source));
-    if (!part->unit || seeking)
+    if (!part->unit || derived)
         g_ptr_array_add(keys, g_strdup_printf("%.*s\n0\n%s", stem, part->symbol, source));
     return keys;
 }
 
-static void gather(struct pmb_binary *binary, GHashTable *families, struct pmb_part *part)
+static void gather(struct pmb_binary *binary, GHashTable *by_key, struct pmb_part *part)
 {
-    bool derived = pmb_name_parse(part->symbol).derived;
-    g_autoptr(GPtrArray) keys = family_keys(part, derived);
+    bool derived = pmb_symbol_name_parse(part->symbol).derived;
+    g_autoptr(GPtrArray) keys = function_keys(part, derived);
     for (guint i = 0; derived && !part->function && i < keys->len; i++)
-        part->function = g_hash_table_lookup(families, keys->pdata[i]);
+        part->function = g_hash_table_lookup(by_key, keys->pdata[i]);
     if (!part->function) {
         part->function = add_function(binary, part);
-        g_hash_table_insert(families, g_strdup(keys->pdata[0]), part->function);
+        g_hash_table_insert(by_key, g_strdup(keys->pdata[0]), part->function);
     }
     /* f.localalias is f itself. */
     GPtrArray *parts = part->function->parts;
@@ -71,12 +71,12 @@ static int by_address(const void *left, const void *right)
 
 static void gather_functions(struct pmb_binary *binary)
 {
-    g_autoptr(GHashTable) families = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) by_key = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (int derived = 0; derived <= 1; derived++) {
         for (guint i = 0; i < binary->parts->len; i++) {
             struct pmb_part *part = &g_array_index(binary->parts, struct pmb_part, i);
-            if (pmb_name_parse(part->symbol).derived == derived)
-                gather(binary, families, part);
+            if (pmb_symbol_name_parse(part->symbol).derived == derived)
+                gather(binary, by_key, part);
         }
     }
     for (guint i = 0; i < binary->functions->len; i++) {
@@ -99,13 +99,13 @@ struct pmb_binary *pmb_binary_new(struct pmb_image *image, const char *path)
     binary->debug = pmb_image_open_debug(image, path);
     binary->functions = g_ptr_array_new_with_free_func(function_free);
     binary->parts = g_array_new(FALSE, FALSE, sizeof(struct pmb_part));
-    binary->objects = g_array_new(FALSE, FALSE, sizeof(struct pmb_object));
-    binary->labels = g_array_new(FALSE, FALSE, sizeof(struct pmb_object));
-    binary->thread_locals = g_array_new(FALSE, FALSE, sizeof(struct pmb_object));
+    binary->variables = g_array_new(FALSE, FALSE, sizeof(struct pmb_variable));
+    binary->labels = g_array_new(FALSE, FALSE, sizeof(struct pmb_variable));
+    binary->thread_locals = g_array_new(FALSE, FALSE, sizeof(struct pmb_variable));
     binary->frames = g_array_new(FALSE, FALSE, sizeof(struct pmb_span));
     binary->strings = g_string_chunk_new(1 << 16);
     pmb_symbols_read(binary);
-    pmb_sources_read(binary);
+    pmb_dwarf_read_sources(binary);
     gather_functions(binary);
     return binary;
 }
@@ -126,7 +126,7 @@ void pmb_binary_free(struct pmb_binary *binary)
         return;
     g_ptr_array_unref(binary->functions);
     g_array_unref(binary->parts);
-    g_array_unref(binary->objects);
+    g_array_unref(binary->variables);
     g_array_unref(binary->labels);
     g_array_unref(binary->thread_locals);
     g_array_unref(binary->frames);
@@ -155,12 +155,6 @@ const struct pmb_part *pmb_binary_next_alias(const struct pmb_binary *binary,
 
 uint64_t pmb_binary_shown_address(const struct pmb_binary *binary, uint64_t address)
 {
-    const struct pmb_region *region = pmb_image_region(binary->image, address);
-    return binary->image->type == ET_REL && region ? address - region->address : address;
-}
-
-const char *pmb_binary_section_name(const struct pmb_binary *binary,
-                                    const struct pmb_region *region)
-{
-    return binary->image->type == ET_REL ? pmb_section_family(region->name) : region->name;
+    const struct pmb_section *section = pmb_image_section_at(binary->image, address);
+    return binary->image->type == ET_REL && section ? address - section->address : address;
 }

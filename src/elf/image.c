@@ -2,6 +2,7 @@
 #include "elf/image.h"
 
 #include "elf/sorted.h"
+#include "elf/symbol_names.h"
 
 #include <elfutils/libdwelf.h>
 #include <errno.h>
@@ -9,12 +10,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* An object file's sections all start at 0, so each is given a place: on a page of its own, to keep
- * its alignment, and far enough up that no small constant looks like an address. */
+/* An object file's sections all start at 0, so each is assigned an address: page-aligned, to keep
+ * its alignment, and high enough that no small constant looks like an address. */
 #define OBJECT_BASE 0x10000000
 #define OBJECT_ALIGNMENT 4096
 
-static bool holds(const struct pmb_image *image, uint64_t offset, uint64_t size)
+static bool is_in_file(const struct pmb_image *image, uint64_t offset, uint64_t size)
 {
     uint64_t length = g_bytes_get_size(image->contents);
     return offset <= length && size <= length - offset;
@@ -75,20 +76,21 @@ static gboolean read_header(struct pmb_image *image, GError **error)
         return pmb_fail(error, PMB_ERROR_INPUT,
                         "this ELF file is %s; name a program, a shared library or an object file",
                         image->type == ET_CORE ? "a core dump" : "of an unknown type");
-    if (!holds(image, header.e_shoff, (uint64_t)header.e_shnum * header.e_shentsize))
+    if (!is_in_file(image, header.e_shoff, (uint64_t)header.e_shnum * header.e_shentsize))
         return fail_truncated(image, "its section headers do", error);
     return TRUE;
 }
 
-static gboolean add_region(struct pmb_image *image, struct pmb_region region, bool stored,
-                           GError **error)
+static gboolean add_section(struct pmb_image *image, struct pmb_section section, bool stored,
+                            GError **error)
 {
-    if (stored && !holds(image, region.offset, region.size))
+    if (stored && !is_in_file(image, section.offset, section.size))
         return fail_truncated(image, "its code and data do", error);
     if (stored)
-        region.bytes = (const uint8_t *)g_bytes_get_data(image->contents, NULL) + region.offset;
-    if (region.size > 0 && region.size < UINT64_MAX - region.address)
-        g_array_append_val(image->regions, region);
+        section.bytes = (const uint8_t *)g_bytes_get_data(image->contents, NULL) + section.offset;
+    section.linked_name = image->type == ET_REL ? pmb_section_family(section.name) : section.name;
+    if (section.size > 0 && section.size < UINT64_MAX - section.address)
+        g_array_append_val(image->sections, section);
     return TRUE;
 }
 
@@ -114,12 +116,12 @@ static gboolean read_sections(struct pmb_image *image, GError **error)
         }
         g_array_index(image->addresses, uint64_t, i) = header.sh_addr;
         const char *name = elf_strptr(image->elf, names, header.sh_name);
-        struct pmb_region region = {header.sh_addr, header.sh_size, header.sh_offset,
-                                    .name = name && *name ? name : "[unnamed]"};
-        region.code = header.sh_flags & SHF_EXECINSTR;
-        region.constant =
-            !(header.sh_flags & SHF_WRITE) || g_str_has_prefix(region.name, ".data.rel.ro");
-        if (!add_region(image, region, stored, error))
+        struct pmb_section section = {header.sh_addr, header.sh_size, header.sh_offset,
+                                      .name = name && *name ? name : "[unnamed]"};
+        section.code = header.sh_flags & SHF_EXECINSTR;
+        section.constant =
+            !(header.sh_flags & SHF_WRITE) || g_str_has_prefix(section.name, ".data.rel.ro");
+        if (!add_section(image, section, stored, error))
             return FALSE;
     }
     return TRUE;
@@ -135,13 +137,13 @@ static gboolean read_segments(struct pmb_image *image, GError **error)
         GElf_Phdr header;
         if (!gelf_getphdr(image->elf, (int)i, &header))
             return fail_damaged(error);
-        struct pmb_region region = {header.p_vaddr,
-                                    header.p_filesz,
-                                    header.p_offset,
-                                    .name = "[segment]",
-                                    .code = header.p_flags & PF_X,
-                                    .constant = !(header.p_flags & PF_W)};
-        if (header.p_type == PT_LOAD && !add_region(image, region, true, error))
+        struct pmb_section section = {header.p_vaddr,
+                                      header.p_filesz,
+                                      header.p_offset,
+                                      .name = "[segment]",
+                                      .code = header.p_flags & PF_X,
+                                      .constant = !(header.p_flags & PF_W)};
+        if (header.p_type == PT_LOAD && !add_section(image, section, true, error))
             return FALSE;
     }
     return TRUE;
@@ -151,13 +153,13 @@ struct pmb_image *pmb_image_new(GBytes *contents, GError **error)
 {
     g_autoptr(PmbImage) image = g_new0(struct pmb_image, 1);
     image->contents = g_bytes_ref(contents);
-    image->regions = g_array_new(FALSE, FALSE, sizeof(struct pmb_region));
+    image->sections = g_array_new(FALSE, FALSE, sizeof(struct pmb_section));
     image->addresses = g_array_new(FALSE, TRUE, sizeof(uint64_t));
     if (!check_magic(contents, error) || !read_header(image, error) || !read_sections(image, error))
         return NULL;
-    if (image->regions->len == 0 && !read_segments(image, error))
+    if (image->sections->len == 0 && !read_segments(image, error))
         return NULL;
-    pmb_sort_by_address(image->regions);
+    pmb_sort_by_address(image->sections);
     return g_steal_pointer(&image);
 }
 
@@ -187,7 +189,7 @@ void pmb_image_free(struct pmb_image *image)
     if (!image)
         return;
     elf_end(image->elf);
-    g_array_unref(image->regions);
+    g_array_unref(image->sections);
     g_array_unref(image->addresses);
     g_bytes_unref(image->contents);
     g_free(image);
@@ -209,17 +211,18 @@ struct pmb_image *pmb_image_open_debug(const struct pmb_image *image, const char
     g_autofree char *id = build_id(image);
     if (!*id)
         return NULL;
-    g_autoptr(GPtrArray) places = g_ptr_array_new_with_free_func(g_free);
-    g_ptr_array_add(places, g_strdup_printf("/usr/lib/debug/.build-id/%.2s/%s.debug", id, id + 2));
+    g_autoptr(GPtrArray) candidates = g_ptr_array_new_with_free_func(g_free);
+    g_ptr_array_add(candidates,
+                    g_strdup_printf("/usr/lib/debug/.build-id/%.2s/%s.debug", id, id + 2));
     GElf_Word checksum = 0;
     const char *link = dwelf_elf_gnu_debuglink(image->elf, &checksum);
     if (link) {
         g_autofree char *folder = g_path_get_dirname(path);
-        g_ptr_array_add(places, g_build_filename(folder, link, NULL));
-        g_ptr_array_add(places, g_build_filename(folder, ".debug", link, NULL));
+        g_ptr_array_add(candidates, g_build_filename(folder, link, NULL));
+        g_ptr_array_add(candidates, g_build_filename(folder, ".debug", link, NULL));
     }
-    for (guint i = 0; i < places->len; i++) {
-        g_autoptr(PmbImage) debug = pmb_image_open(places->pdata[i], NULL);
+    for (guint i = 0; i < candidates->len; i++) {
+        g_autoptr(PmbImage) debug = pmb_image_open(candidates->pdata[i], NULL);
         g_autofree char *its_id = debug ? build_id(debug) : NULL;
         if (g_strcmp0(its_id, id) == 0)
             return g_steal_pointer(&debug);
@@ -246,7 +249,7 @@ const char *pmb_image_kind(const struct pmb_image *image)
         if (segment.p_type == PT_INTERP)
             return "pie";
     /* A static PIE has no interpreter. */
-    Elf_Data *dynamic = elf_getdata(pmb_image_section(image, SHT_DYNAMIC), NULL);
+    Elf_Data *dynamic = elf_getdata(pmb_image_find_scn(image, SHT_DYNAMIC), NULL);
     GElf_Dyn entry;
     for (int i = 0; gelf_getdyn(dynamic, i, &entry); i++)
         if (entry.d_tag == DT_FLAGS_1 && (entry.d_un.d_val & DF_1_PIE))
@@ -254,20 +257,20 @@ const char *pmb_image_kind(const struct pmb_image *image)
     return "library";
 }
 
-const struct pmb_region *pmb_image_region(const struct pmb_image *image, uint64_t address)
+const struct pmb_section *pmb_image_section_at(const struct pmb_image *image, uint64_t address)
 {
-    const struct pmb_region *region = pmb_at_or_below(image->regions, address);
-    return region && address - region->address < region->size ? region : NULL;
+    const struct pmb_section *section = pmb_at_or_below(image->sections, address);
+    return section && address - section->address < section->size ? section : NULL;
 }
 
 const uint8_t *pmb_image_bytes(const struct pmb_image *image, uint64_t address, uint64_t *count)
 {
-    const struct pmb_region *region = pmb_image_region(image, address);
+    const struct pmb_section *section = pmb_image_section_at(image, address);
     *count = 0;
-    if (!region || !region->bytes)
+    if (!section || !section->bytes)
         return NULL;
-    *count = region->size - (address - region->address);
-    return region->bytes + (address - region->address);
+    *count = section->size - (address - section->address);
+    return section->bytes + (address - section->address);
 }
 
 int64_t pmb_little_endian(const uint8_t *bytes, unsigned size)
@@ -291,10 +294,10 @@ bool pmb_image_integer(const struct pmb_image *image, uint64_t address, unsigned
 
 bool pmb_image_code_address(const struct pmb_image *image, uint64_t offset, uint64_t *address)
 {
-    for (guint i = 0; i < image->regions->len; i++) {
-        const struct pmb_region *region = PMB_REGION(image, i);
-        if (region->code && offset - region->offset < region->size) {
-            *address = region->address + (offset - region->offset);
+    for (guint i = 0; i < image->sections->len; i++) {
+        const struct pmb_section *section = PMB_SECTION(image, i);
+        if (section->code && offset - section->offset < section->size) {
+            *address = section->address + (offset - section->offset);
             return true;
         }
     }
@@ -315,22 +318,44 @@ uint64_t pmb_image_thread_block(const struct pmb_image *image)
     return 0;
 }
 
-Elf_Scn *pmb_image_section(const struct pmb_image *image, unsigned type)
+uint64_t pmb_image_section_address(const struct pmb_image *image, size_t index)
 {
-    Elf_Scn *section = NULL;
-    GElf_Shdr header;
-    while ((section = elf_nextscn(image->elf, section)))
-        if (gelf_getshdr(section, &header) && header.sh_type == type)
-            break;
-    return section;
+    return index < image->addresses->len ? g_array_index(image->addresses, uint64_t, index) : 0;
 }
 
-uint64_t pmb_image_symbol_address(const struct pmb_image *image, const GElf_Sym *symbol,
-                                  size_t section)
+Elf_Scn *pmb_image_find_scn(const struct pmb_image *image, unsigned type)
 {
-    if (image->type != ET_REL)
-        return symbol->st_value;
-    uint64_t base =
-        section < image->addresses->len ? g_array_index(image->addresses, uint64_t, section) : 0;
-    return base ? base + symbol->st_value : 0;
+    Elf_Scn *scn = NULL;
+    GElf_Shdr header;
+    while ((scn = elf_nextscn(image->elf, scn)))
+        if (gelf_getshdr(scn, &header) && header.sh_type == type)
+            break;
+    return scn;
+}
+
+struct pmb_symbol_table pmb_image_symbols(const struct pmb_image *image, Elf_Scn *scn)
+{
+    GElf_Shdr header = {0};
+    gelf_getshdr(scn, &header);
+    Elf_Scn *extended =
+        header.sh_type == SHT_SYMTAB ? pmb_image_find_scn(image, SHT_SYMTAB_SHNDX) : NULL;
+    return (struct pmb_symbol_table){image, elf_getdata(scn, NULL), elf_getdata(extended, NULL),
+                                     header.sh_link};
+}
+
+bool pmb_symbol_get(const struct pmb_symbol_table *table, size_t index, struct pmb_symbol *symbol)
+{
+    const struct pmb_image *image = table->image;
+    GElf_Sym *entry = &symbol->entry;
+    Elf32_Word extended = 0;
+    if (index > INT_MAX ||
+        !gelf_getsymshndx(table->entries, table->extended_indexes, (int)index, entry, &extended))
+        return false;
+    symbol->name = elf_strptr(image->elf, table->strings, entry->st_name);
+    symbol->section = entry->st_shndx == SHN_XINDEX     ? extended
+                      : entry->st_shndx < SHN_LORESERVE ? entry->st_shndx
+                                                        : SHN_UNDEF;
+    uint64_t base = pmb_image_section_address(image, symbol->section);
+    symbol->address = image->type != ET_REL ? entry->st_value : base ? base + entry->st_value : 0;
+    return true;
 }

@@ -27,6 +27,7 @@ struct pmb_sweep {
     GPtrArray *arg_names;   /* of --param, in command-line order */
     GPtrArray *arg_axes;    /* a GArray of int64_t for each */
 };
+void pmb_sweep_clear(struct pmb_sweep *sweep);
 
 /* A built-in kernel's name or a path, or else the body of an --asm. */
 struct pmb_kernel_spec {
@@ -66,7 +67,7 @@ struct pmb_job {
 /* A job that asks for nothing yet. */
 #define PMB_JOB_INIT                                                                               \
     {                                                                                              \
-        .cpu = -1, .seed = PMB_NONE, .rules.threshold = 0.01, .programs.warmups = PMB_NONE   \
+        .cpu = -1, .seed = PMB_NONE, .rules.threshold = 0.01, .programs.warmups = PMB_NONE         \
     }
 
 /* How many rounds to take, where no verdict ends them. */

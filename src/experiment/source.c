@@ -3,7 +3,9 @@
 
 void pmb_source_close(struct pmb_source *source)
 {
-    source->ops->close(source);
+    if (source->ops->close)
+        source->ops->close(source);
+    g_free(source);
 }
 
 GPtrArray *pmb_results_new(struct pmb_result *first)

@@ -22,6 +22,7 @@ struct pmb_source_ops {
      * finished round. An error says that those rounds are worthless. Only a source of
      * PMB_DESIGN_PAIRED is asked more than once, and it never fails. */
     GPtrArray *(*results)(struct pmb_source *source, GError **error);
+    /* Optional. Frees what the source holds, but not the struct. */
     void (*close)(struct pmb_source *source);
 };
 

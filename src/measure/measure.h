@@ -3,6 +3,7 @@
 #pragma once
 
 #include "experiment/loop.h"
+#include "result/layout.h"
 
 /* pmubench run */
 struct pmb_result *pmb_measure_kernels(const struct pmb_job *job,

@@ -17,6 +17,7 @@ extern const char *const pmb_format_names[]; /* ends with NULL */
 
 struct pmb_report_options {
     enum pmb_format format;
+    int64_t top;
     gboolean colour;
     int width; /* of the terminal; 120 where there is none */
     const char *const
@@ -29,3 +30,5 @@ gboolean pmb_report_results(FILE *stream, const struct pmb_result *const *result
                             const struct pmb_report_options *options, GError **error);
 gboolean pmb_report_comparison(FILE *stream, const struct pmb_comparison *comparison,
                                const struct pmb_report_options *options, GError **error);
+gboolean pmb_report(FILE *stream, const struct pmb_document *const *documents, size_t count,
+                    const struct pmb_report_options *options, GError **error);

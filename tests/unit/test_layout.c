@@ -31,7 +31,7 @@ static void suffixes_are_taken_off(void **state G_GNUC_UNUSED)
         {".cold", ".cold", ".cold", false},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-        struct pmb_symbol_name name = pmb_name_parse(cases[i].symbol);
+        struct pmb_symbol_name name = pmb_symbol_name_parse(cases[i].symbol);
         assert_int_equal(name.length, strlen(cases[i].name));
         assert_int_equal(name.stem, strlen(cases[i].stem));
         assert_int_equal(name.cold, cases[i].cold);
@@ -41,7 +41,7 @@ static void suffixes_are_taken_off(void **state G_GNUC_UNUSED)
 static void short_and_long_jumps_have_one_form(void **state G_GNUC_UNUSED)
 {
     const uint8_t bytes[] = {0x75, 0x10, 0x0f, 0x85, 0, 1, 0, 0, 0x74, 0x10};
-    g_autoptr(GArray) code = pmb_code_new();
+    g_autoptr(GArray) code = g_array_new(FALSE, FALSE, sizeof(struct pmb_instruction));
     pmb_x86_decode(bytes, sizeof bytes, 0x1000, NULL, code);
     assert_int_equal(code->len, 3);
     assert_memory_equal(PMB_INSTRUCTION(code, 0)->form, PMB_INSTRUCTION(code, 1)->form, 16);
@@ -59,7 +59,7 @@ static void a_page_is_followed_through_the_stack(void **state G_GNUC_UNUSED)
         0xf9403fe2, /* ldr x2, [sp, #120] */
         0xf9401041, /* ldr x1, [x2, #32] */
     };
-    g_autoptr(GArray) code = pmb_code_new();
+    g_autoptr(GArray) code = g_array_new(FALSE, FALSE, sizeof(struct pmb_instruction));
     pmb_aarch64_decode((const uint8_t *)words, sizeof words, 0x5000, NULL, code);
     assert_int_equal(PMB_INSTRUCTION(code, 2)->references[0].address, 0x6010);
     assert_int_equal(PMB_INSTRUCTION(code, 3)->references[0].address, 0x6018);
@@ -93,11 +93,10 @@ static void x86_code_is_split_as_objdump_does(void **state G_GNUC_UNUSED)
         skip();
         return;
     }
-    g_autoptr(GArray) code = pmb_code_new();
-    for (guint i = 0; i < image->regions->len; i++)
-        if (strcmp(PMB_REGION(image, i)->name, ".text") == 0)
-            pmb_code_decode(image, NULL, PMB_REGION(image, i)->address, PMB_REGION(image, i)->size,
-                            code);
+    const struct pmb_section *text = PMB_SECTION(image, 0);
+    while (strcmp(text->name, ".text") != 0)
+        text++;
+    g_autoptr(GArray) code = pmb_code_decode(image, NULL, text->address, text->size);
     g_auto(GStrv) lines = g_strsplit_set(listing, "\n", -1);
     guint next = 0;
     for (char **line = lines; *line && next < code->len; line++) {
@@ -112,16 +111,16 @@ static void x86_code_is_split_as_objdump_does(void **state G_GNUC_UNUSED)
     assert_true(next > 100000);
 }
 
-static void add_sample(struct pmb_timeline *timeline, uint64_t time, uint64_t pid, uint64_t address)
+static void add_sample(struct pmb_replay *replay, uint64_t time, uint64_t pid, uint64_t address)
 {
     const struct {
         struct perf_event_header header;
         uint64_t address, pid, time;
     } record = {{PERF_RECORD_SAMPLE, PERF_RECORD_MISC_USER, sizeof record}, address, pid, time};
-    pmb_timeline_add(&record.header, timeline);
+    pmb_replay_add(&record.header, replay);
 }
 
-static void add_mapping(struct pmb_timeline *timeline, uint64_t time, uint64_t pid, char letter)
+static void add_mapping(struct pmb_replay *replay, uint64_t time, uint64_t pid, char letter)
 {
     const struct {
         struct perf_event_header header;
@@ -136,7 +135,7 @@ static void add_mapping(struct pmb_timeline *timeline, uint64_t time, uint64_t p
                 {'/', letter},
                 pid,
                 time};
-    pmb_timeline_add(&record.header, timeline);
+    pmb_replay_add(&record.header, replay);
 }
 
 static gsize samples_at(const struct pmb_profile *profile, const char *path, uint64_t offset)
@@ -147,16 +146,16 @@ static gsize samples_at(const struct pmb_profile *profile, const char *path, uin
 
 static void a_sample_meets_the_mapping_of_its_time(void **state G_GNUC_UNUSED)
 {
-    g_autoptr(PmbTimeline) timeline = pmb_timeline_new();
-    add_sample(timeline, 20, 1, 0x7010);
-    add_sample(timeline, 40, 1, 0x7020);
-    add_sample(timeline, 41, 2, 0x7020);
-    pmb_timeline_advance(timeline);
+    g_autoptr(PmbReplay) replay = pmb_replay_new();
+    add_sample(replay, 20, 1, 0x7010);
+    add_sample(replay, 40, 1, 0x7020);
+    add_sample(replay, 41, 2, 0x7020);
+    pmb_replay_advance(replay);
     /* These come late, from another CPU's ring. */
-    add_mapping(timeline, 10, 1, 'a');
-    add_mapping(timeline, 30, 1, 'b');
-    pmb_timeline_advance(timeline);
-    g_autoptr(PmbProfile) profile = pmb_timeline_finish(timeline);
+    add_mapping(replay, 10, 1, 'a');
+    add_mapping(replay, 30, 1, 'b');
+    pmb_replay_advance(replay);
+    g_autoptr(PmbProfile) profile = pmb_replay_finish(replay);
     assert_int_equal(samples_at(profile, "/a", 0x2010), 1);
     assert_int_equal(samples_at(profile, "/b", 0x2020), 1);
     assert_int_equal(samples_at(profile, PMB_ANONYMOUS_FILE, 0x7020), 1);

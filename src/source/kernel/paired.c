@@ -29,7 +29,7 @@ static gboolean refuse_unequal(const char *option, const struct pmb_request *req
 }
 
 gboolean pmb_paired_align(struct pmb_request *request, const struct pmb_machine *machine,
-                         GError **error)
+                          GError **error)
 {
     struct pmb_kernel *old = request->kernels->pdata[0], *new = request->kernels->pdata[1];
     const char *variants = old->variants ? old->variants : new->variants;
@@ -67,9 +67,9 @@ static gboolean take_round(struct pmb_source *source, struct pmb_experiment *exp
     self->experiment = experiment;
     self->round.index = source->rounds;
     self->round.random = (struct pmb_random){pmb_random_next(&experiment->random)};
-    if (pmb_worker_run(
-            &(struct pmb_worker_task){plan->machine, plan->request->timeout, work, tick, self, NULL},
-            error)) {
+    if (pmb_worker_run(&(struct pmb_worker_task){plan->machine, plan->request->timeout, work, tick,
+                                                 self, NULL},
+                       error)) {
         source->rounds++;
         return TRUE;
     }
@@ -104,7 +104,6 @@ static void close_source(struct pmb_source *source)
     struct paired_source *self = (struct paired_source *)source;
     pmb_sample_store_free(self->round.store);
     pmb_sample_store_free(self->round.scratch);
-    g_free(self);
 }
 
 static const struct pmb_source_ops ops = {.failure_code = "kernel-failed",

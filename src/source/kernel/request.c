@@ -23,10 +23,7 @@ struct pmb_request *pmb_request_new(const struct pmb_job *job)
 
 void pmb_request_free(struct pmb_request *request)
 {
-    for (size_t i = 0; i < PMB_AXES; i++)
-        g_clear_pointer(&request->sweep.axes[i], g_array_unref);
-    g_ptr_array_unref(request->sweep.arg_names);
-    g_ptr_array_unref(request->sweep.arg_axes);
+    pmb_sweep_clear(&request->sweep);
     g_ptr_array_unref(request->kernels);
     g_free(request);
 }
@@ -39,10 +36,10 @@ gboolean pmb_request_add(struct pmb_request *request, const struct pmb_experimen
     g_autofree char *own = own_cflags ? g_strjoinv(" ", own_cflags) : NULL;
     g_autofree char *more = more_cflags ? g_strjoinv(" ", more_cflags) : NULL;
     g_autofree char *cflags = own ? g_strjoin(" ", own, more, NULL) : g_strdup(more);
-    const struct pmb_kernel_options options = {
-        .cflags = cflags,
-        .code_offsets = request->sweep.axes[PMB_AXIS_CODE_OFFSET],
-        .simulated = simulated};
+    const struct pmb_kernel_options options = {.cflags = cflags,
+                                               .code_offsets =
+                                                   request->sweep.axes[PMB_AXIS_CODE_OFFSET],
+                                               .simulated = simulated};
     struct pmb_kernel *kernel = spec->body ? pmb_kernel_new_asm(spec->body, &options, error)
                                            : pmb_kernel_new(spec->operand, &options, error);
     if (!kernel)

@@ -82,7 +82,6 @@ static void close_source(struct pmb_source *source)
     struct pmb_kernel_source *self = (struct pmb_kernel_source *)source;
     pmb_document_free(self->result);
     pmb_sample_store_free(self->store);
-    g_free(self);
 }
 
 static const struct pmb_source_ops ops = {.take_rounds = take_rounds,

@@ -32,10 +32,10 @@ struct pmb_profiles {
     GPtrArray *modules; /* the binary itself first */
     struct pmb_sampler sampler;
     guint rounds; /* finished; 0 without sampling */
-    uint64_t seed;
+    int64_t seed;
     struct pmb_hits totals[2];
     uint64_t lost[2], counted[2];
-    bool throttled, interrupted;
+    bool throttled;
 };
 typedef struct pmb_profiles PmbProfiles;
 

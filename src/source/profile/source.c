@@ -1,9 +1,13 @@
-/* Runs the binaries under the sampler, round after round. */
+/* Binaries under the sampler, as a source. */
 #include "source/profile/source.h"
 
-#include "stats/random.h"
-
 #include <unistd.h>
+
+struct profile_source {
+    struct pmb_source source;
+    struct pmb_profiles *profiles;
+    struct pmb_launch launch; /* `argv` holds only the arguments */
+};
 
 static gboolean check_runnable(const struct pmb_binary *binary, GError **error)
 {
@@ -19,60 +23,64 @@ static gboolean check_runnable(const struct pmb_binary *binary, GError **error)
     return TRUE;
 }
 
-static struct pmb_profile *run_side(const struct pmb_profiles *profiles, int side,
-                                    const struct pmb_sampling_plan *plan, GError **error)
+static struct pmb_profile *run_side(const struct profile_source *self, int side, GError **error)
 {
+    const struct pmb_profiles *profiles = self->profiles;
     const char *path = PMB_MODULE(profiles, 0)->sides[side].path;
     g_autofree char *program = g_strconcat(strchr(path, '/') ? "" : "./", path, NULL);
     g_autoptr(GPtrArray) words = g_ptr_array_new();
     g_ptr_array_add(words, program);
-    for (char *const *word = plan->launch.argv; *word; word++)
+    for (char *const *word = self->launch.argv; *word; word++)
         g_ptr_array_add(words, *word);
     g_ptr_array_add(words, NULL);
-    struct pmb_launch launch = plan->launch;
+    struct pmb_launch launch = self->launch;
     launch.argv = (char *const *)words->pdata;
-    g_autoptr(PmbProfile) profile = pmb_sampler_run(&plan->sampler, &launch, error);
+    g_autoptr(PmbProfile) profile = pmb_sampler_run(&profiles->sampler, &launch, error);
     if (profile && profile->multiplexed) {
         pmb_fail(error, PMB_ERROR_MEASURE,
                  "%s was on a counter for only part of the run; end other users of the PMU, or on "
                  "a CPU with two kinds of core choose one with --cpu",
-                 plan->sampler.counter.event->info.name);
+                 profiles->sampler.counter.event->info.name);
         return NULL;
     }
     return g_steal_pointer(&profile);
 }
 
-static gboolean run_round(struct pmb_profiles *profiles, const struct pmb_sampling_plan *plan,
-                          struct pmb_random *random, GError **error)
+static gboolean take_round(struct pmb_source *source, struct pmb_experiment *experiment,
+                           G_GNUC_UNUSED size_t most, GError **error)
 {
-    int first = profiles->first_side == PMB_OLD ? (int)pmb_random_below(random, 2) : PMB_NEW;
-    g_autoptr(PmbProfile) earlier = run_side(profiles, first, plan, error);
+    const struct profile_source *self = (struct profile_source *)source;
+    struct pmb_profiles *profiles = self->profiles;
+    gboolean both = profiles->first_side == PMB_OLD;
+    int first = both ? (int)pmb_random_below(&experiment->random, 2) : PMB_NEW;
+    g_autoptr(PmbProfile) earlier = run_side(self, first, error);
     g_autoptr(PmbProfile) later = NULL;
-    if (!earlier ||
-        (profiles->first_side == PMB_OLD && !(later = run_side(profiles, !first, plan, error))))
+    if (!earlier || (both && !(later = run_side(self, !first, error))))
         return FALSE;
     pmb_profiles_add(profiles, first, earlier);
     if (later)
         pmb_profiles_add(profiles, !first, later);
-    profiles->rounds++;
+    profiles->rounds = (guint)++source->rounds;
     return TRUE;
 }
 
-gboolean pmb_profiles_sample(struct pmb_profiles *profiles, const struct pmb_sampling_plan *plan,
-                             GError **error)
+static const struct pmb_source_ops ops = {.failure_code = "command-failed",
+                                          .take_rounds = take_round};
+
+struct pmb_source *pmb_profile_source_open(const struct pmb_job *job, const struct pmb_setup *setup,
+                                           struct pmb_profiles *profiles, char *const *arguments,
+                                           GError **error)
 {
+    if (!pmb_sampler_init(&profiles->sampler, setup->selection->events.items,
+                          (uint64_t)job->programs.period, error))
+        return NULL;
     for (int side = profiles->first_side; side < 2; side++)
         if (!check_runnable(PMB_MODULE(profiles, 0)->sides[side].binary, error))
-            return FALSE;
-    profiles->sampler = plan->sampler;
-    profiles->seed = plan->seed;
-    struct pmb_random random = {plan->seed};
-    g_autoptr(GError) failure = NULL;
-    while (profiles->rounds < plan->rounds && run_round(profiles, plan, &random, &failure))
-        plan->progress((double)profiles->rounds / (double)plan->rounds);
-    profiles->interrupted = g_error_matches(failure, PMB_ERROR, PMB_ERROR_INTERRUPTED);
-    if (!failure || (profiles->interrupted && profiles->rounds > 0))
-        return TRUE;
-    g_propagate_error(error, g_steal_pointer(&failure));
-    return FALSE;
+            return NULL;
+    struct profile_source *self = g_new(struct profile_source, 1);
+    *self = (struct profile_source){{&ops, PMB_DESIGN_FIXED_PAIRS, .limit = pmb_job_rounds(job)},
+                                    profiles,
+                                    pmb_job_launch(job, setup->machine)};
+    self->launch.argv = arguments;
+    return &self->source;
 }

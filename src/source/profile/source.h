@@ -1,16 +1,11 @@
-/* Runs the binaries under the sampler, round after round. */
+/* Binaries under the sampler, as a source. Each round runs each side once, in random order. */
 #pragma once
 
+#include "experiment/loop.h"
 #include "source/profile/profiles.h"
+#include "source/setup.h"
 
-struct pmb_sampling_plan {
-    struct pmb_sampler sampler;
-    struct pmb_launch launch; /* `argv` holds only the arguments */
-    int64_t rounds;
-    uint64_t seed;
-    void (*progress)(double done);
-};
-
-/* Each round runs each side once, in random order. An interrupt keeps the finished rounds. */
-gboolean pmb_profiles_sample(struct pmb_profiles *profiles, const struct pmb_sampling_plan *plan,
-                             GError **error);
+/* Samples the setup's first event. It has no `results`: the samples go into `profiles`. */
+struct pmb_source *pmb_profile_source_open(const struct pmb_job *job, const struct pmb_setup *setup,
+                                           struct pmb_profiles *profiles, char *const *arguments,
+                                           GError **error);

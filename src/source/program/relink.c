@@ -11,8 +11,8 @@
 #include <math.h>
 
 enum {
-LINE = 64,
-DEFAULT_PAIRS = 5, /* under each layout */
+    LINE = 64,
+    DEFAULT_PAIRS = 5, /* under each layout */
 };
 
 /* Where one side's functions have been. */
@@ -60,7 +60,8 @@ static guint count_moved(const struct placements *placements)
     return moved;
 }
 
-static gboolean fail_unmoved(const struct relink *self, enum pmb_side side, const char *what, GError **error)
+static gboolean fail_unmoved(const struct relink *self, enum pmb_side side, const char *what,
+                             GError **error)
 {
     return pmb_fail(error, PMB_ERROR_MEASURE,
                     "the layout of %s did not vary: %s. --build-%s must compile every file afresh "
@@ -95,8 +96,8 @@ static gboolean inspect(struct relink *self, enum pmb_side side, GError **error)
 static gboolean build_both(struct relink *self, struct pmb_random *random, GError **error)
 {
     const struct pmb_program_job *job = self->job;
-    g_auto(GStrv) envp = pmb_shuffle_environment(self->source.rounds, self->source.limit,
-                                                 random, error);
+    g_auto(GStrv) envp =
+        pmb_shuffle_environment(self->source.rounds, self->source.limit, random, error);
     if (!envp)
         return FALSE;
     for (enum pmb_side side = PMB_OLD; side <= PMB_NEW; side++) {
@@ -198,7 +199,6 @@ static void close_source(struct pmb_source *source)
         g_free(self->sides[side].binary);
         g_hash_table_unref(self->sides[side].offsets);
     }
-    g_free(self);
 }
 
 static const struct pmb_source_ops ops = {.failure_code = "command-failed",

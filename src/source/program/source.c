@@ -46,25 +46,20 @@ static GPtrArray *results(struct pmb_source *source, G_GNUC_UNUSED GError **erro
     return all;
 }
 
-static void close_source(struct pmb_source *source)
-{
-    g_free(source);
-}
-
 static const struct pmb_source_ops ops = {.failure_code = "command-failed",
                                           .warm_up = warm_up,
                                           .take_rounds = take_round,
-                                          .results = results,
-                                          .close = close_source};
+                                          .results = results};
 
 struct pmb_source *pmb_program_source_open(const struct pmb_job *job, const GPtrArray *programs)
 {
     gboolean paired = programs->len > 1;
     int64_t warmups = job->programs.warmups;
     struct program_source *self = g_new(struct program_source, 1);
-    *self = (struct program_source){{&ops, paired ? PMB_DESIGN_PAIRED : PMB_DESIGN_UNPAIRED,
-                                     .limit = paired && !job->rounds ? SIZE_MAX : pmb_job_rounds(job)},
-                                    programs,
-                                    warmups == PMB_NONE ? paired : warmups};
+    *self =
+        (struct program_source){{&ops, paired ? PMB_DESIGN_PAIRED : PMB_DESIGN_UNPAIRED,
+                                 .limit = paired && !job->rounds ? SIZE_MAX : pmb_job_rounds(job)},
+                                programs,
+                                warmups == PMB_NONE ? paired : warmups};
     return &self->source;
 }

@@ -3,6 +3,7 @@
 
 #include "source/simulator/shapes.h"
 #include "util/files.h"
+#include "util/subprocess.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -62,10 +63,9 @@ static gboolean check_present(const struct pmb_simulator *simulator, GError **er
 /* "QEMU emulator version 7.2.15 (Debian 1:7.2+dfsg-7+deb12u12)" */
 static gboolean read_version(struct pmb_simulator *simulator, GError **error)
 {
-    g_autofree char *said = NULL;
-    g_spawn_sync(NULL, (char *[]){simulator->qemu, "--version", NULL}, NULL,
-                 G_SPAWN_STDERR_TO_DEV_NULL, NULL, NULL, &said, NULL, NULL, NULL);
-    const char *number = said ? strstr(said, "version ") : NULL;
+    g_auto(PmbSubprocess) qemu = {0};
+    pmb_subprocess_run(&qemu, (const char *[]){simulator->qemu, "--version", NULL});
+    const char *number = qemu.out ? strstr(qemu.out, "version ") : NULL;
     number = number ? number + strlen("version ") : "";
     simulator->version = g_strndup(number, strspn(number, "0123456789."));
     const char *dot = strchr(simulator->version, '.');
@@ -99,11 +99,9 @@ struct pmb_simulator *pmb_simulator_new(const char *kernel, const char *caches,
     }
     simulator->qemu = g_find_program_in_path(QEMU);
     simulator->plugin = pmb_plugin_path();
-    simulator->kernel =
-        kernel ? g_strdup(kernel) : pmb_simulator_default_kernel();
-    if ((kernel && !check_given_kernel(kernel, error)) ||
-        !check_machine(&machine->info, error) || !check_present(simulator, error) ||
-        !read_version(simulator, error))
+    simulator->kernel = kernel ? g_strdup(kernel) : pmb_simulator_default_kernel();
+    if ((kernel && !check_given_kernel(kernel, error)) || !check_machine(&machine->info, error) ||
+        !check_present(simulator, error) || !read_version(simulator, error))
         return NULL;
     return g_steal_pointer(&simulator);
 }

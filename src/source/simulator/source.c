@@ -276,7 +276,6 @@ static void close_source(struct pmb_source *source)
     g_array_unref(simulation->batches);
     g_clear_pointer(&simulation->snapshot, pmb_snapshot_file_free);
     g_clear_error(&simulation->no_boot);
-    g_free(simulation);
 }
 
 static const struct pmb_source_ops ops = {.take_rounds = take_round,

@@ -20,8 +20,8 @@ static bool has_merged_cold_parts(const struct pmb_binary *binary)
 
 static bool has_code(const struct pmb_image *image)
 {
-    for (guint i = 0; i < image->regions->len; i++)
-        if (PMB_REGION(image, i)->code && PMB_REGION(image, i)->bytes)
+    for (guint i = 0; i < image->sections->len; i++)
+        if (PMB_SECTION(image, i)->code && PMB_SECTION(image, i)->bytes)
             return true;
     return false;
 }
@@ -116,9 +116,6 @@ static void note_sampling(const struct pmb_profiles *profiles, struct pmb_layout
                           "kernel.perf_event_paranoid=1'");
     if (profiles->first_side == PMB_OLD && profiles->rounds == 1)
         NOTE("one-round", "one round gives no intervals; give more --rounds");
-    if (profiles->interrupted)
-        NOTE("partial", "interrupted after %u round%s", profiles->rounds,
-             profiles->rounds == 1 ? "" : "s");
 }
 
 void pmb_describe_notes(const struct pmb_profiles *profiles, struct pmb_layout *layout)

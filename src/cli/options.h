@@ -1,0 +1,64 @@
+/* A subcommand's command line, parsed. cli/option_table.c declares each option. */
+#pragma once
+
+#include "experiment/job.h"
+#include "report/formats.h"
+#include "report/rows/filter.h"
+
+/* Who takes an option. */
+enum pmb_scope {
+    PMB_FOR_RUN = 1 << 0,
+    PMB_FOR_STAT = 1 << 1,
+    PMB_FOR_AB_KERNELS = 1 << 2,
+    PMB_FOR_AB_COMMANDS = 1 << 3,
+    PMB_FOR_COMPARE = 1 << 4,
+    PMB_FOR_REPORT = 1 << 5,
+    PMB_FOR_PLOT = 1 << 6,
+    PMB_FOR_LAYOUT = 1 << 7,
+    PMB_FOR_PROFILE = 1 << 8, /* layout, when it runs the binaries */
+    PMB_FOR_LIST = 1 << 9,
+    PMB_FOR_ENCODE = 1 << 10,
+    PMB_FOR_DOCTOR = 1 << 11,
+};
+
+struct pmb_option {
+    const char *name;
+    char letter;
+    unsigned scope; /* a mask of enum pmb_scope */
+    const struct pmb_option_type *type;
+    size_t offset;           /* of its field in struct pmb_options */
+    const char *placeholder; /* for its value in the help; NULL if it takes none */
+    const char *help;
+    int64_t least, most;        /* for numbers */
+    const char *noun;           /* for choices: what an error calls one */
+    const char *const *choices; /* ends with NULL */
+};
+/* Ends with one that has no name. */
+extern const struct pmb_option pmb_option_table[];
+
+struct pmb_options {
+    struct pmb_job job;
+    struct pmb_report_options report;
+    struct pmb_filter filter;
+    const char *saved_json; /* -o of the commands that measure */
+    const char *output;     /* -o of report and plot */
+    const char *model;
+    gboolean names_only, commands;
+
+    char **argv;    /* from the subcommand's name on */
+    GStrv operands; /* before any "--"; never NULL */
+    GStrv after;    /* what follows "--"; NULL if there is none */
+    GStrv words;    /* the two together */
+    GStrv *typed;   /* for each option of the table, its values */
+    gboolean help;  /* if set, nothing else is */
+};
+typedef struct pmb_options PmbOptions;
+
+/* Takes the options of `scope`. `options` starts out zeroed, and borrows `argv`. */
+gboolean pmb_options_parse(struct pmb_options *options, unsigned scope, char **argv,
+                           GError **error);
+void pmb_options_clear(struct pmb_options *options);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(PmbOptions, pmb_options_clear)
+
+/* The name of an option that was given, but is not for `scope`; or NULL. */
+const char *pmb_options_outside(const struct pmb_options *options, unsigned scope);
