@@ -26,6 +26,7 @@ libcore_la_SOURCES = \
 	src/result/record_read.c src/result/record_write.c src/result/result.c src/result/result.h \
 	src/result/result_fields.c src/result/row.c src/result/row.h \
 	src/perf/backend.c src/perf/backend.h src/perf/cause.c src/perf/cause.h \
+	src/perf/cell.c src/perf/cell.h \
 	src/perf/measurand.c src/perf/read_instructions.h src/event/event.c src/event/event.h \
 	src/event/eventlist.c src/event/generic.c src/perf/group.c src/perf/group.h \
 	src/event/lookup.c src/event/lookup.h src/perf/mmap_page.h src/event/pfm.c \
@@ -136,7 +137,8 @@ distclean-local:
 ## Tests. Each cmocka test and each bats test is one line of `make check`.
 
 UNIT_TESTS = \
-	tests/unit/test_compare tests/unit/test_doctor tests/unit/test_findings \
+	tests/unit/test_compare tests/unit/test_doctor tests/unit/test_experiment \
+	tests/unit/test_findings tests/unit/test_kernel_source \
 	tests/unit/test_kernel_build tests/unit/test_kernel_call tests/unit/test_kernel_library \
 	tests/unit/test_layout tests/unit/test_metrics tests/unit/test_names tests/unit/test_mmap_page \
 	tests/unit/test_regions tests/unit/test_result tests/unit/test_schedule \
@@ -148,7 +150,8 @@ BATS_TESTS = \
 	tests/cli/host_beside_guest.bats tests/cli/html.bats \
 	tests/cli/kernels.bats tests/cli/page_state.bats tests/cli/layout.bats \
 	tests/cli/layout_compare.bats tests/cli/layout_example.bats tests/cli/layout_sample.bats \
-	tests/cli/ab_relink.bats tests/cli/plot.bats tests/cli/regions.bats tests/cli/report.bats \
+	tests/cli/ab_relink.bats tests/cli/options.bats \
+	tests/cli/plot.bats tests/cli/regions.bats tests/cli/report.bats \
 	tests/cli/run.bats tests/cli/sets.bats tests/cli/simulate.bats \
 	tests/cli/simulate_faults.bats tests/cli/simulate_reports.bats tests/cli/stat.bats \
 	tests/cli/terminal.bats tests/cli/vendor_tables.bats \
@@ -160,6 +163,7 @@ BATS_TESTS = \
 LDADD = $(PARTS) $(CMOCKA_LIBS)
 FAKES = tests/unit/fake_pmu.c tests/unit/fake_pmu.h tests/unit/fake_root.h
 tests_unit_test_doctor_SOURCES = tests/unit/test_doctor.c $(FAKES)
+tests_unit_test_kernel_source_SOURCES = tests/unit/test_kernel_source.c $(FAKES)
 tests_unit_test_metrics_SOURCES = tests/unit/test_metrics.c $(FAKES)
 tests_unit_test_names_SOURCES = tests/unit/test_names.c $(FAKES)
 tests_unit_test_schedule_SOURCES = tests/unit/test_schedule.c $(FAKES)

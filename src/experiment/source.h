@@ -20,7 +20,8 @@ struct pmb_source_ops {
     gboolean (*drop_failed)(struct pmb_source *source, const GError *cause);
     /* A struct pmb_result for each side, the old one first, whose rows have a sample for each
      * finished round. An error says that those rounds are worthless. Only a source of
-     * PMB_DESIGN_PAIRED is asked more than once, and it never fails. */
+     * PMB_DESIGN_PAIRED is asked more than once, and it never fails. NULL for a source whose
+     * samples are not rows. */
     GPtrArray *(*results)(struct pmb_source *source, GError **error);
     /* Optional. Frees what the source holds, but not the struct. */
     void (*close)(struct pmb_source *source);

@@ -1,4 +1,4 @@
-/* Turns a schedule's measurands into a result's rows, events, notes and failures. */
+/* Turns a schedule's measurands into a result's passes, events, notes and failures. */
 #include "perf/schedule.h"
 
 #include <math.h>
@@ -36,24 +36,6 @@ bool pmb_event_in_rusage(const struct pmb_event *event)
 double pmb_measurand_rusage(const struct pmb_measurand *measurand, const struct rusage *usage)
 {
     return rusage_total(measurand->counter.event, usage);
-}
-
-struct pmb_row pmb_measurand_row(const struct pmb_measurand *measurand)
-{
-    const struct pmb_event *event = measurand->counter.event;
-    struct pmb_row row = pmb_row_blank();
-    row.key.event = event->info.name;
-    row.key.mode = measurand->counter.mode;
-    row.source = measurand->instrument == PMB_BY_RUSAGE      ? "rusage"
-                 : measurand->instrument == PMB_BY_SIMULATOR ? PMB_SIMULATED
-                                                             : "counted";
-    row.unit = event->kind == PMB_EVENT_CPU_TIME ? "ns" : event->unit ? event->unit : "events";
-    row.better = event->better;
-    if (measurand->instrument == PMB_BY_COUNTER)
-        row.pass = (int64_t)measurand->pass;
-    if (measurand->instrument == PMB_BY_NOTHING)
-        row.reason = measurand->reason;
-    return row;
 }
 
 /* The measurands of one event are neighbours. */

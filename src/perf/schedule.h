@@ -43,10 +43,6 @@ void pmb_schedule_free(struct pmb_schedule *schedule);
  * failure for each named event that has no measurand to be measured. */
 bool pmb_schedule_describe(const struct pmb_schedule *schedule, struct pmb_result *result);
 
-/* A blank row with the measurand's event, mode, source, pass, unit, direction and reason, borrowed.
- */
-struct pmb_row pmb_measurand_row(const struct pmb_measurand *measurand);
-
 /* Whether getrusage keeps a total of the event. */
 bool pmb_event_in_rusage(const struct pmb_event *event);
 struct rusage;

@@ -1,7 +1,9 @@
-/* Gathers the shms of a program's runs, and turns each region into rows. */
+/* Adds up the slots that a program's runs leave in shared memory, and turns each region into rows.
+ */
 #include "region/totals.h"
 
 #include "base/macros.h"
+#include "perf/cell.h"
 #include "stats/median.h"
 
 #include <math.h>
@@ -195,7 +197,7 @@ struct cell_rows {
     double divisor;
     const struct pmb_reason *spoiled; /* why no figure of it can be trusted */
     bool stray_ends;
-    double *samples, *overheads; /* one of each per round */
+    double *overheads; /* room for one per run */
 };
 
 static double work_of(const struct cell_rows *cell_rows, const struct pmb_sum *sum)
@@ -229,91 +231,45 @@ static void survey(struct cell_rows *cell_rows)
         cell_rows->divisor = 1;
 }
 
-static void blank_samples(const struct cell_rows *cell_rows)
-{
-    for (size_t i = 0; i < cell_rows->rounds; i++)
-        cell_rows->samples[i] = cell_rows->overheads[i] = NAN;
-}
-
-static bool add_row(const struct cell_rows *cell_rows, struct pmb_row row,
-                    struct pmb_result *result)
-{
-    row.key.benchmark = cell_rows->cell->name;
-    row.key.thread = cell_rows->cell->thread;
-    row.samples = (pmb_numbers){cell_rows->samples, cell_rows->rounds};
-    if (cell_rows->spoiled && !row.reason.code)
-        row.reason = *cell_rows->spoiled;
-    if (row.reason.code)
-        blank_samples(cell_rows);
-    double overhead = pmb_median(cell_rows->overheads, cell_rows->rounds);
-    row.overhead = isnan(overhead) ? 0 : overhead;
-    return pmb_result_add_row(result, &row);
-}
-
 /* A row has one divisor, so a run that did another amount of work is brought to that amount. */
-static bool add_figure(const struct cell_rows *cell_rows, struct pmb_row row,
-                       const struct pmb_measurand *measurand, struct pmb_result *result)
+static bool fill(void *data, const struct pmb_measurand *measurand, struct pmb_row *row)
 {
+    const struct cell_rows *cell_rows = data;
+    if (measurand && measurand->instrument == PMB_BY_CPU_CLOCK && row->key.mode != PMB_MODE_ALL)
+        row->reason = no_split;
+    if (cell_rows->spoiled && !row->reason.code)
+        row->reason = *cell_rows->spoiled;
     size_t pass = measurand && measurand->instrument == PMB_BY_COUNTER ? measurand->pass : 0;
-    blank_samples(cell_rows);
+    size_t count = 0;
     for (size_t i = 0; i < cell_rows->cell->run_count; i++) {
         const struct run *run = &cell_rows->cell->runs[i];
         double work = work_of(cell_rows, &run->sum), overhead;
         if (run->pass != pass || run->round >= cell_rows->rounds || work == 0)
             continue;
         double scale = cell_rows->divisor / work;
-        cell_rows->samples[run->round] = pmb_sum_value(&run->sum, measurand, &overhead) * scale;
-        cell_rows->overheads[run->round] = overhead * scale;
+        double value = pmb_sum_value(&run->sum, measurand, &overhead);
+        row->samples.items[run->round] = row->reason.code ? NAN : value * scale;
+        cell_rows->overheads[count++] = overhead * scale;
     }
-    row.per = unit_names[cell_rows->unit];
-    row.divisor = cell_rows->divisor;
-    return add_row(cell_rows, row, result);
+    double overhead = pmb_median(cell_rows->overheads, count);
+    row->overhead = row->reason.code || isnan(overhead) ? 0 : overhead;
+    return true;
 }
 
-static bool add_time(const struct cell_rows *cell_rows, struct pmb_result *result)
+static bool add_calls(const struct cell_rows *cell_rows, struct pmb_row row,
+                      struct pmb_result *result)
 {
-    struct pmb_row row = pmb_row_blank();
-    row.key.event = "time";
-    row.source = "clock";
-    row.unit = "ns";
-    row.pass = 0;
-    return add_figure(cell_rows, row, NULL, result);
-}
-
-static bool add_measurand(const struct cell_rows *cell_rows, const struct pmb_measurand *measurand,
-                          struct pmb_result *result)
-{
-    struct pmb_row row = pmb_measurand_row(measurand);
-    if (measurand->instrument == PMB_BY_CPU_CLOCK) {
-        const bool *modes = measurand->counter.event->modes;
-        row.source = "clock";
-        row.pass = 0;
-        if (modes[PMB_MODE_USER] != modes[PMB_MODE_KERNEL])
-            row.reason = no_split;
-        else if (row.key.mode == PMB_MODE_KERNEL)
-            return true;
-        else
-            row.key.mode = PMB_MODE_ALL;
-    }
-    return add_figure(cell_rows, row, measurand, result);
-}
-
-static bool add_calls(const struct cell_rows *cell_rows, struct pmb_result *result)
-{
-    blank_samples(cell_rows);
-    for (size_t i = 0; i < cell_rows->cell->run_count; i++) {
+    row.per = "run";
+    row.divisor = 1;
+    row.better = PMB_BETTER_NONE;
+    if (cell_rows->spoiled)
+        row.reason = *cell_rows->spoiled;
+    for (size_t i = 0; !cell_rows->spoiled && i < cell_rows->cell->run_count; i++) {
         const struct run *run = &cell_rows->cell->runs[i];
         if (run->pass == 0 && run->round < cell_rows->rounds)
-            cell_rows->samples[run->round] = run->sum.calls;
+            row.samples.items[run->round] = run->sum.calls;
     }
-    struct pmb_row row = pmb_row_blank();
-    row.key.event = "calls";
-    row.source = "counted";
-    row.unit = "events";
-    row.per = "run";
-    row.pass = 0;
-    row.better = PMB_BETTER_NONE;
-    return add_row(cell_rows, row, result);
+    return pmb_result_add_row(result, &row);
 }
 
 static bool add_notes(const struct cell_rows *cell_rows, struct pmb_result *result)
@@ -336,19 +292,28 @@ bool pmb_totals_add_rows(const struct pmb_totals *totals, size_t cell, size_t ro
                          struct pmb_result *result)
 {
     struct cell_rows cell_rows = {.cell = &totals->cells[cell], .rounds = rounds};
-    cell_rows.samples = calloc(2 * rounds + 1, sizeof(double));
-    if (!cell_rows.samples)
+    double *samples = calloc(rounds + cell_rows.cell->run_count + 1, sizeof *samples);
+    if (!samples)
         return false;
-    cell_rows.overheads = cell_rows.samples + rounds;
+    cell_rows.overheads = samples + rounds;
     survey(&cell_rows);
     if (totals->trouble & PMB_SHM_FULL)
         cell_rows.spoiled = &shm_full;
 
-    bool added = add_time(&cell_rows, result);
-    for (size_t i = 0; added && i < totals->schedule->measurand_count; i++)
-        added = add_measurand(&cell_rows, &totals->schedule->measurands[i], result);
-    added = added && add_calls(&cell_rows, result) && add_notes(&cell_rows, result);
-    free(cell_rows.samples);
+    const struct pmb_cell rows = {.schedule = totals->schedule,
+                                  .key = {.benchmark = cell_rows.cell->name,
+                                          .phase = "main",
+                                          .thread = cell_rows.cell->thread},
+                                  .per = unit_names[cell_rows.unit],
+                                  .divisor = cell_rows.divisor,
+                                  .samples = {samples, rounds},
+                                  .whole_cpu_time = true,
+                                  .whole_source = "clock",
+                                  .split_source = "clock"};
+    bool added = pmb_cell_add_rows(&rows, fill, &cell_rows, result) &&
+                 add_calls(&cell_rows, pmb_cell_row(&rows, "calls", "counted", "events"), result) &&
+                 add_notes(&cell_rows, result);
+    free(samples);
     return added;
 }
 

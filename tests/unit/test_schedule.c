@@ -164,7 +164,7 @@ static void an_occupied_pmu_gives_a_reason_and_not_a_zero(void **state)
     add(0)->named = true;
     plan();
     assert_int_equal(schedule->pass_count, 0);
-    assert_string_equal(pmb_measurand_row(&schedule->measurands[0]).reason.code, "not-counted");
+    assert_string_equal(schedule->measurands[0].reason.code, "not-counted");
     assert_int_equal(result->header.failures.count, 1);
 }
 
@@ -327,9 +327,8 @@ static void seccomp_is_told_from_paranoia_and_faults_come_from_rusage(void **sta
     add_page_faults()->named = true;
     plan();
     assert_int_equal(schedule->measurand_count, 1);
-    struct pmb_row row = pmb_measurand_row(schedule->measurands);
-    assert_string_equal(row.source, "rusage");
-    assert_int_equal(row.key.mode, PMB_MODE_ALL);
+    assert_int_equal(schedule->measurands[0].instrument, PMB_BY_RUSAGE);
+    assert_int_equal(schedule->measurands[0].counter.mode, PMB_MODE_ALL);
     assert_string_equal(result->header.notes.items[0].code, "seccomp");
     assert_non_null(strstr(result->header.notes.items[0].message, "container"));
     assert_null(strstr(result->header.notes.items[0].message, "paranoid"));

@@ -3,20 +3,14 @@
 
 #include "source/kernel/cputime_sampler.h"
 
-#include <string.h>
-
-/* Without sampling, the two halves of cpu-time become one whole, and a half alone is unavailable.
- */
-static void unsplit_cpu_time(struct pmb_measurands *measurands, size_t index,
+/* Without sampling, the user half of cpu-time takes the whole, and a half alone is unavailable. */
+static void unsplit_cpu_time(struct pmb_measurands *measurands, struct pmb_measurand *measurand,
                              const struct pmb_cause *cause)
 {
-    struct pmb_schedule *schedule = measurands->schedule;
-    struct pmb_measurand *measurand = &schedule->measurands[index];
-    size_t behind = schedule->measurand_count - index - 1;
-    if (behind && measurand[1].counter.event == measurand->counter.event) {
+    const bool *modes = measurand->counter.event->modes;
+    if (modes[PMB_MODE_USER] && modes[PMB_MODE_KERNEL]) {
         measurand->counter.mode = PMB_MODE_ALL;
-        memmove(measurand + 1, measurand + 2, (behind - 1) * sizeof *measurand);
-        schedule->measurand_count--;
+        measurand[1].instrument = PMB_BY_NOTHING;
         g_free(measurands->unsplit);
         measurands->unsplit = g_strdup(cause->message);
     } else {
@@ -42,7 +36,7 @@ static void plan_cpu_time(struct pmb_measurands *measurands)
         struct pmb_cause cause = pmb_cputime_sampler_open(&sampler);
         pmb_cputime_sampler_close(&sampler);
         if (cause.code)
-            unsplit_cpu_time(measurands, i, &cause);
+            unsplit_cpu_time(measurands, &schedule->measurands[i], &cause);
         else
             measurands->sampling_pass = measurands->passes++;
     }
@@ -102,21 +96,6 @@ size_t pmb_measurand_pass_at(const struct pmb_measurands *measurands, size_t id)
     return is_sampled(measurand) ? measurands->sampling_pass : 0;
 }
 
-struct pmb_row pmb_measurand_row_at(const struct pmb_measurands *measurands, size_t id)
-{
-    const struct pmb_measurand *measurand = pmb_measurand_at(measurands, id);
-    struct pmb_row row = measurand ? pmb_measurand_row(measurand) : pmb_row_blank();
-    size_t pass = pmb_measurand_pass_at(measurands, id);
-    row.pass = pass == PMB_NO_PASS ? PMB_NONE : (int64_t)pass;
-    if (!measurand) {
-        row.key.event = "time";
-        row.unit = "ns";
-    }
-    if (!measurand || measurand->counter.event->kind == PMB_EVENT_CPU_TIME)
-        row.source = row.key.mode == PMB_MODE_ALL ? "clock" : "sampled";
-    return row;
-}
-
 static void add_pass(struct pmb_result *result, const char *read_path)
 {
     pmb_need_memory(pmb_record_append(&pmb_pass_info_record, &result->passes,
@@ -139,8 +118,9 @@ void pmb_measurands_describe(const struct pmb_measurands *measurands, struct pmb
     for (size_t id = 1; id < measurands->count; id++) {
         const struct pmb_event *event = pmb_measurand_at(measurands, id)->counter.event;
         struct pmb_event_info *info = &result->events.items[first + (size_t)(event - events)];
-        if (info->pass == PMB_NONE)
-            info->pass = pmb_measurand_row_at(measurands, id).pass;
+        size_t pass = pmb_measurand_pass_at(measurands, id);
+        if (info->pass == PMB_NONE && pass != PMB_NO_PASS)
+            info->pass = (int64_t)pass;
     }
     if (measurands->unsplit)
         pmb_need_memory(pmb_messages_add(&result->header.notes, "cpu-time-unsplit", NULL,

@@ -12,10 +12,10 @@ struct pmb_measurands {
     const struct pmb_selection *selection;
     const struct pmb_backend *backend;
     struct pmb_schedule *schedule;
-    size_t count;         /* figure 1 + i is the schedule's measurand i */
+    size_t count;         /* of ids: 1 + i is the schedule's measurand i */
     size_t passes;        /* the schedule's, or one without counters; then any sampling pass */
     size_t sampling_pass; /* for cpu-time, or PMB_NO_PASS */
-    GArray **in_pass;     /* for each pass, its figures as size_t */
+    GArray **in_pass;     /* for each pass, its ids as size_t */
     char *unsplit;        /* why cpu-time has no split, if it has none */
 };
 typedef struct pmb_measurands PmbMeasurands;
@@ -32,8 +32,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(PmbMeasurands, pmb_measurands_free)
 const struct pmb_measurand *pmb_measurand_at(const struct pmb_measurands *measurands, size_t id);
 /* PMB_NO_PASS for one that is unavailable or simulated. */
 size_t pmb_measurand_pass_at(const struct pmb_measurands *measurands, size_t id);
-/* A blank row that says what the figure is, or why it is unavailable. */
-struct pmb_row pmb_measurand_row_at(const struct pmb_measurands *measurands, size_t id);
 
 /* Adds the passes, events, notes and failures to `result`. */
 void pmb_measurands_describe(const struct pmb_measurands *measurands, struct pmb_result *result);

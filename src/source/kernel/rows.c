@@ -1,6 +1,7 @@
 /* Turns a store's samples into a result's rows and states. */
 #include "source/kernel/rows.h"
 
+#include "perf/cell.h"
 #include "stats/median.h"
 
 #include <math.h>
@@ -50,61 +51,59 @@ static struct pmb_reason loss_reason(const struct cell *cell, const struct pmb_r
 }
 
 /* The simulator makes a number of calls of its own, once. */
-static struct pmb_row simulated_row(const struct cell *cell, size_t id, struct pmb_row row)
+static void fill_simulated(const struct cell *cell, const struct pmb_event *event,
+                           struct pmb_row *row)
 {
-    const struct pmb_event *event = pmb_measurand_at(cell->store->measurands, id)->counter.event;
     struct pmb_simulated *simulated =
-        pmb_sample_store_simulated(cell->store, cell->index, cell->phase, row.key.mode,
+        pmb_sample_store_simulated(cell->store, cell->index, cell->phase, row->key.mode,
                                    (enum pmb_sim_event)event->info.config);
-    row.divisor = row.divisor / (double)row.repeats * (double)simulated->repeats;
-    row.repeats = simulated->repeats;
-    row.overhead = simulated->overhead;
-    row.samples = (pmb_numbers){&simulated->count, 1};
-    row.reason = simulated->reason;
-    return row;
+    row->divisor = row->divisor / (double)row->repeats * (double)simulated->repeats;
+    row->repeats = simulated->repeats;
+    row->overhead = simulated->overhead;
+    row->samples = (pmb_numbers){&simulated->count, 1};
+    row->reason = simulated->reason;
 }
 
-static struct pmb_row measurand_row(const struct cell *cell, size_t id)
+static bool fill(void *data, const struct pmb_measurand *measurand, struct pmb_row *row)
 {
+    const struct cell *cell = data;
     const struct pmb_sample_store *store = cell->store;
-    const struct pmb_point *point = &store->plan->points[cell->index];
+    const struct pmb_measurands *measurands = store->measurands;
     const struct pmb_point_stats *stats = &store->stats[cell->index];
-    size_t threads = cell->thread == PMB_NONE ? pmb_point_threads(point, cell->phase) : 1;
-    int64_t lines = pmb_point_lines(point, cell->phase, store->plan->machine->info.line_size);
-
-    struct pmb_row row = pmb_measurand_row_at(store->measurands, id);
-    row.key.benchmark = point->kernel->name;
-    row.key.params = point->params;
-    row.key.variant = pmb_variant_names[point->variant];
-    row.key.phase = pmb_phase_names[cell->phase];
-    row.key.thread = cell->thread;
-    row.per = "line";
-    row.repeats = cell->phase == PMB_PHASE_MAIN ? MAX(stats->repeats, 1) : 1;
-    row.divisor = (double)lines * (double)row.repeats * (double)threads;
-    if (stats->failure && !row.reason.code) {
+    size_t id =
+        measurand ? 1 + (size_t)(measurand - measurands->schedule->measurands) : PMB_TIME_ID;
+    size_t pass = pmb_measurand_pass_at(measurands, id);
+    size_t threads = cell->thread == PMB_NONE
+                         ? pmb_point_threads(&store->plan->points[cell->index], cell->phase)
+                         : 1;
+    row->pass = pass == PMB_NO_PASS ? PMB_NONE : (int64_t)pass;
+    row->repeats = cell->phase == PMB_PHASE_MAIN ? MAX(stats->repeats, 1) : 1;
+    row->divisor *= (double)row->repeats * (double)threads;
+    if (stats->failure && !row->reason.code) {
         const struct pmb_message *failure =
             &cell->result->header.failures.items[stats->failure - 1];
-        row.reason = (struct pmb_reason){failure->code, failure->message};
+        row->reason = (struct pmb_reason){failure->code, failure->message};
     }
-    if (row.reason.code)
-        return row;
-    if (pmb_source_is_simulated(row.source))
-        return simulated_row(cell, id, row);
+    if (row->reason.code)
+        return true;
+    if (measurand && measurand->instrument == PMB_BY_SIMULATOR) {
+        fill_simulated(cell, measurand->counter.event, row);
+        return true;
+    }
 
-    /* The threads' times run side by side, and their counts add up. */
-    double overhead = pmb_overhead_of(store->measurands, id, cell->costs[id], row.repeats);
-    if (isnan(overhead))
-        return row;
-    row.overhead = id == PMB_TIME_ID ? overhead : overhead * (double)threads;
-    row.samples = (pmb_numbers){
-        pmb_sample_store_series(store, cell->index, cell->phase, cell->thread, id), cell->rounds};
-    row.reason = loss_reason(cell, &row);
-    return row;
+    double overhead = pmb_overhead_of(measurands, id, cell->costs[id], row->repeats);
+    if (!isnan(overhead)) {
+        /* The threads' times run side by side, and their counts add up. */
+        row->overhead = measurand ? overhead * (double)threads : overhead;
+        row->samples.items =
+            pmb_sample_store_series(store, cell->index, cell->phase, cell->thread, id);
+        row->reason = loss_reason(cell, row);
+    }
+    return true;
 }
 
-static void add_bandwidth(const struct cell *cell, double bytes_per_line)
+static void add_bandwidth(const struct cell *cell, struct pmb_row time, double bytes_per_line)
 {
-    const struct pmb_row time = measurand_row(cell, PMB_TIME_ID);
     struct pmb_row row = time;
     row.key.event = "bandwidth";
     row.source = "derived";
@@ -124,23 +123,27 @@ static void add_bandwidth(const struct cell *cell, double bytes_per_line)
     pmb_need_memory(pmb_result_add_row(cell->result, &row));
 }
 
-static void add_cell(const struct cell *cell)
+static void add_cell(struct cell *cell)
 {
     const struct pmb_measurands *measurands = cell->store->measurands;
-    const struct pmb_point *point = &cell->store->plan->points[cell->index];
+    const struct pmb_plan *plan = cell->store->plan;
+    const struct pmb_point *point = &plan->points[cell->index];
+    const struct pmb_cell rows = {
+        .schedule = measurands->schedule,
+        .key = {point->kernel->name, point->params, pmb_variant_names[point->variant],
+                pmb_phase_names[cell->phase], .thread = cell->thread},
+        .per = "line",
+        .divisor = (double)pmb_point_lines(point, cell->phase, plan->machine->info.line_size),
+        .samples = {cell->scratch, cell->rounds},
+        .whole_cpu_time = measurands->unsplit != NULL,
+        .whole_source = "clock",
+        .split_source = "sampled"};
     size_t first = cell->result->rows.count;
-    for (size_t id = 0; id < measurands->count; id++) {
-        struct pmb_row row = measurand_row(cell, id);
-        if (row.samples.count == 0) {
-            for (size_t round = 0; round < cell->rounds; round++)
-                cell->scratch[round] = NAN;
-            row.samples = (pmb_numbers){cell->scratch, cell->rounds};
-        }
-        pmb_need_memory(pmb_result_add_row(cell->result, &row));
-    }
+    pmb_need_memory(pmb_cell_add_rows(&rows, fill, cell, cell->result));
     pmb_selection_derive(measurands->selection, cell->result, first);
     if (point->kernel->streams && cell->phase == PMB_PHASE_MAIN)
-        add_bandwidth(cell, (double)point->stride * point->kernel->streams);
+        add_bandwidth(cell, cell->result->rows.items[first],
+                      (double)point->stride * point->kernel->streams);
 }
 
 static void add_state(const struct pmb_point_rows *measured, struct pmb_result *result)
@@ -173,7 +176,7 @@ GArray *pmb_rows_add(const struct pmb_sample_store *store, size_t rounds, struct
 {
     GArray *measured_points = g_array_new(FALSE, FALSE, sizeof(struct pmb_point_rows));
     g_autofree double *scratch = g_new(double, rounds);
-    g_autofree void *costs = g_new(double, store->measurands->count *PMB_OVERHEAD_KINDS);
+    g_autofree void *costs = g_new(double, PMB_OVERHEAD_KINDS * store->measurands->count);
     struct cell cell = {store, result, rounds, costs, scratch, .index = 0};
     find_costs(&cell);
 

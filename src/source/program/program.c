@@ -210,9 +210,9 @@ static void record_whole(const struct run *run, const struct pmb_child_exit *out
     for (size_t i = 0; i < schedule->measurand_count; i++) {
         const struct pmb_measurand *measurand = &schedule->measurands[i];
         if (measurand->instrument == PMB_BY_RUSAGE && run->pass == 0)
-            figures[PMB_PROGRAM_COLUMNS + i] = pmb_measurand_rusage(measurand, &outcome->usage);
+            figures[PMB_PROGRAM_FIGURES + i] = pmb_measurand_rusage(measurand, &outcome->usage);
         else if (measurand->instrument == PMB_BY_COUNTER && measurand->pass == run->pass && counted)
-            figures[PMB_PROGRAM_COLUMNS + i] = (double)(run->end->values[measurand->position] -
+            figures[PMB_PROGRAM_FIGURES + i] = (double)(run->end->values[measurand->position] -
                                                         run->begin->values[measurand->position]);
     }
 }

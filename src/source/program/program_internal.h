@@ -11,7 +11,7 @@ enum pmb_program_figure {
     PMB_PROGRAM_USER_TIME,
     PMB_PROGRAM_KERNEL_TIME,
     PMB_PROGRAM_PEAK_MEMORY,
-    PMB_PROGRAM_COLUMNS,
+    PMB_PROGRAM_FIGURES,
 };
 
 struct pmb_program {
@@ -31,7 +31,7 @@ struct pmb_program {
 
 static inline size_t pmb_program_width(const struct pmb_program *program)
 {
-    return PMB_PROGRAM_COLUMNS + program->plan->schedule->measurand_count;
+    return PMB_PROGRAM_FIGURES + program->plan->schedule->measurand_count;
 }
 
 static inline double *pmb_program_figures(const struct pmb_program *program, size_t round)

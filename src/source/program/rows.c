@@ -1,4 +1,5 @@
 /* Turns a program's rounds into a result. */
+#include "perf/cell.h"
 #include "process/hugetext.h"
 #include "source/program/program_internal.h"
 
@@ -14,42 +15,10 @@ static const struct pmb_reason few_ticks = {
     "Linux splits CPU time by timer ticks, and the program or its children end too soon "
     "for that; give it more work, count cycles, or sample it with pmubench layout"};
 
-static void add_row(const struct pmb_program *program, struct pmb_row row, size_t figure,
-                    struct pmb_result *result)
+static void copy_figure(const struct pmb_program *program, size_t figure, struct pmb_row *row)
 {
-    g_autofree double *samples = g_new(double, program->rounds);
     for (size_t round = 0; round < program->rounds; round++)
-        samples[round] = pmb_program_figures(program, round)[figure];
-    row.key.benchmark = program->name;
-    row.samples = (pmb_numbers){samples, program->rounds};
-    if (!row.per) {
-        row.per = program->plan->per ? "item" : "run";
-        row.divisor = program->plan->per ? program->plan->per : 1;
-    }
-    pmb_need_memory(pmb_result_add_row(result, &row));
-}
-
-static struct pmb_row own_row(const char *event, const char *source, const char *unit)
-{
-    struct pmb_row row = pmb_row_blank();
-    row.key.event = event;
-    row.source = source;
-    row.unit = unit;
-    row.pass = 0;
-    return row;
-}
-
-static void add_cpu_time(const struct pmb_program *program, enum pmb_mode mode,
-                         struct pmb_result *result)
-{
-    static const size_t figures[] = {[PMB_MODE_USER] = PMB_PROGRAM_USER_TIME,
-                                     [PMB_MODE_KERNEL] = PMB_PROGRAM_KERNEL_TIME,
-                                     [PMB_MODE_ALL] = PMB_PROGRAM_CPU_TIME};
-    struct pmb_row row = own_row("cpu-time", "rusage", "ns");
-    row.key.mode = mode;
-    if (mode != PMB_MODE_ALL)
-        row.reason = few_ticks;
-    add_row(program, row, figures[mode], result);
+        row->samples.items[round] = pmb_program_figures(program, round)[figure];
 }
 
 static gboolean always_split(const struct pmb_program *program)
@@ -60,38 +29,55 @@ static gboolean always_split(const struct pmb_program *program)
     return TRUE;
 }
 
-static void add_measurand(const struct pmb_program *program, size_t index,
-                          struct pmb_result *result)
+static bool fill(void *data, const struct pmb_measurand *measurand, struct pmb_row *row)
 {
+    static const size_t cpu_times[] = {[PMB_MODE_USER] = PMB_PROGRAM_USER_TIME,
+                                       [PMB_MODE_KERNEL] = PMB_PROGRAM_KERNEL_TIME,
+                                       [PMB_MODE_ALL] = PMB_PROGRAM_CPU_TIME};
+    const struct pmb_program *program = data;
     const struct pmb_program_plan *plan = program->plan;
-    const struct pmb_measurand *measurand = &plan->schedule->measurands[index];
-    const bool *modes = measurand->counter.event->modes;
-    if (measurand->instrument != PMB_BY_CPU_CLOCK) {
-        struct pmb_row row = pmb_measurand_row(measurand);
-        if (!row.reason.code && plan->machine->target.hybrid && !plan->launch.pinned)
-            row.reason = other_cores;
-        add_row(program, row, PMB_PROGRAM_COLUMNS + index, result);
-    } else if (modes[PMB_MODE_USER] != modes[PMB_MODE_KERNEL] ||
-               (!plan->whole_cpu_time && always_split(program))) {
-        add_cpu_time(program, measurand->counter.mode, result);
-    } else if (!plan->duet && measurand->counter.mode != PMB_MODE_KERNEL) {
-        add_cpu_time(program, PMB_MODE_ALL, result);
+    /* Programs that share a CPU have no time of their own, so cpu-time takes that row. */
+    if (!measurand && plan->duet) {
+        row->key.event = "cpu-time";
+        row->source = "rusage";
     }
+    if (!measurand) {
+        copy_figure(program, plan->duet ? PMB_PROGRAM_CPU_TIME : PMB_PROGRAM_TIME, row);
+    } else if (measurand->instrument == PMB_BY_CPU_CLOCK) {
+        copy_figure(program, cpu_times[row->key.mode], row);
+        if (row->key.mode == PMB_MODE_ALL)
+            return !plan->duet;
+        row->reason = few_ticks;
+    } else {
+        copy_figure(program, PMB_PROGRAM_FIGURES + (size_t)(measurand - plan->schedule->measurands),
+                    row);
+        if (!row->reason.code && plan->machine->target.hybrid && !plan->launch.pinned)
+            row->reason = other_cores;
+    }
+    return true;
 }
 
 static void add_whole(const struct pmb_program *program, struct pmb_result *result)
 {
-    if (program->plan->duet)
-        add_cpu_time(program, PMB_MODE_ALL, result);
-    else
-        add_row(program, own_row("time", "clock", "ns"), PMB_PROGRAM_TIME, result);
-    for (size_t i = 0; i < program->plan->schedule->measurand_count; i++)
-        add_measurand(program, i, result);
-    struct pmb_row memory = own_row("peak-memory", "rusage", "bytes");
+    const struct pmb_program_plan *plan = program->plan;
+    g_autofree double *samples = g_new(double, program->rounds);
+    const struct pmb_cell cell = {
+        .schedule = plan->schedule,
+        .key = {.benchmark = program->name, .phase = "main", .thread = PMB_NONE},
+        .per = plan->per ? "item" : "run",
+        .divisor = plan->per ? plan->per : 1,
+        .samples = {samples, program->rounds},
+        .whole_cpu_time = plan->whole_cpu_time || !always_split(program),
+        .whole_source = "rusage",
+        .split_source = "rusage"};
+    pmb_need_memory(pmb_cell_add_rows(&cell, fill, (void *)program, result));
+    struct pmb_row memory = pmb_cell_row(&cell, "peak-memory", "rusage", "bytes");
     memory.per = "run";
+    memory.divisor = 1;
     memory.reason = below_floor;
-    add_row(program, memory, PMB_PROGRAM_PEAK_MEMORY, result);
-    pmb_selection_derive(program->plan->selection, result, 0);
+    copy_figure(program, PMB_PROGRAM_PEAK_MEMORY, &memory);
+    pmb_need_memory(pmb_result_add_row(result, &memory));
+    pmb_selection_derive(plan->selection, result, 0);
 }
 
 static void add_regions(const struct pmb_program *program, struct pmb_result *result)
