@@ -37,9 +37,9 @@ static gboolean take_rounds(struct pmb_source *source, struct pmb_experiment *ex
         if (source->rounds + 1 == fake.stops_at)
             return pmb_fail(error, fake.stops_with, "it broke");
         double jitter = (double)pmb_random_below(&experiment->random, 1000) * 1e-6;
-        fake.samples[PMB_OLD][source->rounds] = 100;
+        fake.samples[PMB_OLD][source->rounds] = 1e6;
         fake.samples[PMB_NEW][source->rounds] =
-            100 * fake.change * (1 + (source->rounds % 2 ? fake.noise : -fake.noise)) + jitter;
+            1e6 * fake.change * (1 + (source->rounds % 2 ? fake.noise : -fake.noise)) + jitter;
         experiment->started -= (int64_t)(fake.seconds * 1e9);
     }
     return TRUE;
