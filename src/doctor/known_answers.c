@@ -2,7 +2,7 @@
 #include "doctor/known_answers.h"
 
 #include "kernel/builtin.h"
-#include "select/fitting.h"
+#include "select/selection.h"
 #include "source/kernel/source.h"
 
 #include <math.h>

@@ -6,6 +6,13 @@
 
 #define FURTHEST_OUT 256 /* bytes outside an array that a loop's base or bound may lie */
 
+bool pmb_scope_is_fixed(const struct pmb_pair_scope *scope)
+{
+    const struct pmb_referents *sides = scope->pairing->sides;
+    return sides[PMB_OLD].binary->image->type == ET_EXEC &&
+           sides[PMB_NEW].binary->image->type == ET_EXEC;
+}
+
 bool pmb_share_name(GArray *old, uint64_t old_address, GArray *new, uint64_t new_address)
 {
     for (guint i = pmb_count_up_to(old, old_address); i > 0; i--) {

@@ -374,12 +374,6 @@ static bool are_addresses(const struct pmb_pair_scope *scope, const struct pmb_r
     return true;
 }
 
-bool pmb_scope_is_fixed(const struct pmb_pair_scope *scope)
-{
-    return binary_of(scope, PMB_OLD)->image->type == ET_EXEC &&
-           binary_of(scope, PMB_NEW)->image->type == ET_EXEC;
-}
-
 static enum pmb_likeness compare(const struct pmb_pair_scope *scope,
                                  const struct pmb_reference *references, int depth)
 {

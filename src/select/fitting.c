@@ -1,5 +1,5 @@
-/* Fits a selection to the machine. */
-#include "select/fitting.h"
+/* Fits a selection to the machine: what it lacks, what to warn of, and what shares a pass. */
+#include "select/selection.h"
 
 #include "event/sysfs.h"
 #include "perf/cause.h"
@@ -195,4 +195,16 @@ void pmb_selection_fit(struct pmb_selection *selection, const struct pmb_names *
     }
     note_undefined_metrics(selection);
     bundle_inputs(selection, names->resolver.bundles, backend);
+}
+
+struct pmb_selection *pmb_selection_new(const struct pmb_selection_request *request,
+                                        const struct pmb_machine *machine, GError **error)
+{
+    g_autoptr(PmbAffinityGuard) guard = pmb_affinity_guard_new(machine->cpu, error);
+    g_autoptr(PmbNames) names =
+        guard ? pmb_names_new(&machine->target, request->tables, error) : NULL;
+    struct pmb_selection *selection = names ? pmb_selection_gather(request, names, error) : NULL;
+    if (selection)
+        pmb_selection_fit(selection, names, NULL);
+    return selection;
 }

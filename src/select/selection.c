@@ -1,7 +1,6 @@
 /* What the user chose to measure: gathers -e, --set and --metric into events and metrics. */
 #include "select/selection.h"
 
-#include "select/fitting.h"
 #include "select/metric.h"
 
 /* A set's own name for an event that -e would take. */
@@ -192,18 +191,6 @@ struct pmb_selection *pmb_selection_gather(const struct pmb_selection_request *r
     ok = ok && add_metrics(selection, sets, request, names, error) &&
          settle_simulated(selection, request->simulating, names, error);
     return ok ? g_steal_pointer(&selection) : NULL;
-}
-
-struct pmb_selection *pmb_selection_new(const struct pmb_selection_request *request,
-                                        const struct pmb_machine *machine, GError **error)
-{
-    g_autoptr(PmbAffinityGuard) guard = pmb_affinity_guard_new(machine->cpu, error);
-    g_autoptr(PmbNames) names =
-        guard ? pmb_names_new(&machine->target, request->tables, error) : NULL;
-    struct pmb_selection *selection = names ? pmb_selection_gather(request, names, error) : NULL;
-    if (selection)
-        pmb_selection_fit(selection, names, NULL);
-    return selection;
 }
 
 void pmb_selection_free(struct pmb_selection *selection)

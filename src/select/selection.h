@@ -1,8 +1,9 @@
 /* What the user chose to measure: -e, --set and --metric, resolved for this machine. */
 #pragma once
 
-#include "event/event.h"
 #include "machine/machine.h"
+#include "perf/backend.h"
+#include "select/event_names.h"
 
 enum pmb_simulating {
     PMB_SIMULATE_NEVER, /* the command cannot, so naming a simulated event is an error */
@@ -24,12 +25,16 @@ struct pmb_selection {
 };
 typedef struct pmb_selection PmbSelection;
 
+/* pmb_selection_gather and pmb_selection_fit, on the machine's CPU. */
 struct pmb_selection *pmb_selection_new(const struct pmb_selection_request *request,
                                         const struct pmb_machine *machine, GError **error);
-/* The same for any CPU's names, without a look at what this machine can count. */
-struct pmb_names;
+/* Resolves the request with any CPU's names. It opens no event. */
 struct pmb_selection *pmb_selection_gather(const struct pmb_selection_request *request,
                                            struct pmb_names *names, GError **error);
+/* Marks what this machine cannot count, and bundles each metric's inputs. `backend` is NULL for
+ * Linux. */
+void pmb_selection_fit(struct pmb_selection *selection, const struct pmb_names *names,
+                       const struct pmb_backend *backend);
 void pmb_selection_free(struct pmb_selection *selection);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PmbSelection, pmb_selection_free)
 

@@ -2,8 +2,8 @@
 #include "fake_pmu.h"
 #include "fake_root.h"
 #include "perf/schedule.h"
-#include "select/fitting.h"
 #include "select/metric.h"
+#include "select/selection.h"
 
 #include <math.h>
 #include <setjmp.h>

@@ -2,7 +2,7 @@
 #include "fake_pmu.h"
 #include "fake_root.h"
 #include "machine/machine.h"
-#include "select/fitting.h"
+#include "select/selection.h"
 
 #include <sched.h>
 #include <setjmp.h>

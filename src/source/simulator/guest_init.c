@@ -9,15 +9,6 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-void pmb_guest_set(const char *path, const char *value)
-{
-    FILE *file = fopen(path, "we");
-    if (file) {
-        fputs(value, file);
-        fclose(file);
-    }
-}
-
 static void set_up_system(void)
 {
     static const char *const mounts[][2] = {

@@ -23,6 +23,15 @@ enum {
 static struct pmb_guest_report report;
 static enum pmb_phase phase; /* under way */
 
+void pmb_guest_set(const char *path, const char *value)
+{
+    FILE *file = fopen(path, "we");
+    if (file) {
+        fputs(value, file);
+        fclose(file);
+    }
+}
+
 static G_GNUC_NO_INLINE uint64_t count_region(const struct pmb_call *call)
 {
     pmb_ring(PMB_DOORBELL_START);

@@ -1,4 +1,4 @@
-/* What findings have in common, and those about a run as a whole. */
+/* Labels and merges findings, and looks up what several kinds of them need. */
 #include "source/kernel/findings/findings.h"
 
 #include "util/units.h"
@@ -17,14 +17,6 @@ struct finding {
     GString *labels;
     size_t points;
 };
-
-static void draft_free(void *data)
-{
-    struct finding *draft = data;
-    g_free(draft->text);
-    g_string_free(draft->labels, TRUE);
-    g_free(draft);
-}
 
 static gboolean is_swept(const struct pmb_plan *plan, enum pmb_axis axis)
 {
@@ -88,13 +80,19 @@ void pmb_findings_put(const struct pmb_findings *run, const char *code,
     }
 }
 
-static void publish(const struct finding *draft, struct pmb_result *result)
+void pmb_findings_publish(const struct pmb_findings *run)
 {
-    GString *labels = draft->labels;
-    if (draft->points > MOST_LABELS)
-        g_string_append_printf(labels, " and %zu more", draft->points - MOST_LABELS);
-    pmb_need_memory(pmb_messages_add(&result->header.findings, draft->code, draft->benchmark,
-                                     "%s%s%s", labels->str, labels->len ? ": " : "", draft->text));
+    for (guint i = 0; i < run->drafts->len; i++) {
+        struct finding *draft = run->drafts->pdata[i];
+        GString *labels = draft->labels;
+        if (draft->points > MOST_LABELS)
+            g_string_append_printf(labels, " and %zu more", draft->points - MOST_LABELS);
+        pmb_need_memory(pmb_messages_add(&run->result->header.findings, draft->code,
+                                         draft->benchmark, "%s%s%s", labels->str,
+                                         labels->len ? ": " : "", draft->text));
+        g_free(draft->text);
+        g_string_free(labels, TRUE);
+    }
 }
 
 const char *pmb_findings_once(const struct pmb_findings *run, const char *explanation)
@@ -169,34 +167,4 @@ gboolean pmb_cache_serves(const struct pmb_cache_info *cache, const struct pmb_p
 {
     return cache->size > 0 && !point->kernel->uncached &&
            strcmp(cache->type, point->kernel->executes ? "data" : "instruction") != 0;
-}
-
-static void find_disturbance(const struct pmb_findings *run)
-{
-    int64_t samples = 0, disturbed = 0;
-    for (guint i = 0; i < run->measured_points->len; i++) {
-        const struct pmb_point_stats *stats =
-            g_array_index(run->measured_points, struct pmb_point_rows, i).stats;
-        samples += stats->samples;
-        disturbed += stats->disturbed;
-    }
-    if (disturbed * 4 > samples)
-        pmb_findings_put(
-            run, "disturbed", NULL,
-            "The run was disturbed: in %" PRId64 " of %" PRId64
-            " samples something else had CPU %d for over a tenth of the time, so times "
-            "are too high and caches colder than they should be. Choose an idle CPU with -C.",
-            disturbed, samples, run->plan->machine->cpu);
-}
-
-void pmb_findings_add(const struct pmb_plan *plan, const GArray *measured_points,
-                      struct pmb_result *result)
-{
-    g_autoptr(GPtrArray) drafts = g_ptr_array_new_with_free_func(draft_free);
-    const struct pmb_findings run = {plan, measured_points, result, drafts};
-    find_disturbance(&run);
-    pmb_find_page_effects(&run);
-    pmb_find_sweep_effects(&run);
-    for (guint i = 0; i < drafts->len; i++)
-        publish(drafts->pdata[i], result);
 }

@@ -21,6 +21,9 @@ G_GNUC_PRINTF(4, 5)
 void pmb_findings_put(const struct pmb_findings *run, const char *code,
                       const struct pmb_point *point, const char *format, ...);
 
+/* Moves the drafts into the result. Call it once, last. */
+void pmb_findings_publish(const struct pmb_findings *run);
+
 /* `explanation`, or "" once a finding has given it. */
 const char *pmb_findings_once(const struct pmb_findings *run, const char *explanation);
 
