@@ -82,9 +82,8 @@ static struct pmb_cause explain_absence(const struct pmb_counter *counter,
     if (counter->event->kind == PMB_EVENT_HARDWARE &&
         try_generic(PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES, backend) == ENOENT &&
         try_generic(PERF_TYPE_HARDWARE, PERF_COUNT_HW_INSTRUCTIONS, backend) == ENOENT)
-        return because("no-pmu", "this machine has no PMU, as is usual in a virtual machine; try "
-                                 "pmubench run --simulate, or use bare metal or a VM with a "
-                                 "virtual PMU");
+        return because("no-pmu", PMB_NO_PMU "; try pmubench run --simulate, or use bare metal or "
+                                            "a VM with a virtual PMU");
     return because("unsupported", "this machine's PMU has no such event; see pmubench list events");
 }
 

@@ -3,6 +3,9 @@
 
 #include "perf/group.h"
 
+/* How the message of the cause "no-pmu" starts, before its remedy. */
+#define PMB_NO_PMU "this machine has no PMU, as is usual in a virtual machine"
+
 struct pmb_cause {
     const char *code; /* a row's reason code; NULL when there is nothing wrong */
     char message[400];

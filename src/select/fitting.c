@@ -174,7 +174,7 @@ static gboolean share_lack_of_pmu(struct pmb_selection *selection, const struct 
     if (!cause.code || !g_strv_contains(total, cause.code))
         return FALSE;
     if (g_str_equal(cause.code, "no-pmu") && pmb_selection_simulated(selection))
-        cause.message[strcspn(cause.message, ";")] = '\0'; /* the remedy has been taken */
+        g_strlcpy(cause.message, PMB_NO_PMU, sizeof cause.message); /* no advice to simulate */
     for (size_t i = 0; i < events->count; i++)
         if (events->items[i].kind == PMB_EVENT_HARDWARE)
             mark_unavailable(&events->items[i], cause.code, cause.message);
