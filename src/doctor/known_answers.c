@@ -38,7 +38,8 @@ static const struct pmb_field check_fields[] = {
 };
 const struct pmb_record pmb_check_record = {sizeof(struct pmb_check), check_fields};
 
-enum pmb_grade pmb_grade(double measured, double expected, double close)
+/* `close` is the greatest factor, either way, that passes. Either figure may be NaN. */
+static enum pmb_grade grade_of(double measured, double expected, double close)
 {
     double ratio = measured / expected;
     if (!isfinite(ratio))
@@ -112,7 +113,7 @@ static struct pmb_check check_event(const struct pmb_event *event, const struct 
     }
     check.grade = question->never_zero && check.measured == 0
                       ? PMB_READS_ZERO
-                      : pmb_grade(check.measured, check.expected, question->close);
+                      : grade_of(check.measured, check.expected, question->close);
     if (!row)
         check.reason = (struct pmb_reason){"not-counted", "it was not counted in user mode"};
     else if (row->reason.code)

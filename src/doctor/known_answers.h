@@ -13,9 +13,6 @@ enum pmb_grade {
 };
 extern const char *const pmb_grade_names[];
 
-/* `close` is the greatest factor, either way, that passes. Either figure may be NaN. */
-enum pmb_grade pmb_grade(double measured, double expected, double close);
-
 struct pmb_check {
     const char *event; /* the vendor's name, where it has one */
     const char *row;   /* the name in results */

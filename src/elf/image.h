@@ -27,7 +27,8 @@ typedef struct pmb_image PmbImage;
 
 #define PMB_SECTION(image, index) (&g_array_index((image)->sections, struct pmb_section, index))
 
-/* Errors do not name the file. libelf may write to `contents`. */
+/* Errors do not name the file. libelf may write to `contents`, which the fuzzer gives from
+ * the heap so that ASan sees any read past their end. */
 struct pmb_image *pmb_image_new(GBytes *contents, GError **error);
 struct pmb_image *pmb_image_open(const char *path, GError **error);
 void pmb_image_free(struct pmb_image *image);

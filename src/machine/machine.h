@@ -32,5 +32,3 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(PmbAffinityGuard, pmb_affinity_guard_free)
 
 /* Bytes that can be had without swapping, within any cgroup and address-space limit. */
 int64_t pmb_memory_available(void);
-/* The same, from the /proc and /sys under `root`. */
-int64_t pmb_memory_available_under(const char *root);

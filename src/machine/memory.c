@@ -41,52 +41,47 @@ static int64_t room_in_cgroup(const char *folder, const struct cgroup_files *fil
 }
 
 /* Every ancestor's limit applies too. */
-static int64_t room_in_hierarchy(const char *root, char *path, const struct cgroup_files *files)
+static int64_t room_in_hierarchy(char *path, const struct cgroup_files *files)
 {
     int64_t room = INT64_MAX;
     for (char *end = path + strlen(path); end; end = strrchr(path, '/')) {
         *end = '\0';
-        g_autofree char *folder = g_strconcat(root, "/sys/fs/cgroup", files->mount, path, NULL);
+        g_autofree char *folder = g_strconcat("/sys/fs/cgroup", files->mount, path, NULL);
         int64_t here = room_in_cgroup(folder, files);
         room = MIN(room, here);
     }
     return room;
 }
 
-static int64_t room_in_cgroups(const char *root)
+static int64_t room_in_cgroups(void)
 {
-    g_autofree char *text = read_file(root, "/proc/self/cgroup");
+    g_autofree char *text = read_file("/proc", "/self/cgroup");
     g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
     int64_t room = INT64_MAX;
     for (char **line = lines; *line; line++) {
         g_auto(GStrv) fields = g_strsplit(*line, ":", 3); /* id, controllers, path */
         if (g_strv_length(fields) < 3 || (*fields[1] && !strstr(fields[1], "memory")))
             continue;
-        int64_t here = room_in_hierarchy(root, fields[2], *fields[1] ? &version_1 : &version_2);
+        int64_t here = room_in_hierarchy(fields[2], *fields[1] ? &version_1 : &version_2);
         room = MIN(room, here);
     }
     return room;
 }
 
-static int64_t room_in_address_space(const char *root)
+static int64_t room_in_address_space(void)
 {
     struct rlimit limit;
     if (getrlimit(RLIMIT_AS, &limit) != 0 || limit.rlim_cur > INT64_MAX)
         return INT64_MAX;
-    int64_t pages = pmb_sysfs_number("%s/proc/self/statm", root);
+    int64_t pages = pmb_sysfs_number("/proc/self/statm");
     return (int64_t)limit.rlim_cur - MAX(pages, 0) * sysconf(_SC_PAGESIZE);
-}
-
-int64_t pmb_memory_available_under(const char *root)
-{
-    g_autofree char *meminfo = read_file(root, "/proc/meminfo");
-    int64_t installed = sysconf(_SC_PHYS_PAGES) * (sysconf(_SC_PAGESIZE) / 1024);
-    int64_t system = number_after(meminfo, "MemAvailable:", installed) * 1024;
-    int64_t cgroups = room_in_cgroups(root), address_space = room_in_address_space(root);
-    return CLAMP(MIN(cgroups, address_space), 0, system);
 }
 
 int64_t pmb_memory_available(void)
 {
-    return pmb_memory_available_under("");
+    g_autofree char *meminfo = read_file("/proc", "/meminfo");
+    int64_t installed = sysconf(_SC_PHYS_PAGES) * (sysconf(_SC_PAGESIZE) / 1024);
+    int64_t system = number_after(meminfo, "MemAvailable:", installed) * 1024;
+    int64_t cgroups = room_in_cgroups(), address_space = room_in_address_space();
+    return CLAMP(MIN(cgroups, address_space), 0, system);
 }

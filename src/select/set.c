@@ -113,8 +113,8 @@ static gboolean check_rows(const struct pmb_set_row *rows, size_t count, gboolea
     return TRUE;
 }
 
-struct pmb_set *pmb_set_from_json(const json_t *document, const struct pmb_models *models,
-                                  GError **error)
+static struct pmb_set *from_json(const json_t *document, const struct pmb_models *models,
+                                 GError **error)
 {
     g_autoptr(PmbSet) set = g_new0(PmbSet, 1);
     g_autoptr(json_t) plain = spell_out(document);
@@ -178,7 +178,7 @@ struct pmb_set *pmb_set_load(const char *what, const struct pmb_models *models, 
         pmb_fail_with(error, &cause);
         return NULL;
     }
-    struct pmb_set *set = pmb_set_from_json(document, models, error);
+    struct pmb_set *set = from_json(document, models, error);
     if (!set)
         g_prefix_error(error, "set '%s': ", path);
     else if (!set->name)

@@ -38,8 +38,6 @@ typedef struct pmb_set PmbSet;
 GStrv pmb_set_names(void);
 /* `what` is a built-in set's name, or a file. */
 struct pmb_set *pmb_set_load(const char *what, const struct pmb_models *models, GError **error);
-struct pmb_set *pmb_set_from_json(const json_t *document, const struct pmb_models *models,
-                                  GError **error);
 void pmb_set_free(struct pmb_set *set);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PmbSet, pmb_set_free)
 

@@ -23,8 +23,6 @@ static inline void pmb_need_memory(bool allocated)
 
 typedef struct pmb_result PmbResult;
 typedef struct pmb_comparison PmbComparison;
-typedef struct pmb_layout PmbLayout;
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(PmbLayout, pmb_document_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PmbResult, pmb_document_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PmbComparison, pmb_document_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)

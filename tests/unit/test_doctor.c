@@ -1,9 +1,9 @@
 /* Grades, the check in every run, and what doctor reads of a machine's settings. */
-#include "doctor/known_answers.h"
-#include "source/setup.h"
+#include "doctor/known_answers.c" /* NOLINT(bugprone-suspicious-include): for grade_of */
 #include "doctor/settings.h"
 #include "fake_pmu.h"
 #include "fake_root.h"
+#include "source/setup.h"
 
 #include <errno.h>
 #include <math.h>
@@ -19,14 +19,14 @@
 static void grades_follow_the_ratio(void **state)
 {
     (void)state;
-    assert_int_equal(pmb_grade(4.003, 4, 1.05), PMB_EXACT);
-    assert_int_equal(pmb_grade(4.1, 4, 1.05), PMB_CLOSE);
-    assert_int_equal(pmb_grade(3.9, 4, 1.05), PMB_CLOSE);
-    assert_int_equal(pmb_grade(4.3, 4, 1.05), PMB_OVERCOUNTS);
-    assert_int_equal(pmb_grade(3.7, 4, 1.05), PMB_UNDERCOUNTS);
-    assert_int_equal(pmb_grade(0, 4, 1.05), PMB_READS_ZERO);
-    assert_int_equal(pmb_grade(NAN, 4, 1.05), PMB_UNTESTED);
-    assert_int_equal(pmb_grade(0, NAN, 1.05), PMB_UNTESTED);
+    assert_int_equal(grade_of(4.003, 4, 1.05), PMB_EXACT);
+    assert_int_equal(grade_of(4.1, 4, 1.05), PMB_CLOSE);
+    assert_int_equal(grade_of(3.9, 4, 1.05), PMB_CLOSE);
+    assert_int_equal(grade_of(4.3, 4, 1.05), PMB_OVERCOUNTS);
+    assert_int_equal(grade_of(3.7, 4, 1.05), PMB_UNDERCOUNTS);
+    assert_int_equal(grade_of(0, 4, 1.05), PMB_READS_ZERO);
+    assert_int_equal(grade_of(NAN, 4, 1.05), PMB_UNTESTED);
+    assert_int_equal(grade_of(0, NAN, 1.05), PMB_UNTESTED);
 }
 
 static uint64_t work_per_read;

@@ -66,11 +66,6 @@ void pmb_program_free(struct pmb_program *program)
     g_free(program);
 }
 
-const char *pmb_program_name(const struct pmb_program *program)
-{
-    return program->name;
-}
-
 gboolean pmb_run_helper(const char *command, char **envp, gboolean show_output, GError **error)
 {
     char *const argv[] = {"/bin/sh", "-c", (char *)command, NULL};

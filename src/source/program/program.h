@@ -23,16 +23,12 @@ struct pmb_schedule *pmb_program_schedule(const struct pmb_selection *selection,
                                           const struct pmb_machine *machine, GError **error);
 
 struct pmb_program;
-typedef struct pmb_program PmbProgram;
 
 /* `name` is its benchmark, and `label` what errors call it. `huge_text` needs a plan whose launch
  * stops at exec. */
 struct pmb_program *pmb_program_new(const struct pmb_program_plan *plan, const char *name,
                                     const char *label, char **argv, gboolean huge_text);
 void pmb_program_free(struct pmb_program *program);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(PmbProgram, pmb_program_free)
-
-const char *pmb_program_name(const struct pmb_program *program);
 
 /* Runs it once and keeps no figure. */
 gboolean pmb_program_warm_up(struct pmb_program *program, GError **error);
