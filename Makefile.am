@@ -26,7 +26,7 @@ libcore_la_SOURCES = \
 	src/result/record_read.c src/result/record_write.c src/result/result.c src/result/result.h \
 	src/result/result_fields.c src/result/row.c src/result/row.h \
 	src/perf/backend.c src/perf/backend.h src/perf/cause.c src/perf/cause.h \
-	src/perf/cell.c src/perf/cell.h \
+	src/perf/row_builder.c src/perf/row_builder.h \
 	src/perf/measurand.c src/perf/read_instructions.h src/event/event.c src/event/event.h \
 	src/event/eventlist.c src/event/generic.c src/perf/group.c src/perf/group.h \
 	src/event/lookup.c src/event/lookup.h src/perf/mmap_page.h src/event/pfm.c \

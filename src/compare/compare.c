@@ -92,7 +92,7 @@ static void add_change(struct pmb_comparison *comparison, const struct pmb_match
         .new_samples = borrow_numbers(estimate->samples[PMB_NEW]),
     };
     if (change.verdict == PMB_INCONCLUSIVE)
-        change.reason = estimate->doubt;
+        change.reason = estimate->reason;
     if (change.verdict == PMB_REGRESSED && change.better == PMB_BETTER_NONE && !change.gated) {
         change.verdict = PMB_INCONCLUSIVE;
         change.reason =
@@ -233,7 +233,8 @@ void pmb_compare_add_events(struct pmb_comparison *comparison, const struct pmb_
                                               &result->events.items[i]));
 }
 
-void pmb_compare_describe(struct pmb_comparison *comparison, const struct pmb_result *result, enum pmb_side side)
+void pmb_compare_describe(struct pmb_comparison *comparison, const struct pmb_result *result,
+                          enum pmb_side side)
 {
     pmb_need_memory(pmb_document_set_machine(&comparison->header, &result->header.machine));
     pmb_compare_add_events(comparison, result);

@@ -161,7 +161,7 @@ static void allow_for_clock(struct pmb_estimate *estimate, const struct pmb_matc
     double most = (after + CLOCK_ERROR) / fmax(before - CLOCK_ERROR, 0);
     double low = rate ? 1 / most : least, high = rate ? 1 / least : most;
     if (low < ratio->low || high > ratio->high)
-        estimate->doubt = too_short;
+        estimate->reason = too_short;
     ratio->low = fmin(ratio->low, low);
     ratio->high = fmax(ratio->high, high);
 }
@@ -176,13 +176,13 @@ static void from_pairs(struct pmb_estimate *estimate, const struct pmb_match *ma
                                  doubles(estimate->samples[PMB_NEW])[i]);
     estimate->method = "paired";
     estimate->ratio = pmb_sequential_median(ratios, estimate->count, alpha);
-    estimate->doubt = wide_pairs;
+    estimate->reason = wide_pairs;
     allow_for_clock(estimate, match);
     size_t fewest = pmb_sequential_minimum(alpha);
     if (estimate->count < fewest) {
         estimate->advice =
             g_strdup_printf("an interval needs %zu pairs; allow more --max-time or rounds", fewest);
-        estimate->doubt = (struct pmb_reason){few_samples.code, estimate->advice};
+        estimate->reason = (struct pmb_reason){few_samples.code, estimate->advice};
     }
 }
 
@@ -195,7 +195,7 @@ static void from_fixed_pairs(struct pmb_estimate *estimate, const struct pmb_mat
     estimate->ratio =
         pmb_paired_ratio_interval(doubles(estimate->samples[PMB_OLD]),
                                   doubles(estimate->samples[PMB_NEW]), estimate->count, alpha);
-    estimate->doubt = wide_fixed_pairs;
+    estimate->reason = wide_fixed_pairs;
 }
 
 /* What one side's stored runs show. */
@@ -249,10 +249,10 @@ static void set_from_drift(struct pmb_estimate *estimate, struct spread old, str
                            gboolean timed)
 {
     estimate->method = "drift";
-    estimate->doubt = few_samples;
+    estimate->reason = few_samples;
     if (MIN(old.samples, new.samples) < (timed ? ENOUGH_TIMES : ENOUGH_COUNTS))
         return;
-    estimate->doubt = drifting;
+    estimate->reason = drifting;
     set_interval(estimate, old, new, timed ? DRIFT : fmax(count_drift(old), count_drift(new)));
 }
 
@@ -294,7 +294,7 @@ static void set_from_simulation(struct pmb_estimate *estimate, const struct pmb_
         return;
     }
     estimate->method = "drift";
-    estimate->doubt = placement;
+    estimate->reason = placement;
     struct allowance allowance = allowance_of(&row->key);
     double slack = row->per ? fmin(allowance.per_line, allowance.events / row->divisor) : 0;
     set_interval(estimate, old, with_slack(new, slack), allowance.share);
@@ -332,7 +332,7 @@ static void from_runs(struct pmb_estimate *estimate, const struct pmb_match *mat
         set_from_simulation(estimate, row, old, new);
     } else if (may_be_fixed_cost(match)) {
         estimate->method = "drift";
-        estimate->doubt = rare;
+        estimate->reason = rare;
     } else if (!timed && old.exact && new.exact) {
         set_exact(estimate);
     } else if (match->rows[PMB_OLD]->len + match->rows[PMB_NEW]->len >= ENOUGH_RUNS) {
@@ -340,7 +340,7 @@ static void from_runs(struct pmb_estimate *estimate, const struct pmb_match *mat
         estimate->method = "between-runs";
         estimate->ratio =
             pmb_ratio_interval(doubles(before), before->len, doubles(after), after->len, alpha);
-        estimate->doubt = wide_runs;
+        estimate->reason = wide_runs;
     } else {
         set_from_drift(estimate, old, new, timed);
     }

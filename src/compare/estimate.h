@@ -8,9 +8,9 @@ struct pmb_estimate {
     size_t count;     /* pairs, or the fewer of the two sides' runs */
     double values[2]; /* by side */
     struct pmb_interval ratio;
-    GArray *samples[2];      /* by side, of double */
-    struct pmb_reason doubt; /* the reason to give if it is inconclusive */
-    char *advice;            /* owns the reason's message, if that is not a constant */
+    GArray *samples[2];       /* by side, of double */
+    struct pmb_reason reason; /* the reason to give if it is inconclusive */
+    char *advice;             /* owns the reason's message, if that is not a constant */
 };
 typedef struct pmb_estimate PmbEstimate;
 

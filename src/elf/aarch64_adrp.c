@@ -152,7 +152,7 @@ static struct transfer transfer_of(uint32_t word)
     return transfer;
 }
 
-struct walk {
+struct adrp_walk {
     GArray *code;
     GArray *pending;  /* of struct carrier */
     GHashTable *seen; /* the carriers that were queued */
@@ -163,7 +163,7 @@ struct walk {
     bool completed, escaped; /* some instruction added an offset to it; some did otherwise */
 };
 
-static void queue(struct walk *walk, guint index, unsigned place)
+static void queue(struct adrp_walk *walk, guint index, unsigned place)
 {
     struct carrier carrier = {index, place};
     if (index < walk->code->len && g_hash_table_size(walk->seen) < LONGEST_WALK &&
@@ -172,7 +172,7 @@ static void queue(struct walk *walk, guint index, unsigned place)
 }
 
 /* Queues the copies that an instruction makes of `place`. Returns whether it leaves `place` be. */
-static bool carry(struct walk *walk, guint index, unsigned place)
+static bool carry(struct adrp_walk *walk, guint index, unsigned place)
 {
     uint32_t word = word_of(PMB_INSTRUCTION(walk->code, index));
     if ((word & 0xffe0ffe0) == 0xaa0003e0 && (word >> 16 & 31) == place) /* MOV */
@@ -190,7 +190,7 @@ static bool carry(struct walk *walk, guint index, unsigned place)
 }
 
 /* Follows a carrier through straight code, and queues the places that it goes on to. */
-static void follow(struct walk *walk, struct carrier carrier, struct page page)
+static void follow(struct adrp_walk *walk, struct carrier carrier, struct page page)
 {
     unsigned place = carrier.place & ~INDEXED;
     unsigned indexed = carrier.place & INDEXED;
@@ -259,7 +259,7 @@ static bool starts_page(const struct pmb_instruction *instruction, bool threaded
     return true;
 }
 
-static void spread(struct walk *walk, guint index, struct page page)
+static void spread(struct adrp_walk *walk, guint index, struct page page)
 {
     queue(walk, index + 1, word_of(PMB_INSTRUCTION(walk->code, index)) & 31);
     for (guint i = 0; i < walk->pending->len; i++)
@@ -270,7 +270,7 @@ static void spread(struct walk *walk, guint index, struct page page)
 
 /* gcc reaches several variables from the address of the first, a "section anchor". An address that
  * is only the base of others says nothing itself. */
-static void follow_anchors(struct walk *walk)
+static void follow_anchors(struct adrp_walk *walk)
 {
     for (guint i = 0; i < walk->code->len; i++) {
         struct pmb_instruction *instruction = PMB_INSTRUCTION(walk->code, i);
@@ -293,7 +293,7 @@ void pmb_aarch64_join_pages(GArray *code)
     g_autoptr(GArray) cases = find_cases(code, targeted);
     bool threaded = pmb_code_reads_thread_pointer(code);
     /* The first page to reach an instruction stays, so the sure paths come first. */
-    struct walk walk = {code, pending, seen, cases, .targeted = targeted};
+    struct adrp_walk walk = {code, pending, seen, cases, .targeted = targeted};
     for (int pass = 0; pass < 1 + walk.held_back; pass++) {
         walk.guessing = pass > 0;
         struct page page;

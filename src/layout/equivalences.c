@@ -6,7 +6,7 @@
 
 #define FURTHEST_OUT 256 /* bytes outside an array that a loop's base or bound may lie */
 
-bool pmb_scope_is_fixed(const struct pmb_pair_scope *scope)
+bool pmb_pair_scope_is_fixed(const struct pmb_pair_scope *scope)
 {
     const struct pmb_referents *sides = scope->pairing->sides;
     return sides[PMB_OLD].binary->image->type == ET_EXEC &&
@@ -127,7 +127,7 @@ bool pmb_references_equivalent(const struct pmb_pair_scope *scope,
     const struct pmb_referents *sides = scope->pairing->sides;
     if (references->use == PMB_USE_NUMBER && same_thread_local(scope, references))
         return true;
-    if (references->use == PMB_USE_NUMBER && !pmb_scope_is_fixed(scope))
+    if (references->use == PMB_USE_NUMBER && !pmb_pair_scope_is_fixed(scope))
         return false;
     const struct pmb_referent referents[] = {
         pmb_referents_resolve(&sides[PMB_OLD], &references[PMB_OLD]),

@@ -10,7 +10,7 @@ static char *describe(const struct pmb_pair_scope *scope, int side,
     if (reference->use == PMB_USE_NONE)
         return g_strdup("a constant");
     if (referent.kind == PMB_REFERENT_NOWHERE ||
-        (reference->use == PMB_USE_NUMBER && !pmb_scope_is_fixed(scope)))
+        (reference->use == PMB_USE_NUMBER && !pmb_pair_scope_is_fixed(scope)))
         return g_strdup_printf("%" G_GINT64_FORMAT, (gint64)reference->address);
     if (referent.kind == PMB_REFERENT_CONSTANT) {
         const char *text = pmb_referents_text(&scope->pairing->sides[side], referent.address);

@@ -121,7 +121,7 @@ static void compare_pair(struct pmb_pairing *pairing, struct pmb_pair *pair, GHa
 
 void pmb_pairing_compare(struct pmb_pairing *pairing)
 {
-    g_autoptr(GHashTable) tables = pmb_scope_tables_new();
+    g_autoptr(GHashTable) tables = pmb_pair_scope_tables_new();
     for (guint i = 0; i < pairing->pairs->len; i++) {
         struct pmb_pair *pair = &g_array_index(pairing->pairs, struct pmb_pair, i);
         if (pair->status != PMB_STATUS_NONE)

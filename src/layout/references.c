@@ -140,7 +140,7 @@ static enum pmb_likeness compare_words(const struct pmb_pair_scope *scope,
     return at < size && memcmp(bytes[0] + at, bytes[1] + at, size - at) != 0 ? PMB_UNLIKE : worst;
 }
 
-GHashTable *pmb_scope_tables_new(void)
+GHashTable *pmb_pair_scope_tables_new(void)
 {
     return g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
 }
@@ -380,7 +380,7 @@ static enum pmb_likeness compare(const struct pmb_pair_scope *scope,
     if (references[PMB_OLD].use != references[PMB_NEW].use)
         return PMB_UNLIKE;
     bool number = references->use == PMB_USE_NUMBER;
-    if (number && !pmb_scope_is_fixed(scope))
+    if (number && !pmb_pair_scope_is_fixed(scope))
         return alike_if(references[PMB_OLD].address == references[PMB_NEW].address);
     /* A jump table may send the cases that cannot happen to the function's end. */
     if (same_own_position(scope, references, depth > 0))

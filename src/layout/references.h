@@ -17,10 +17,10 @@ struct pmb_pair_scope {
     GHashTable *tables; /* verdicts on large constants, kept from pair to pair */
 };
 
-GHashTable *pmb_scope_tables_new(void);
+GHashTable *pmb_pair_scope_tables_new(void);
 
 /* Whether both binaries are linked at fixed addresses, so that numbers may be addresses. */
-bool pmb_scope_is_fixed(const struct pmb_pair_scope *scope);
+bool pmb_pair_scope_is_fixed(const struct pmb_pair_scope *scope);
 /* Whether the objects or labels at two addresses have a name in common. */
 bool pmb_share_name(GArray *old, uint64_t old_address, GArray *new, uint64_t new_address);
 

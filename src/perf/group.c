@@ -144,7 +144,7 @@ static bool pages_readable(const struct pmb_group *group, const struct pmb_count
     for (size_t i = 0; i < group->count; i++) {
         const struct perf_event_mmap_page *page = group->members[i].page;
         if (counters[i].event->kind == PMB_EVENT_HARDWARE &&
-            !(page && pmb_page_read(page, pmb_cpu_counter, &value, NULL)))
+            !(page && pmb_mmap_page_read(page, pmb_cpu_counter, &value, NULL)))
             return false;
     }
     return true;
@@ -201,10 +201,10 @@ static inline __attribute__((always_inline)) bool read_pages(const struct pmb_gr
 {
     const struct member *member = group->members, *end = member + group->count;
     uint64_t missed, *value = snapshot->values;
-    if (!pmb_page_read(member->page, pmb_cpu_counter, value, &missed))
+    if (!pmb_mmap_page_read(member->page, pmb_cpu_counter, value, &missed))
         return false;
     while (++member != end)
-        if (!pmb_page_read(member->page, pmb_cpu_counter, ++value, NULL))
+        if (!pmb_mmap_page_read(member->page, pmb_cpu_counter, ++value, NULL))
             return false;
     snapshot->missed = missed + group->revivals;
     snapshot->failures = 0;
@@ -215,8 +215,8 @@ static inline __attribute__((always_inline)) bool read_pages(const struct pmb_gr
 static bool read_some_pages(const struct pmb_group *group, struct pmb_reading *snapshot)
 {
     for (size_t i = 0; i < group->count; i++)
-        if (group->members[i].page &&
-            !pmb_page_read(group->members[i].page, pmb_cpu_counter, &snapshot->values[i], NULL))
+        if (group->members[i].page && !pmb_mmap_page_read(group->members[i].page, pmb_cpu_counter,
+                                                          &snapshot->values[i], NULL))
             return false;
     return true;
 }

@@ -13,8 +13,8 @@
  * The fences make the compiler load every field afresh, so none needs to be volatile.
  * `read_counter` is pmb_cpu_counter outside tests. */
 static inline __attribute__((always_inline)) bool
-pmb_page_read(const struct perf_event_mmap_page *page, uint64_t (*read_counter)(uint32_t),
-              uint64_t *value, uint64_t *missed)
+pmb_mmap_page_read(const struct perf_event_mmap_page *page, uint64_t (*read_counter)(uint32_t),
+                   uint64_t *value, uint64_t *missed)
 {
     uint32_t lock;
     uint64_t total, gap = 0;

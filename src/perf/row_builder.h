@@ -4,7 +4,7 @@
 
 #include "perf/schedule.h"
 
-struct pmb_cell {
+struct pmb_row_builder {
     const struct pmb_schedule *schedule;
     struct pmb_key key; /* without the event and mode */
     const char *per;
@@ -18,13 +18,12 @@ struct pmb_cell {
 
 /* Sets the row's samples, which are NaN so far, and any overhead or reason; `measurand` is NULL for
  * the time. Returns false to leave the row out. */
-typedef bool pmb_cell_filler(void *data, const struct pmb_measurand *measurand,
-                             struct pmb_row *row);
+typedef bool pmb_row_filler(void *data, const struct pmb_measurand *measurand, struct pmb_row *row);
 
 /* Adds the time's row, and then those of the schedule. False when out of memory. */
-bool pmb_cell_add_rows(const struct pmb_cell *cell, pmb_cell_filler *fill, void *data,
-                       struct pmb_result *result);
+bool pmb_row_builder_add(const struct pmb_row_builder *builder, pmb_row_filler *fill, void *data,
+                         struct pmb_result *result);
 
 /* A row of the first pass, for a figure that the schedule does not have. Its samples are NaN. */
-struct pmb_row pmb_cell_row(const struct pmb_cell *cell, const char *event, const char *source,
-                            const char *unit);
+struct pmb_row pmb_row_builder_row(const struct pmb_row_builder *builder, const char *event,
+                                   const char *source, const char *unit);

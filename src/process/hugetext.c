@@ -14,7 +14,7 @@
 
 #define LEAST_SHARE 0.9
 
-struct mapping {
+struct vma {
     uint64_t start, end;
     gboolean executable, of_program, vdso;
     uint64_t huge_bytes;
@@ -33,11 +33,11 @@ static GArray *read_mappings(pid_t pid, const char *program, GError **error)
         pmb_fail(error, PMB_ERROR_MEASURE, "%s", cause->message);
         return NULL;
     }
-    GArray *mappings = g_array_new(FALSE, FALSE, sizeof(struct mapping));
+    GArray *mappings = g_array_new(FALSE, FALSE, sizeof(struct vma));
     g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
     for (char **line = lines; *line; line++) {
         char *rest;
-        struct mapping mapping = {.start = g_ascii_strtoull(*line, &rest, 16)};
+        struct vma mapping = {.start = g_ascii_strtoull(*line, &rest, 16)};
         if (*rest == '-') {
             mapping.end = g_ascii_strtoull(rest + 1, &rest, 16);
             mapping.executable = rest[3] == 'x'; /* " r-xp" */
@@ -45,7 +45,7 @@ static GArray *read_mappings(pid_t pid, const char *program, GError **error)
             mapping.vdso = g_str_has_suffix(rest, " [vdso]");
             g_array_append_val(mappings, mapping);
         } else if (g_str_has_prefix(*line, "AnonHugePages:") && mappings->len) {
-            g_array_index(mappings, struct mapping, mappings->len - 1).huge_bytes =
+            g_array_index(mappings, struct vma, mappings->len - 1).huge_bytes =
                 g_ascii_strtoull(strchr(*line, ':') + 1, NULL, 10) * 1024;
         }
     }
@@ -56,7 +56,7 @@ static GArray *read_mappings(pid_t pid, const char *program, GError **error)
  * which is what linking for 2 MiB pages arranges. */
 static struct span huge_span(const GArray *mappings, guint i, uint64_t page)
 {
-    const struct mapping *text = &g_array_index(mappings, struct mapping, i);
+    const struct vma *text = &g_array_index(mappings, struct vma, i);
     struct span span = {text->start / page * page, (text->end + page - 1) / page * page};
     if (i > 0 && text[-1].end > span.start)
         span.start += page;
@@ -66,13 +66,13 @@ static struct span huge_span(const GArray *mappings, guint i, uint64_t page)
     return span;
 }
 
-static struct span overlap(struct span span, const struct mapping *mapping)
+static struct span overlap(struct span span, const struct vma *mapping)
 {
     uint64_t start = MAX(span.start, mapping->start), end = MIN(span.end, mapping->end);
     return (struct span){start, MAX(start, end)};
 }
 
-static gboolean is_text(const struct mapping *mapping)
+static gboolean is_text(const struct vma *mapping)
 {
     return mapping->executable && mapping->of_program;
 }
@@ -98,7 +98,7 @@ static gboolean replace_all(struct pmb_child *child, const GArray *mappings, uin
 {
     struct span vdso = {0};
     for (guint i = 0; i < mappings->len; i++) {
-        const struct mapping *mapping = &g_array_index(mappings, struct mapping, i);
+        const struct vma *mapping = &g_array_index(mappings, struct vma, i);
         if (mapping->vdso)
             vdso = (struct span){mapping->start, mapping->end};
     }
@@ -106,7 +106,7 @@ static gboolean replace_all(struct pmb_child *child, const GArray *mappings, uin
     gboolean done = pmb_tracee_init(&tracee, child, vdso.start, vdso.end - vdso.start);
     uint64_t replaced_to = 0;
     for (guint i = 0; done && i < mappings->len; i++) {
-        const struct mapping *mapping = &g_array_index(mappings, struct mapping, i);
+        const struct vma *mapping = &g_array_index(mappings, struct vma, i);
         struct span span = huge_span(mappings, i, page);
         if (!is_text(mapping) || span.start == span.end || span.start < replaced_to)
             continue;
@@ -122,7 +122,7 @@ static double share_that_fits(const GArray *mappings, uint64_t page)
 {
     uint64_t all = 0, fitting = 0;
     for (guint i = 0; i < mappings->len; i++) {
-        const struct mapping *mapping = &g_array_index(mappings, struct mapping, i);
+        const struct vma *mapping = &g_array_index(mappings, struct vma, i);
         if (is_text(mapping)) {
             struct span code = overlap(huge_span(mappings, i, page), mapping);
             all += mapping->end - mapping->start;
@@ -139,8 +139,8 @@ static gboolean verify(pid_t pid, const char *program, uint64_t wanted, GError *
         return FALSE;
     uint64_t got = 0;
     for (guint i = 0; i < mappings->len; i++)
-        if (g_array_index(mappings, struct mapping, i).executable)
-            got += g_array_index(mappings, struct mapping, i).huge_bytes;
+        if (g_array_index(mappings, struct vma, i).executable)
+            got += g_array_index(mappings, struct vma, i).huge_bytes;
     return got == wanted ||
            pmb_fail(error, PMB_ERROR_MEASURE,
                     "Linux gave huge pages to only %" PRIu64 " of %" PRIu64 " KiB; memory may be "

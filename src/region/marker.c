@@ -21,7 +21,7 @@ enum {
 };
 
 /* A region as one thread knows it. */
-struct entry {
+struct thread_region {
     struct pmb_slot *slot;
     struct pmb_reading *counters;       /* at the beginning of the open call, */
     uint64_t clocks[PMB_SLOT_COUNTERS]; /* like these */
@@ -34,7 +34,7 @@ struct thread {
     struct pmb_shm *shm; /* NULL until the thread's first region */
     uint32_t request, counter_count;
     uint64_t marks;
-    struct entry *slots; /* open addressing; at most half are taken */
+    struct thread_region *slots; /* open addressing; at most half are taken */
     size_t slot_count, taken;
     struct pmb_slot *blank; /* what each of its slots starts as */
     bool numbered;
@@ -57,7 +57,7 @@ static void forget_regions(struct thread *thread)
 {
     for (size_t i = 0; i < thread->slot_count; i++) {
         free(thread->slots[i].counters);
-        thread->slots[i] = (struct entry){0};
+        thread->slots[i] = (struct thread_region){0};
     }
     thread->taken = 0;
 }
@@ -119,10 +119,10 @@ static size_t hash(const char *name)
 }
 
 /* The slot that holds the name, or the empty one where it belongs. */
-static struct entry *slot_of(struct entry *slots, size_t count, const char *name)
+static struct thread_region *slot_of(struct thread_region *slots, size_t count, const char *name)
 {
     for (size_t i = hash(name);; i++) {
-        struct entry *slot = &slots[i & (count - 1)];
+        struct thread_region *slot = &slots[i & (count - 1)];
         if (!slot->slot || strcmp(slot->slot->name, name) == 0)
             return slot;
     }
@@ -131,7 +131,7 @@ static struct entry *slot_of(struct entry *slots, size_t count, const char *name
 static bool grow_table(void)
 {
     size_t count = self.slot_count ? 2 * self.slot_count : FIRST_SLOTS;
-    struct entry *slots = malloc(count * sizeof *slots);
+    struct thread_region *slots = malloc(count * sizeof *slots);
     if (!slots)
         return false;
     explicit_bzero(slots, count * sizeof *slots); /* takes its page faults now */
@@ -144,20 +144,20 @@ static bool grow_table(void)
     return true;
 }
 
-static struct entry *insert(struct pmb_slot *slot)
+static struct thread_region *insert(struct pmb_slot *slot)
 {
     if (2 * (self.taken + 1) > self.slot_count && !grow_table())
         return NULL;
     struct pmb_reading *counters = pmb_reading_new(self.counter_count);
     if (!counters)
         return NULL;
-    struct entry *entry = slot_of(self.slots, self.slot_count, slot->name);
-    *entry = (struct entry){.slot = slot, .counters = counters};
+    struct thread_region *entry = slot_of(self.slots, self.slot_count, slot->name);
+    *entry = (struct thread_region){.slot = slot, .counters = counters};
     self.taken++;
     return entry;
 }
 
-static __attribute__((noinline)) struct entry *add_entry(const char *name)
+static __attribute__((noinline)) struct thread_region *add_entry(const char *name)
 {
     size_t length = name ? strlen(name) : 0;
     if (length == 0 || length >= PMB_REGION_NAME_SIZE) {
@@ -165,7 +165,7 @@ static __attribute__((noinline)) struct entry *add_entry(const char *name)
         return NULL;
     }
     int saved = errno;
-    struct entry *entry = NULL;
+    struct thread_region *entry = NULL;
     struct pmb_slot *slot = pmb_shm_claim(self.shm);
     if (slot) {
         memcpy(slot, self.blank, pmb_slot_size(self.counter_count));
@@ -180,9 +180,9 @@ static __attribute__((noinline)) struct entry *add_entry(const char *name)
     return entry;
 }
 
-static struct entry *entry_of(const char *name)
+static struct thread_region *entry_of(const char *name)
 {
-    struct entry *entry = name ? slot_of(self.slots, self.slot_count, name) : NULL;
+    struct thread_region *entry = name ? slot_of(self.slots, self.slot_count, name) : NULL;
     return entry && entry->slot ? entry : add_entry(name);
 }
 
@@ -249,7 +249,7 @@ static inline bool active(void)
 /* Returns where the opening read of the counters is to go; NULL if none is due. */
 static __attribute__((noinline)) struct pmb_reading *open_call(const char *name)
 {
-    struct entry *entry = active() ? entry_of(name) : NULL;
+    struct thread_region *entry = active() ? entry_of(name) : NULL;
     if (!entry)
         return NULL;
     /* Entering it again reads the same clocks, so that every marker costs a region around it alike.
@@ -273,7 +273,7 @@ static __attribute__((noinline)) void close_call(const char *name)
     uint64_t clocks[PMB_SLOT_COUNTERS] = {[PMB_SLOT_TIME] = (uint64_t)pmb_now_ns()};
     read_slow_clocks(clocks);
     uint64_t marks = self.marks++;
-    struct entry *entry = entry_of(name);
+    struct thread_region *entry = entry_of(name);
     if (!entry)
         return;
     struct pmb_slot *slot = entry->slot;
@@ -285,11 +285,11 @@ static __attribute__((noinline)) void close_call(const char *name)
     slot->calls++;
     slot->inner_marks += marks - entry->marks;
     for (size_t i = 0; i < PMB_SLOT_COUNTERS; i++)
-        slot->figures[i].total += clocks[i] - entry->clocks[i];
+        slot->values[i].total += clocks[i] - entry->clocks[i];
     if (!pmb_readings_whole(entry->counters, self.counters))
         slot->flags |= PMB_SLOT_PARTIAL;
     for (size_t i = 0; i < self.counter_count; i++)
-        slot->figures[PMB_SLOT_COUNTERS + i].total +=
+        slot->values[PMB_SLOT_COUNTERS + i].total +=
             self.counters->values[i] - entry->counters->values[i];
 }
 
@@ -313,8 +313,8 @@ void pmb_region_mark(const char *name, enum pmb_edge edge)
  * median of each figure. */
 static void measure_markers(struct pmb_slot *outer, const char *inner)
 {
-    size_t figures = PMB_SLOT_COUNTERS + self.counter_count;
-    double samples[figures][CALIBRATIONS];
+    size_t count = PMB_SLOT_COUNTERS + self.counter_count;
+    double samples[count][CALIBRATIONS];
     const char *name = outer->name;
     for (size_t i = 0; i < CALIBRATIONS; i++) {
         if (inner) {
@@ -326,13 +326,13 @@ static void measure_markers(struct pmb_slot *outer, const char *inner)
             pmb_region_begin(name);
             pmb_region_end(name);
         }
-        for (size_t j = 0; j < figures; j++) {
-            samples[j][i] = (double)outer->figures[j].total;
-            outer->figures[j].total = 0;
+        for (size_t j = 0; j < count; j++) {
+            samples[j][i] = (double)outer->values[j].total;
+            outer->values[j].total = 0;
         }
     }
-    for (size_t j = 0; j < figures; j++)
-        outer->figures[j].total = (uint64_t)pmb_median(samples[j], CALIBRATIONS);
+    for (size_t j = 0; j < count; j++)
+        outer->values[j].total = (uint64_t)pmb_median(samples[j], CALIBRATIONS);
 }
 
 static struct pmb_slot *scratch_region(const char *name)
@@ -353,9 +353,9 @@ static void calibrate(void)
         measure_markers(around, empty->name);
         measure_markers(empty, NULL);
         for (size_t i = 0; i < PMB_SLOT_COUNTERS + self.counter_count; i++) {
-            uint64_t alone = empty->figures[i].total, both = around->figures[i].total;
-            self.blank->figures[i].empty = alone;
-            self.blank->figures[i].pair = both > alone ? both - alone : 0;
+            uint64_t alone = empty->values[i].total, both = around->values[i].total;
+            self.blank->values[i].empty = alone;
+            self.blank->values[i].pair = both > alone ? both - alone : 0;
         }
         self.blank->flags |= (around->flags | empty->flags) & PMB_SLOT_PARTIAL;
     } else {
@@ -368,7 +368,7 @@ static void calibrate(void)
 
 void pmb_region_work(const char *name, enum pmb_work unit, uint64_t amount)
 {
-    struct entry *entry = active() ? entry_of(name) : NULL;
+    struct thread_region *entry = active() ? entry_of(name) : NULL;
     if (!entry)
         return;
     struct pmb_slot *slot = entry->slot;

@@ -89,7 +89,7 @@ static bool open_session(const char *list, struct pmb_error *error)
     return true;
 }
 
-static bool fail_for_column(const struct pmb_measurand *measurand, struct pmb_error *error)
+static bool fail_for_measurand(const struct pmb_measurand *measurand, struct pmb_error *error)
 {
     return pmb_error_set(error, PMB_ERROR_MEASURE, "cannot count %s: %s",
                          measurand->counter.event->info.name, measurand->reason.message);
@@ -107,7 +107,7 @@ static bool all_counted(struct pmb_error *error)
                 best = measurand;
         }
         if (best && best->instrument == PMB_BY_NOTHING)
-            return fail_for_column(best, error);
+            return fail_for_measurand(best, error);
     }
     return true;
 }
@@ -160,7 +160,7 @@ static bool sum_region(const char *name, enum pmb_scope scope, struct pmb_sum *s
                                   scope == PMB_ALL_THREADS ? "" : " in this thread");
 }
 
-static double net_figure(const struct pmb_sum *sum, const struct pmb_measurand *measurand)
+static double net_value(const struct pmb_sum *sum, const struct pmb_measurand *measurand)
 {
     double overhead, total = pmb_sum_value(sum, measurand, &overhead);
     return total - overhead;
@@ -199,12 +199,12 @@ static bool read_event(const struct pmb_sum *sum, const char *typed, double *val
             (mode != PMB_MODE_ALL && mode != measurand->counter.mode))
             continue;
         if (measurand->instrument == PMB_BY_NOTHING)
-            return fail_for_column(measurand, error);
+            return fail_for_measurand(measurand, error);
         if (measurand->instrument != PMB_BY_CPU_CLOCK)
-            *value += net_figure(sum, measurand);
+            *value += net_value(sum, measurand);
         else if (mode == PMB_MODE_ALL &&
                  event->modes[PMB_MODE_USER] == event->modes[PMB_MODE_KERNEL])
-            *value = net_figure(sum, measurand);
+            *value = net_value(sum, measurand);
         else
             return pmb_error_set(error, PMB_ERROR_INPUT, "a region's CPU time has no modes");
         found++;
@@ -237,7 +237,7 @@ double pmb_region_read(const char *name, const char *event, enum pmb_scope scope
         if (strcasecmp(event, "calls") == 0)
             value = sum.calls;
         else if (strcasecmp(event, "time") == 0)
-            value = net_figure(&sum, NULL);
+            value = net_value(&sum, NULL);
         else if (!read_event(&sum, event, &value, &call.error))
             value = NAN;
     }

@@ -94,7 +94,7 @@ struct pmb_group *pmb_shm_open_group(const struct pmb_shm *shm)
 size_t pmb_slot_size(size_t counter_count)
 {
     const struct pmb_slot *slot = NULL;
-    return SEPARATE(sizeof *slot + (PMB_SLOT_COUNTERS + counter_count) * sizeof *slot->figures);
+    return SEPARATE(sizeof *slot + (PMB_SLOT_COUNTERS + counter_count) * sizeof *slot->values);
 }
 
 static size_t capacity(size_t counter_count)
@@ -102,7 +102,7 @@ static size_t capacity(size_t counter_count)
     return (PMB_SHM_SIZE - SEPARATE(sizeof(struct pmb_shm))) / pmb_slot_size(counter_count);
 }
 
-static struct pmb_slot *tally_at(const struct pmb_shm *shm, size_t counter_count, size_t index)
+static struct pmb_slot *slot_at(const struct pmb_shm *shm, size_t counter_count, size_t index)
 {
     return (void *)((char *)shm + SEPARATE(sizeof *shm) + index * pmb_slot_size(counter_count));
 }
@@ -112,7 +112,7 @@ struct pmb_slot *pmb_shm_claim(struct pmb_shm *shm)
     uint64_t index = atomic_fetch_add(&shm->slot_count, 1);
     if (index >= capacity(shm->counter_count))
         return NULL;
-    return tally_at(shm, shm->counter_count, index);
+    return slot_at(shm, shm->counter_count, index);
 }
 
 size_t pmb_shm_count(const struct pmb_shm *shm, size_t counter_count)
@@ -123,6 +123,6 @@ size_t pmb_shm_count(const struct pmb_shm *shm, size_t counter_count)
 
 const struct pmb_slot *pmb_shm_slot(const struct pmb_shm *shm, size_t counter_count, size_t index)
 {
-    const struct pmb_slot *slot = tally_at(shm, counter_count, index);
+    const struct pmb_slot *slot = slot_at(shm, counter_count, index);
     return slot->ready && slot->name[0] && !slot->name[PMB_REGION_NAME_SIZE - 1] ? slot : NULL;
 }

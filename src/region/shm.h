@@ -78,7 +78,7 @@ struct pmb_slot {
         uint64_t total;
         uint64_t empty; /* what an empty call reads */
         uint64_t pair;  /* what two markers add to a region around them */
-    } figures[];
+    } values[];
 };
 
 /* Maps the file, or fresh memory given -1. NULL with errno on failure. */

@@ -3,7 +3,7 @@
 #include "region/totals.h"
 
 #include "base/macros.h"
-#include "perf/cell.h"
+#include "perf/row_builder.h"
 #include "stats/median.h"
 
 #include <math.h>
@@ -27,22 +27,22 @@ static const struct pmb_reason shm_full = {
     "too-many-regions",
     "there was no room to record every region of every thread; use fewer names"};
 
-struct run {
+struct run_sum {
     size_t round, pass;
     struct pmb_sum sum;
 };
 
-struct cell {
+struct region_cell {
     const char *name;
     int64_t thread;
-    struct run *runs;
+    struct run_sum *runs;
     size_t run_count;
 };
 
 struct pmb_totals {
     const struct pmb_schedule *schedule;
     json_t *places; /* from a thread and a name to the cell's index */
-    struct cell *cells;
+    struct region_cell *cells;
     size_t cell_count;
     uint32_t trouble;
     int open_errno;
@@ -59,26 +59,26 @@ void pmb_sum_add(struct pmb_sum *sum, const struct pmb_slot *slot, size_t counte
     sum->calls += (double)slot->calls;
     sum->work += (double)slot->work;
     for (size_t i = 0; i < PMB_SLOT_COUNTERS + counter_count; i++) {
-        sum->totals[i] += (double)slot->figures[i].total;
-        sum->overheads[i] += (double)slot->calls * (double)slot->figures[i].empty +
-                             (double)slot->inner_marks * (double)slot->figures[i].pair / 2;
+        sum->totals[i] += (double)slot->values[i].total;
+        sum->overheads[i] += (double)slot->calls * (double)slot->values[i].empty +
+                             (double)slot->inner_marks * (double)slot->values[i].pair / 2;
     }
 }
 
-static double pick(const double *figures, const struct pmb_measurand *measurand)
+static double pick(const double *values, const struct pmb_measurand *measurand)
 {
     if (!measurand)
-        return figures[PMB_SLOT_TIME];
+        return values[PMB_SLOT_TIME];
     switch (measurand->instrument) {
     case PMB_BY_COUNTER:
-        return figures[PMB_SLOT_COUNTERS + measurand->position];
+        return values[PMB_SLOT_COUNTERS + measurand->position];
     case PMB_BY_CPU_CLOCK:
-        return figures[PMB_SLOT_CPU_TIME];
+        return values[PMB_SLOT_CPU_TIME];
     case PMB_BY_RUSAGE:
         return pmb_measurand_rusage(
-            measurand, &(struct rusage){.ru_minflt = (long)figures[PMB_SLOT_MINOR_FAULTS],
-                                        .ru_majflt = (long)figures[PMB_SLOT_MAJOR_FAULTS],
-                                        .ru_nvcsw = (long)figures[PMB_SLOT_SWITCHES]});
+            measurand, &(struct rusage){.ru_minflt = (long)values[PMB_SLOT_MINOR_FAULTS],
+                                        .ru_majflt = (long)values[PMB_SLOT_MAJOR_FAULTS],
+                                        .ru_nvcsw = (long)values[PMB_SLOT_SWITCHES]});
     default:
         return NAN;
     }
@@ -123,15 +123,16 @@ static void *with_room(void *items, size_t count, size_t size)
     return count & (count - 1) ? items : reallocarray(items, count ? 2 * count : 1, size);
 }
 
-static struct cell *find_cell(struct pmb_totals *totals, const char *name, int32_t thread)
+static struct region_cell *find_cell(struct pmb_totals *totals, const char *name, int32_t thread)
 {
-    struct cell cell = {.thread = thread < 0 ? PMB_NONE : thread};
+    struct region_cell cell = {.thread = thread < 0 ? PMB_NONE : thread};
     if (!pmb_record_set_text(&cell.name, name))
         return NULL;
     char key[PMB_REGION_NAME_SIZE + 16];
     snprintf(key, sizeof key, "%d %s", thread, cell.name);
     const json_t *place = json_object_get(totals->places, key);
-    struct cell *cells = place ? NULL : with_room(totals->cells, totals->cell_count, sizeof cell);
+    struct region_cell *cells =
+        place ? NULL : with_room(totals->cells, totals->cell_count, sizeof cell);
     if (cells)
         totals->cells = cells;
     if (cells && json_object_set_new_nocheck(totals->places, key,
@@ -143,16 +144,16 @@ static struct cell *find_cell(struct pmb_totals *totals, const char *name, int32
     return place ? &totals->cells[json_integer_value(place)] : NULL;
 }
 
-static struct pmb_sum *find_sum(struct cell *cell, size_t round, size_t pass)
+static struct pmb_sum *find_sum(struct region_cell *cell, size_t round, size_t pass)
 {
-    struct run *last = cell->run_count ? &cell->runs[cell->run_count - 1] : NULL;
+    struct run_sum *last = cell->run_count ? &cell->runs[cell->run_count - 1] : NULL;
     if (last && last->round == round && last->pass == pass)
         return &last->sum;
-    struct run *runs = with_room(cell->runs, cell->run_count, sizeof *runs);
+    struct run_sum *runs = with_room(cell->runs, cell->run_count, sizeof *runs);
     if (!runs)
         return NULL;
     cell->runs = runs;
-    runs[cell->run_count] = (struct run){.round = round, .pass = pass};
+    runs[cell->run_count] = (struct run_sum){.round = round, .pass = pass};
     return &runs[cell->run_count++].sum;
 }
 
@@ -169,7 +170,7 @@ bool pmb_totals_add(struct pmb_totals *totals, const struct pmb_shm *shm, size_t
             continue;
         const int32_t threads[] = {-1, slot->thread};
         for (size_t j = 0; j < (threads[1] < 0 ? 1U : 2U); j++) {
-            struct cell *cell = find_cell(totals, slot->name, threads[j]);
+            struct region_cell *cell = find_cell(totals, slot->name, threads[j]);
             struct pmb_sum *sum = cell ? find_sum(cell, round, pass) : NULL;
             if (!sum)
                 return false;
@@ -191,7 +192,7 @@ const char *pmb_totals_name(const struct pmb_totals *totals, size_t cell)
 
 /* What the rows of one cell share. */
 struct cell_rows {
-    const struct cell *cell;
+    const struct region_cell *cell;
     size_t rounds;
     uint32_t unit;
     double divisor;
@@ -205,11 +206,11 @@ static double work_of(const struct cell_rows *cell_rows, const struct pmb_sum *s
     return cell_rows->unit ? sum->work : sum->calls;
 }
 
-static void survey(struct cell_rows *cell_rows)
+static void check_runs(struct cell_rows *cell_rows)
 {
-    const struct cell *cell = cell_rows->cell;
+    const struct region_cell *cell = cell_rows->cell;
     bool called = false;
-    for (const struct run *run = cell->runs; run < cell->runs + cell->run_count; run++) {
+    for (const struct run_sum *run = cell->runs; run < cell->runs + cell->run_count; run++) {
         const struct pmb_sum *sum = &run->sum;
         called |= sum->calls > 0;
         cell_rows->stray_ends |= (sum->flags & PMB_SLOT_STRAY_END) != 0;
@@ -242,7 +243,7 @@ static bool fill(void *data, const struct pmb_measurand *measurand, struct pmb_r
     size_t pass = measurand && measurand->instrument == PMB_BY_COUNTER ? measurand->pass : 0;
     size_t count = 0;
     for (size_t i = 0; i < cell_rows->cell->run_count; i++) {
-        const struct run *run = &cell_rows->cell->runs[i];
+        const struct run_sum *run = &cell_rows->cell->runs[i];
         double work = work_of(cell_rows, &run->sum), overhead;
         if (run->pass != pass || run->round >= cell_rows->rounds || work == 0)
             continue;
@@ -265,7 +266,7 @@ static bool add_calls(const struct cell_rows *cell_rows, struct pmb_row row,
     if (cell_rows->spoiled)
         row.reason = *cell_rows->spoiled;
     for (size_t i = 0; !cell_rows->spoiled && i < cell_rows->cell->run_count; i++) {
-        const struct run *run = &cell_rows->cell->runs[i];
+        const struct run_sum *run = &cell_rows->cell->runs[i];
         if (run->pass == 0 && run->round < cell_rows->rounds)
             row.samples.items[run->round] = run->sum.calls;
     }
@@ -296,22 +297,23 @@ bool pmb_totals_add_rows(const struct pmb_totals *totals, size_t cell, size_t ro
     if (!samples)
         return false;
     cell_rows.overheads = samples + rounds;
-    survey(&cell_rows);
+    check_runs(&cell_rows);
     if (totals->trouble & PMB_SHM_FULL)
         cell_rows.spoiled = &shm_full;
 
-    const struct pmb_cell rows = {.schedule = totals->schedule,
-                                  .key = {.benchmark = cell_rows.cell->name,
-                                          .phase = "main",
-                                          .thread = cell_rows.cell->thread},
-                                  .per = unit_names[cell_rows.unit],
-                                  .divisor = cell_rows.divisor,
-                                  .samples = {samples, rounds},
-                                  .whole_cpu_time = true,
-                                  .whole_source = "clock",
-                                  .split_source = "clock"};
-    bool added = pmb_cell_add_rows(&rows, fill, &cell_rows, result) &&
-                 add_calls(&cell_rows, pmb_cell_row(&rows, "calls", "counted", "events"), result) &&
+    const struct pmb_row_builder builder = {.schedule = totals->schedule,
+                                            .key = {.benchmark = cell_rows.cell->name,
+                                                    .phase = "main",
+                                                    .thread = cell_rows.cell->thread},
+                                            .per = unit_names[cell_rows.unit],
+                                            .divisor = cell_rows.divisor,
+                                            .samples = {samples, rounds},
+                                            .whole_cpu_time = true,
+                                            .whole_source = "clock",
+                                            .split_source = "clock"};
+    bool added = pmb_row_builder_add(&builder, fill, &cell_rows, result) &&
+                 add_calls(&cell_rows, pmb_row_builder_row(&builder, "calls", "counted", "events"),
+                           result) &&
                  add_notes(&cell_rows, result);
     free(samples);
     return added;

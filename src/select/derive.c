@@ -8,12 +8,12 @@ struct operand {
     const struct pmb_row *rows[2];
 };
 
-struct cell {
+struct cell_inputs {
     const struct pmb_row *rows;
     size_t count;
 };
 
-static const struct pmb_row *find_row(const struct cell *cell, const char *event, int mode)
+static const struct pmb_row *find_row(const struct cell_inputs *cell, const char *event, int mode)
 {
     for (size_t i = 0; i < cell->count; i++)
         if ((int)cell->rows[i].key.mode == mode && g_str_equal(cell->rows[i].key.event, event))
@@ -21,7 +21,7 @@ static const struct pmb_row *find_row(const struct cell *cell, const char *event
     return NULL;
 }
 
-static gboolean is_simulated(const struct cell *cell, const char *event)
+static gboolean is_simulated(const struct cell_inputs *cell, const char *event)
 {
     for (size_t i = 0; i < cell->count; i++)
         if (g_str_equal(cell->rows[i].key.event, event))
@@ -39,7 +39,7 @@ static char *why_missing(const struct pmb_row *row, const char *event, int mode)
 }
 
 /* Returns what is lacking, or NULL. Halves add up only where they are counts. */
-static char *find_operand(const struct cell *cell, const struct pmb_metric_input *input,
+static char *find_operand(const struct cell_inputs *cell, const struct pmb_metric_input *input,
                           int row_mode, struct operand *operand)
 {
     int mode = input->mode == PMB_ANY_MODE ? row_mode : input->mode;
@@ -102,7 +102,7 @@ static int64_t shared_pass(const struct operand *operands, guint count)
 }
 
 /* A sum or a multiple of counts is a count per line like them; anything else is a ratio. */
-static void choose_unit(const struct pmb_metric *metric, const struct cell *cell,
+static void choose_unit(const struct pmb_metric *metric, const struct cell_inputs *cell,
                         struct pmb_row *row)
 {
     row->unit = "ratio";
@@ -123,7 +123,8 @@ static void choose_unit(const struct pmb_metric *metric, const struct cell *cell
 static void derive_row(const struct pmb_metric *metric, enum pmb_mode mode,
                        struct pmb_result *result, size_t first_row)
 {
-    const struct cell cell = {result->rows.items + first_row, result->rows.count - first_row};
+    const struct cell_inputs cell = {result->rows.items + first_row,
+                                     result->rows.count - first_row};
     struct pmb_row row = pmb_row_blank();
     row.key = cell.rows[0].key;
     row.key.event = metric->info.name;

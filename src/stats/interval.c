@@ -24,7 +24,7 @@ double pmb_relative(double old, double new)
 }
 
 /* Welford's update, which leaves exactly no spread among equal values. */
-static void add_figure(struct moments *sum, double value)
+static void add_value(struct moments *sum, double value)
 {
     if (isnan(value))
         return;
@@ -38,7 +38,7 @@ static struct moments moments_of(const double *values, size_t count, bool logari
 {
     struct moments sum = {.mean = NAN};
     for (size_t i = 0; i < count; i++)
-        add_figure(&sum, logarithms ? log(values[i]) : values[i]);
+        add_value(&sum, logarithms ? log(values[i]) : values[i]);
     return sum;
 }
 
@@ -113,7 +113,7 @@ struct pmb_interval pmb_paired_ratio_interval(const double *old, const double *n
     bool logarithms = positive(old, count) && positive(new, count);
     struct moments changes = {.mean = NAN};
     for (size_t i = 0; i < count; i++)
-        add_figure(&changes, logarithms ? log(new[i] / old[i]) : new[i] - old[i]);
+        add_value(&changes, logarithms ? log(new[i] / old[i]) : new[i] - old[i]);
     return as_ratio(around(changes.mean, variance_of_mean(changes), changes.count - 1, alpha),
                     moments_of(old, count, false).mean, logarithms);
 }

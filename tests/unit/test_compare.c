@@ -220,7 +220,7 @@ static void only_a_regression_ends_sampling_while_a_count_is_unclear(void **stat
     }
 }
 
-static void more_rows_need_more_evidence(void **state)
+static void more_rows_need_more_pairs(void **state)
 {
     (void)state;
     for (size_t rows = 1; rows <= MOST_ROWS; rows += MOST_ROWS - 1) {
@@ -301,7 +301,7 @@ int main(void)
         cmocka_unit_test(sampling_goes_on_until_rows_outside_the_gate_have_intervals),
         cmocka_unit_test(times_within_a_step_of_the_clock_get_no_verdict),
         cmocka_unit_test(only_a_regression_ends_sampling_while_a_count_is_unclear),
-        cmocka_unit_test(more_rows_need_more_evidence),
+        cmocka_unit_test(more_rows_need_more_pairs),
         cmocka_unit_test(fixed_pairs_decide_from_few),
         cmocka_unit_test(simulated_pairs_find_a_change_and_clear_a_copy),
         cmocka_unit_test(simulated_false_alarms_stay_within_their_share),

@@ -30,7 +30,7 @@ static void set_page(uint32_t index, uint16_t width, int64_t offset, uint64_t co
 static uint64_t value(uint64_t (*counter)(uint32_t))
 {
     uint64_t total = 0;
-    assert_true(pmb_page_read(&page, counter, &total, NULL));
+    assert_true(pmb_mmap_page_read(&page, counter, &total, NULL));
     return total;
 }
 
@@ -65,10 +65,10 @@ static void no_counter_is_read_without_an_index_or_the_capability(void **state)
     (void)state;
     uint64_t total = 42;
     set_page(0, 48, (1LL << 47) - 1, 0);
-    assert_false(pmb_page_read(&page, read_raw, &total, NULL));
+    assert_false(pmb_mmap_page_read(&page, read_raw, &total, NULL));
     page.index = 1;
     page.cap_user_rdpmc = 0;
-    assert_false(pmb_page_read(&page, read_raw, &total, NULL));
+    assert_false(pmb_mmap_page_read(&page, read_raw, &total, NULL));
     assert_int_equal(reads, 0);
     assert_int_equal(total, 42);
 }
@@ -101,7 +101,7 @@ static void losing_the_counter_during_a_read_gives_no_value(void **state)
     uint64_t total;
     set_page(1, 48, 100, 5);
     next_index = 0;
-    assert_false(pmb_page_read(&page, read_while_rescheduled, &total, NULL));
+    assert_false(pmb_mmap_page_read(&page, read_while_rescheduled, &total, NULL));
 }
 
 static void missed_time_comes_from_the_page(void **state)
@@ -111,7 +111,7 @@ static void missed_time_comes_from_the_page(void **state)
     set_page(1, 48, 0, 0);
     page.time_enabled = 900;
     page.time_running = 650;
-    assert_true(pmb_page_read(&page, read_raw, &total, &missed));
+    assert_true(pmb_mmap_page_read(&page, read_raw, &total, &missed));
     assert_int_equal(missed, 250);
 }
 

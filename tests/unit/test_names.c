@@ -227,10 +227,10 @@ static void choosing_events_leaves_the_callers_cpus_as_they_were(void **state)
     cpu_set_t before, after;
     assert_int_equal(sched_getaffinity(0, sizeof before, &before), 0);
     g_autoptr(PmbMachine) machine = pmb_machine_new(-1, NULL);
-    struct pmb_affinity_guard *visit = pmb_affinity_guard_new(machine->cpu, NULL);
+    struct pmb_affinity_guard *guard = pmb_affinity_guard_new(machine->cpu, NULL);
     sched_getaffinity(0, sizeof after, &after);
     assert_true(CPU_COUNT(&after) == 1 && CPU_ISSET(machine->cpu, &after));
-    pmb_affinity_guard_free(visit);
+    pmb_affinity_guard_free(guard);
     g_autoptr(PmbSelection) selection =
         pmb_selection_new(&(struct pmb_selection_request){.default_set = "basic"}, machine, NULL);
     assert_non_null(selection);

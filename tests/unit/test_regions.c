@@ -103,7 +103,7 @@ static void *call_many_names(void *unused)
     return unused;
 }
 
-static void threads_keep_their_own_tallies(void **state)
+static void threads_keep_their_own_slots(void **state)
 {
     (void)state;
     pthread_t threads[4];
@@ -150,8 +150,8 @@ static void add_run(struct pmb_totals *totals, const struct pmb_schedule *schedu
     pmb_shm_init(shm, schedule, 0);
     struct pmb_slot *slot = pmb_shm_claim(shm);
     *slot = (struct pmb_slot){"r", .ready = 1, .thread = -1, .calls = call_count, .flags = flags};
-    slot->figures[PMB_SLOT_COUNTERS].total = call_count * each;
-    slot->figures[PMB_SLOT_COUNTERS].empty = 5;
+    slot->values[PMB_SLOT_COUNTERS].total = call_count * each;
+    slot->values[PMB_SLOT_COUNTERS].empty = 5;
     shm->counter_count = UINT32_MAX; /* as a stray pointer in the program might leave it */
     assert_true(pmb_totals_add(totals, shm, round, 0));
     pmb_shm_unmap(shm);
@@ -190,7 +190,7 @@ int main(void)
         cmocka_unit_test_teardown(nothing_is_kept_until_it_is_opened, close_library),
         cmocka_unit_test_teardown(errors_name_the_cause_and_keep_errno, close_library),
         cmocka_unit_test_teardown(regions_recurse_and_overlap, close_library),
-        cmocka_unit_test_teardown(threads_keep_their_own_tallies, close_library),
+        cmocka_unit_test_teardown(threads_keep_their_own_slots, close_library),
         cmocka_unit_test_teardown(misuse_is_reported_in_the_result, close_library),
         cmocka_unit_test(partial_runs_are_dropped_and_unequal_ones_compare),
     };

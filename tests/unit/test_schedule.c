@@ -84,7 +84,7 @@ static void close_pass(struct region region)
     free(region.end);
 }
 
-static void assert_every_column_counts(void)
+static void assert_every_measurand_counts(void)
 {
     for (size_t i = 0; i < schedule->measurand_count; i++) {
         const struct pmb_measurand *measurand = &schedule->measurands[i];
@@ -108,7 +108,7 @@ static void more_events_than_counters_take_more_passes(void **state)
     add_page_faults();
     plan();
     assert_int_equal(schedule->pass_count, 5);
-    assert_every_column_counts();
+    assert_every_measurand_counts();
     for (size_t i = 0; i < schedule->measurand_count; i += 2)
         assert_int_equal(schedule->measurands[i].pass, schedule->measurands[i + 1].pass);
     assert_int_equal(result->header.notes.count, 0);
@@ -124,7 +124,7 @@ static void a_group_that_opens_but_never_runs_is_split(void **state)
         add(0);
         plan();
         assert_int_equal(schedule->pass_count, 2);
-        assert_every_column_counts();
+        assert_every_measurand_counts();
     }
 }
 
@@ -137,7 +137,7 @@ static void counter_constraints_are_found_by_trial(void **state)
         add(FAKE_LOW_FOUR)->modes[PMB_MODE_KERNEL] = false;
     plan();
     assert_int_equal(schedule->pass_count, 2);
-    assert_every_column_counts();
+    assert_every_measurand_counts();
 }
 
 static void any_mix_of_events_is_counted_whole(void **state)
@@ -153,7 +153,7 @@ static void any_mix_of_events_is_counted_whole(void **state)
             event->alone = g_rand_int_range(random, 0, 5) == 0;
         }
         plan();
-        assert_every_column_counts();
+        assert_every_measurand_counts();
     }
 }
 
@@ -243,7 +243,7 @@ static void halves_part_only_for_a_single_counter_and_it_is_noted(void **state)
     plan();
     assert_int_equal(schedule->pass_count, 2);
     assert_string_equal(result->header.notes.items[0].code, "modes-apart");
-    assert_every_column_counts();
+    assert_every_measurand_counts();
 }
 
 static void a_bundle_shares_a_pass(void **state)
@@ -290,7 +290,7 @@ static void topdown_metrics_are_led_by_slots_of_their_mode_and_never_mapped(void
     plan();
     assert_int_equal(schedule->pass_count, 2);
     assert_int_equal(schedule->passes[0].count, 3);
-    assert_every_column_counts();
+    assert_every_measurand_counts();
     assert_int_equal(fake_pmu.maps, 0);
 }
 

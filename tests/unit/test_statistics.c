@@ -92,7 +92,7 @@ static void fixed_intervals_agree_with_scipy(void **state)
                     1.15341821);
 }
 
-static void too_few_figures_bound_nothing(void **state)
+static void too_few_values_bound_nothing(void **state)
 {
     (void)state;
     const double lost[] = {NAN, 3, NAN};
@@ -199,7 +199,7 @@ int main(void)
         cmocka_unit_test(every_order_is_as_likely),
         cmocka_unit_test(student_agrees_with_scipy),
         cmocka_unit_test(fixed_intervals_agree_with_scipy),
-        cmocka_unit_test(too_few_figures_bound_nothing),
+        cmocka_unit_test(too_few_values_bound_nothing),
         cmocka_unit_test(ratios_from_zero_and_below_keep_their_direction),
         cmocka_unit_test(sequential_ranks_agree_with_scipy),
         cmocka_unit_test(looking_after_every_sample_keeps_the_coverage),

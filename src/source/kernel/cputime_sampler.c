@@ -51,7 +51,7 @@ void pmb_cputime_sampler_begin(struct pmb_cputime_sampler *sampler)
     pmb_ring_drain(&sampler->ring, NULL, NULL);
 }
 
-struct tally {
+struct counts {
     double user, all;
     size_t bytes;
     bool throttled;
@@ -59,26 +59,26 @@ struct tally {
 
 static void add_record(const struct perf_event_header *record, void *data)
 {
-    struct tally *tally = data;
-    tally->bytes += record->size;
-    tally->throttled |= record->type == PERF_RECORD_THROTTLE;
+    struct counts *counts = data;
+    counts->bytes += record->size;
+    counts->throttled |= record->type == PERF_RECORD_THROTTLE;
     if (record->type == PERF_RECORD_SAMPLE) {
-        tally->all++;
-        tally->user += (record->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_USER;
+        counts->all++;
+        counts->user += (record->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_USER;
     }
 }
 
 bool pmb_cputime_sampler_end(struct pmb_cputime_sampler *sampler, double cpu_ns, double *user_share)
 {
-    struct tally tally = {0};
-    pmb_ring_drain(&sampler->ring, add_record, &tally);
+    struct counts counts = {0};
+    pmb_ring_drain(&sampler->ring, add_record, &counts);
     /* Without the privilege, a tick that left no sample fell in the kernel. */
     if (!sampler->sees_kernel)
-        tally.all = fmax(tally.user, floor(cpu_ns / (double)sampler->period));
-    *user_share = tally.all >= FEWEST_SAMPLES ? tally.user / tally.all : NAN;
+        counts.all = fmax(counts.user, floor(cpu_ns / (double)sampler->period));
+    *user_share = counts.all >= FEWEST_SAMPLES ? counts.user / counts.all : NAN;
 
     /* The kernel reports a loss only once there is room again, so look for a full ring instead. */
-    if (!tally.throttled && tally.bytes + 64 < sampler->ring.size)
+    if (!counts.throttled && counts.bytes + 64 < sampler->ring.size)
         return true;
     uint64_t longer = sampler->period * SLOWDOWN;
     if (ioctl(sampler->fd, PERF_EVENT_IOC_PERIOD, &longer) == 0)

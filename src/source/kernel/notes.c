@@ -51,13 +51,13 @@ static void note_pages(const struct pmb_plan *plan, const GArray *measured_point
 static void note_samples(const struct pmb_plan *plan, const GArray *measured_points,
                          struct pmb_result *result)
 {
-    int64_t samples = 0, short_counts = 0, apart = 0;
+    int64_t samples = 0, short_counts = 0, no_overlap = 0;
     for (guint i = 0; i < measured_points->len; i++) {
         const struct pmb_point_stats *stats =
             g_array_index(measured_points, struct pmb_point_rows, i).stats;
         samples += stats->samples;
         short_counts += stats->short_counts;
-        apart += stats->apart;
+        no_overlap += stats->no_overlap;
     }
     if (short_counts)
         pmb_need_memory(pmb_messages_add(
@@ -66,12 +66,12 @@ static void note_samples(const struct pmb_plan *plan, const GArray *measured_poi
             "throughout even on a retry; stop other profilers%s",
             short_counts, samples,
             plan->threads > 1 ? ", and keep --threads to one kind of core" : ""));
-    if (apart)
+    if (no_overlap)
         pmb_need_memory(pmb_messages_add(&result->header.notes, "no-overlap", NULL,
                                          "%" PRId64 " of %" PRId64
                                          " samples are left out, as the threads did not run at the "
                                          "same time even on a retry; use an idle machine",
-                                         apart, samples));
+                                         no_overlap, samples));
 }
 
 static void note_default_size(const struct pmb_plan *plan, struct pmb_result *result)

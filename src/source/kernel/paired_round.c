@@ -13,14 +13,14 @@
 #include <unistd.h>
 
 enum {
-    SIDE_NS = 150000,  /* 0.2 ms with its warm-up: seldom preempted, even beside a busy loop */
-    TURN_NS = 3000000, /* CPU time after which a point and pass start no further pair */
-    LONG_TURN_NS = 20000000, /* the same, while there are under three pairs */
-    SAMPLING_STRETCH = 15,   /* a Warm side is this much longer in the sampling pass */
+    SIDE_NS = 150000,    /* 0.2 ms with its warm-up: seldom preempted, even beside a busy loop */
+    BUDGET_NS = 3000000, /* CPU time after which a point and pass start no further pair */
+    LONG_BUDGET_NS = 20000000, /* the same, while there are under three pairs */
+    SAMPLING_STRETCH = 15,     /* a Warm side is this much longer in the sampling pass */
 };
 
 /* One pass of one point, on both sides. */
-struct point_pass {
+struct paired_pass {
     struct pmb_paired_round *round;
     struct pmb_harness *harness;
     size_t points[2]; /* old, new */
@@ -28,14 +28,14 @@ struct point_pass {
     const struct pmb_point *mapped; /* whose buffers the harness holds, if they can be used again */
 };
 
-static const struct pmb_point *enter_side(const struct point_pass *at, size_t side)
+static const struct pmb_point *enter_side(const struct paired_pass *at, size_t side)
 {
     const struct pmb_sample_store *store = at->round->store;
     store->progress->step = at->points[side];
     return &store->plan->points[at->points[side]];
 }
 
-static struct pmb_point_stats *stats_of(const struct point_pass *at, size_t side)
+static struct pmb_point_stats *stats_of(const struct paired_pass *at, size_t side)
 {
     return &at->round->store->stats[at->points[side]];
 }
@@ -48,7 +48,7 @@ static gboolean same_buffers(const struct pmb_point *a, const struct pmb_point *
 
 /* Up to the start of `main`. Warm keeps its pages, whose cache colours then favour neither side,
  * and wipes what the other side left in them. Every other variant gets a fresh mapping. */
-static gboolean set_up(struct point_pass *at, const struct pmb_point *point, GError **error)
+static gboolean set_up(struct paired_pass *at, const struct pmb_point *point, GError **error)
 {
     gboolean warm = point->variant == PMB_WARM;
     if (!at->mapped || !same_buffers(at->mapped, point)) {
@@ -65,7 +65,7 @@ static gboolean set_up(struct point_pass *at, const struct pmb_point *point, GEr
 }
 
 /* The slower side sets the number of calls for both. */
-static gboolean calibrate(struct point_pass *at, GError **error)
+static gboolean calibrate(struct paired_pass *at, GError **error)
 {
     int64_t repeats = INT64_MAX;
     for (size_t side = 0; side < 2 && repeats > 0; side++) {
@@ -81,7 +81,7 @@ static gboolean calibrate(struct point_pass *at, GError **error)
 }
 
 /* Sampling needs each side to last, however much quicker one is than the other. */
-static int64_t calls_of(const struct point_pass *at, size_t side)
+static int64_t calls_of(const struct paired_pass *at, size_t side)
 {
     const struct pmb_sample_store *scratch = at->round->scratch;
     size_t index = at->points[side];
@@ -91,7 +91,7 @@ static int64_t calls_of(const struct point_pass *at, size_t side)
     return stats_of(at, side)->repeats;
 }
 
-static gboolean measure_side(struct point_pass *at, size_t side, size_t pair, GError **error)
+static gboolean measure_side(struct paired_pass *at, size_t side, size_t pair, GError **error)
 {
     const struct pmb_point *point = enter_side(at, side);
     struct pmb_point_stats *stats = stats_of(at, side);
@@ -111,7 +111,7 @@ static gboolean measure_side(struct point_pass *at, size_t side, size_t pair, GE
     stats->samples++;
     stats->disturbed += samples->disturbed;
     stats->short_counts += !pmb_samples_whole(samples, (size_t)point->threads);
-    stats->apart += !overlap;
+    stats->no_overlap += !overlap;
     if (pair == 0 && (point->pages == PMB_PAGES_THP || stats->samples == 1))
         stats->huge_share =
             fmin(stats->huge_share, pmb_buffer_huge_share(&at->harness->buffers[0]));
@@ -131,7 +131,7 @@ static int by_ratio(const void *left, const void *right)
 
 /* Empties the scratch series of one id, and keeps its middle pair as the round's. Each side's
  * own median would be noisier, since the two could come from different moments. */
-static void keep_middle_pair(const struct point_pass *at, int64_t thread, size_t id)
+static void keep_middle_pair(const struct paired_pass *at, int64_t thread, size_t id)
 {
     const struct pmb_paired_round *round = at->round;
     struct pair pairs[PMB_PAIRS_PER_ROUND];
@@ -159,10 +159,10 @@ static void keep_middle_pair(const struct point_pass *at, int64_t thread, size_t
 /* A worker's first side is often its slowest, and a median needs three to leave it out. */
 static gboolean room_for_more(size_t pairs, int64_t spent)
 {
-    return pairs < PMB_PAIRS_PER_ROUND && spent < (pairs < 3 ? LONG_TURN_NS : TURN_NS);
+    return pairs < PMB_PAIRS_PER_ROUND && spent < (pairs < 3 ? LONG_BUDGET_NS : BUDGET_NS);
 }
 
-static gboolean take_pass(struct point_pass *at, GError **error)
+static gboolean take_pass(struct paired_pass *at, GError **error)
 {
     int64_t threads = enter_side(at, 0)->threads;
     if (!pmb_thread_pool_use_pass(at->harness->pool, (size_t)threads, at->pass, error) ||
@@ -199,7 +199,7 @@ static void shift_addresses(struct pmb_random *random)
     }
 }
 
-static gboolean place_code(const struct point_pass *at, gboolean *placed, GError **error)
+static gboolean place_code(const struct paired_pass *at, gboolean *placed, GError **error)
 {
     size_t first = pmb_random_below(&at->round->random, 2);
     for (size_t i = 0; i < 2; i++) {
@@ -219,7 +219,7 @@ static G_GNUC_NO_INLINE gboolean measure_points(struct pmb_paired_round *round,
     size_t half = store->plan->count / 2;
     gboolean placed[64] = {FALSE}; /* by code offset */
     for (size_t i = 0; i < half; i++) {
-        struct point_pass at = {round, harness, .points = {i, half + i}};
+        struct paired_pass at = {round, harness, .points = {i, half + i}};
         gboolean *code = &placed[store->plan->points[i].code_offset];
         if (!*code && !place_code(&at, code, error))
             return FALSE;
@@ -232,7 +232,7 @@ static G_GNUC_NO_INLINE gboolean measure_points(struct pmb_paired_round *round,
 }
 
 gboolean pmb_paired_round_work(struct pmb_worker *worker, struct pmb_paired_round *round,
-                              GError **error)
+                               GError **error)
 {
     const struct pmb_sample_store *store = round->store;
     store->progress->step = 0;

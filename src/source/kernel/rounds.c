@@ -107,7 +107,7 @@ static gboolean take_pass(const struct point_pass *at, gboolean fresh, GError **
     stats->samples++;
     stats->disturbed += samples->disturbed;
     stats->short_counts += !whole;
-    stats->apart += !overlap;
+    stats->no_overlap += !overlap;
     check_pages(at);
     return TRUE;
 }
@@ -133,15 +133,16 @@ gboolean pmb_rounds_measure_overhead(const struct pmb_sample_store *store,
     return TRUE;
 }
 
-gboolean pmb_rounds_work(struct pmb_worker *worker, const struct pmb_sample_store *store, GError **error)
+gboolean pmb_rounds_work(struct pmb_worker *worker, const struct pmb_sample_store *store,
+                         GError **error)
 {
     const struct pmb_plan *plan = store->plan;
     struct point_pass at = {store, pmb_harness_new(worker, plan, store->measurands, error),
                             .round = SIZE_MAX};
     if (!at.harness)
         return FALSE;
-    for (struct pmb_progress *progress = store->progress;
-         progress->step < progress->end; progress->step++) {
+    for (struct pmb_progress *progress = store->progress; progress->step < progress->end;
+         progress->step++) {
         gboolean new_round = at.round != progress->step / plan->count;
         at.round = progress->step / plan->count;
         at.index = progress->step % plan->count;

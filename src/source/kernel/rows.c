@@ -1,14 +1,14 @@
 /* Turns a store's samples into a result's rows and states. */
 #include "source/kernel/rows.h"
 
-#include "perf/cell.h"
+#include "perf/row_builder.h"
 #include "stats/median.h"
 
 #include <math.h>
 #include <string.h>
 
 /* The rows of one phase of one point, for one thread or for all. */
-struct cell {
+struct phase_cell {
     const struct pmb_sample_store *store;
     struct pmb_result *result;
     size_t rounds;
@@ -19,7 +19,7 @@ struct cell {
     int64_t thread;
 };
 
-static void find_costs(const struct cell *cell)
+static void find_costs(const struct phase_cell *cell)
 {
     size_t count = cell->store->measurands->count;
     for (size_t id = 0; id < count; id++) {
@@ -32,10 +32,10 @@ static void find_costs(const struct cell *cell)
 }
 
 /* Why a figure that was to be measured would have no value. The row's default covers the rest. */
-static struct pmb_reason loss_reason(const struct cell *cell, const struct pmb_row *row)
+static struct pmb_reason loss_reason(const struct phase_cell *cell, const struct pmb_row *row)
 {
     const struct pmb_point_stats *stats = &cell->store->stats[cell->index];
-    if (stats->apart && cell->phase == PMB_PHASE_MAIN)
+    if (stats->no_overlap && cell->phase == PMB_PHASE_MAIN)
         return (struct pmb_reason){"no-overlap",
                                    "the threads never ran at the same time; use an idle machine, "
                                    "or a larger --size"};
@@ -51,7 +51,7 @@ static struct pmb_reason loss_reason(const struct cell *cell, const struct pmb_r
 }
 
 /* The simulator makes a number of calls of its own, once. */
-static void fill_simulated(const struct cell *cell, const struct pmb_event *event,
+static void fill_simulated(const struct phase_cell *cell, const struct pmb_event *event,
                            struct pmb_row *row)
 {
     struct pmb_simulated *simulated =
@@ -66,7 +66,7 @@ static void fill_simulated(const struct cell *cell, const struct pmb_event *even
 
 static bool fill(void *data, const struct pmb_measurand *measurand, struct pmb_row *row)
 {
-    const struct cell *cell = data;
+    const struct phase_cell *cell = data;
     const struct pmb_sample_store *store = cell->store;
     const struct pmb_measurands *measurands = store->measurands;
     const struct pmb_point_stats *stats = &store->stats[cell->index];
@@ -102,7 +102,7 @@ static bool fill(void *data, const struct pmb_measurand *measurand, struct pmb_r
     return true;
 }
 
-static void add_bandwidth(const struct cell *cell, struct pmb_row time, double bytes_per_line)
+static void add_bandwidth(const struct phase_cell *cell, struct pmb_row time, double bytes_per_line)
 {
     struct pmb_row row = time;
     row.key.event = "bandwidth";
@@ -123,12 +123,12 @@ static void add_bandwidth(const struct cell *cell, struct pmb_row time, double b
     pmb_need_memory(pmb_result_add_row(cell->result, &row));
 }
 
-static void add_cell(struct cell *cell)
+static void add_cell(struct phase_cell *cell)
 {
     const struct pmb_measurands *measurands = cell->store->measurands;
     const struct pmb_plan *plan = cell->store->plan;
     const struct pmb_point *point = &plan->points[cell->index];
-    const struct pmb_cell rows = {
+    const struct pmb_row_builder builder = {
         .schedule = measurands->schedule,
         .key = {point->kernel->name, point->params, pmb_variant_names[point->variant],
                 pmb_phase_names[cell->phase], .thread = cell->thread},
@@ -139,7 +139,7 @@ static void add_cell(struct cell *cell)
         .whole_source = "clock",
         .split_source = "sampled"};
     size_t first = cell->result->rows.count;
-    pmb_need_memory(pmb_cell_add_rows(&rows, fill, cell, cell->result));
+    pmb_need_memory(pmb_row_builder_add(&builder, fill, cell, cell->result));
     pmb_selection_derive(measurands->selection, cell->result, first);
     if (point->kernel->streams && cell->phase == PMB_PHASE_MAIN)
         add_bandwidth(cell, cell->result->rows.items[first],
@@ -177,7 +177,7 @@ GArray *pmb_rows_add(const struct pmb_sample_store *store, size_t rounds, struct
     GArray *measured_points = g_array_new(FALSE, FALSE, sizeof(struct pmb_point_rows));
     g_autofree double *scratch = g_new(double, rounds);
     g_autofree void *costs = g_new(double, PMB_OVERHEAD_KINDS * store->measurands->count);
-    struct cell cell = {store, result, rounds, costs, scratch, .index = 0};
+    struct phase_cell cell = {store, result, rounds, costs, scratch, .index = 0};
     find_costs(&cell);
 
     for (; cell.index < store->plan->count; cell.index++) {

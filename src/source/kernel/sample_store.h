@@ -16,7 +16,7 @@ struct pmb_point_stats {
     double zero_page_share_after;
     int64_t samples, disturbed;
     int64_t short_counts; /* samples lost as the counters did not run throughout */
-    int64_t apart;        /* samples lost as the threads did not overlap */
+    int64_t no_overlap;   /* samples lost as the threads did not overlap */
     int failure;          /* 1 + the index of its failure among the result's, or 0 */
     size_t first;         /* of its series */
 };

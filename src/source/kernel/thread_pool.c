@@ -13,7 +13,7 @@ enum {
     START_SKEW_NS = 5000
 };
 
-struct member {
+struct pool_thread {
     struct pmb_thread_pool *pool;
     size_t index, pass;
     struct pmb_meter *meter;
@@ -24,12 +24,12 @@ struct member {
 struct pmb_thread_pool {
     const struct pmb_machine *machine;
     const struct pmb_measurands *measurands;
-    struct member *members;
+    struct pool_thread *members;
     struct pmb_sample *samples;
     pmb_count_fn *count;
     sem_t done;
 
-    void (*job)(struct member *member);
+    void (*job)(struct pool_thread *member);
     size_t pass;
     const struct pmb_call *calls;
     gboolean counted;
@@ -44,7 +44,7 @@ static void wait_for(sem_t *semaphore)
 
 static void *serve(void *data)
 {
-    struct member *member = data;
+    struct pool_thread *member = data;
     pmb_worker_adopt_thread();
     for (;;) {
         wait_for(&member->go);
@@ -55,7 +55,7 @@ static void *serve(void *data)
 }
 
 static gboolean do_job(struct pmb_thread_pool *pool, size_t threads,
-                       void (*job)(struct member *member), GError **error)
+                       void (*job)(struct pool_thread *member), GError **error)
 {
     pool->job = job;
     for (size_t i = 1; i < threads; i++)
@@ -72,7 +72,7 @@ static gboolean do_job(struct pmb_thread_pool *pool, size_t threads,
     return TRUE;
 }
 
-static void pin_job(struct member *member)
+static void pin_job(struct pool_thread *member)
 {
     pmb_pin(g_array_index(member->pool->machine->cpus, int, member->index), &member->error);
 }
@@ -84,11 +84,11 @@ struct pmb_thread_pool *pmb_thread_pool_new(const struct pmb_machine *machine,
     struct pmb_thread_pool *pool = g_new0(struct pmb_thread_pool, 1);
     pool->machine = machine;
     pool->measurands = measurands;
-    pool->members = g_new(struct member, threads);
+    pool->members = g_new(struct pool_thread, threads);
     pool->samples = g_new0(struct pmb_sample, threads);
     sem_init(&pool->done, 0, 0);
     for (size_t i = 0; i < threads; i++) {
-        pool->members[i] = (struct member){.pool = pool, .index = i, .pass = PMB_NO_PASS};
+        pool->members[i] = (struct pool_thread){.pool = pool, .index = i, .pass = PMB_NO_PASS};
         pool->samples[i].values = g_new0(double, measurands->count);
         sem_init(&pool->members[i].go, 0, 0);
         pthread_t thread;
@@ -102,7 +102,7 @@ struct pmb_thread_pool *pmb_thread_pool_new(const struct pmb_machine *machine,
     return do_job(pool, threads, pin_job, error) ? pool : NULL;
 }
 
-static void pass_job(struct member *member)
+static void pass_job(struct pool_thread *member)
 {
     if (member->pass == member->pool->pass)
         return;
@@ -123,7 +123,7 @@ void pmb_thread_pool_count_with(struct pmb_thread_pool *pool, pmb_count_fn *coun
     pool->count = count;
 }
 
-static void call_job(struct member *member)
+static void call_job(struct pool_thread *member)
 {
     struct pmb_thread_pool *pool = member->pool;
     const struct pmb_call *call = &pool->calls[member->index];

@@ -32,8 +32,8 @@ struct run {
 struct pmb_schedule *pmb_program_schedule(const struct pmb_selection *selection,
                                           const struct pmb_machine *machine, GError **error)
 {
-    g_autoptr(PmbAffinityGuard) visit = pmb_affinity_guard_new(machine->cpu, error);
-    if (!visit)
+    g_autoptr(PmbAffinityGuard) guard = pmb_affinity_guard_new(machine->cpu, error);
+    if (!guard)
         return NULL;
     struct pmb_schedule *schedule = pmb_schedule_new(&selection->events, NULL);
     pmb_need_memory(schedule);
@@ -49,7 +49,7 @@ struct pmb_program *pmb_program_new(const struct pmb_program_plan *plan, const c
                                     .label = g_strdup(label),
                                     .argv = g_strdupv(argv),
                                     .huge_text = huge_text,
-                                    .figures = g_array_new(FALSE, FALSE, sizeof(double)),
+                                    .values = g_array_new(FALSE, FALSE, sizeof(double)),
                                     .totals = pmb_totals_new(plan->schedule),
                                     .huge_share = NAN};
     pmb_need_memory(program->totals);
@@ -61,7 +61,7 @@ void pmb_program_free(struct pmb_program *program)
     g_free(program->name);
     g_free(program->label);
     g_strfreev(program->argv);
-    g_array_unref(program->figures);
+    g_array_unref(program->values);
     pmb_totals_free(program->totals);
     g_free(program);
 }
@@ -98,7 +98,7 @@ static void run_clear(struct run *run)
 
 static gboolean open_shm(struct run *run, GError **error)
 {
-    run->shm_fd = memfd_create("ledger", MFD_CLOEXEC);
+    run->shm_fd = memfd_create("pmubench-regions", MFD_CLOEXEC);
     if (run->shm_fd < 0 || ftruncate(run->shm_fd, PMB_SHM_SIZE) < 0 ||
         !(run->shm = pmb_shm_map(run->shm_fd)))
         return pmb_fail(error, PMB_ERROR_MEASURE, "cannot make room for the program's regions: %s",
@@ -192,23 +192,23 @@ static gboolean read_counters(const struct run *run)
 static void record_whole(const struct run *run, const struct pmb_child_exit *outcome)
 {
     const struct pmb_schedule *schedule = run->program->plan->schedule;
-    double *figures = pmb_program_figures(run->program, run->program->rounds);
+    double *values = pmb_program_values(run->program, run->program->rounds);
     if (run->pass == 0) {
-        figures[PMB_PROGRAM_TIME] = outcome->elapsed;
-        figures[PMB_PROGRAM_CPU_TIME] = outcome->cpu_time;
-        figures[PMB_PROGRAM_USER_TIME] = outcome->cpu_time - outcome->kernel_time;
-        figures[PMB_PROGRAM_KERNEL_TIME] = outcome->kernel_time;
+        values[PMB_PROGRAM_TIME] = outcome->elapsed;
+        values[PMB_PROGRAM_CPU_TIME] = outcome->cpu_time;
+        values[PMB_PROGRAM_USER_TIME] = outcome->cpu_time - outcome->kernel_time;
+        values[PMB_PROGRAM_KERNEL_TIME] = outcome->kernel_time;
         if (outcome->usage.ru_maxrss)
-            figures[PMB_PROGRAM_PEAK_MEMORY] = (double)outcome->usage.ru_maxrss * 1024;
+            values[PMB_PROGRAM_PEAK_MEMORY] = (double)outcome->usage.ru_maxrss * 1024;
     }
     gboolean counted = run->group && read_counters(run);
     for (size_t i = 0; i < schedule->measurand_count; i++) {
         const struct pmb_measurand *measurand = &schedule->measurands[i];
         if (measurand->instrument == PMB_BY_RUSAGE && run->pass == 0)
-            figures[PMB_PROGRAM_FIGURES + i] = pmb_measurand_rusage(measurand, &outcome->usage);
+            values[PMB_PROGRAM_MEASURANDS + i] = pmb_measurand_rusage(measurand, &outcome->usage);
         else if (measurand->instrument == PMB_BY_COUNTER && measurand->pass == run->pass && counted)
-            figures[PMB_PROGRAM_FIGURES + i] = (double)(run->end->values[measurand->position] -
-                                                        run->begin->values[measurand->position]);
+            values[PMB_PROGRAM_MEASURANDS + i] = (double)(run->end->values[measurand->position] -
+                                                          run->begin->values[measurand->position]);
     }
 }
 
@@ -272,9 +272,9 @@ gboolean pmb_programs_round(struct pmb_program *const *programs, size_t count, s
     for (size_t i = 0; i < count; i++) {
         struct pmb_program *program = programs[i];
         size_t width = pmb_program_width(program);
-        g_array_set_size(program->figures, (program->rounds + 1) * width);
+        g_array_set_size(program->values, (program->rounds + 1) * width);
         for (size_t j = 0; j < width; j++)
-            pmb_program_figures(program, program->rounds)[j] = NAN;
+            pmb_program_values(program, program->rounds)[j] = NAN;
     }
     if (!run_passes(programs, count, COUNT_WHOLE, padding, error) ||
         (programs[0]->plan->regions && !run_passes(programs, count, COUNT_REGIONS, padding, error)))

@@ -1,5 +1,5 @@
 /* Turns a program's rounds into a result. */
-#include "perf/cell.h"
+#include "perf/row_builder.h"
 #include "process/hugetext.h"
 #include "source/program/program_internal.h"
 
@@ -15,16 +15,16 @@ static const struct pmb_reason few_ticks = {
     "Linux splits CPU time by timer ticks, and the program or its children end too soon "
     "for that; give it more work, count cycles, or sample it with pmubench layout"};
 
-static void copy_figure(const struct pmb_program *program, size_t figure, struct pmb_row *row)
+static void copy_samples(const struct pmb_program *program, size_t index, struct pmb_row *row)
 {
     for (size_t round = 0; round < program->rounds; round++)
-        row->samples.items[round] = pmb_program_figures(program, round)[figure];
+        row->samples.items[round] = pmb_program_values(program, round)[index];
 }
 
 static gboolean always_split(const struct pmb_program *program)
 {
     for (size_t round = 0; round < program->rounds; round++)
-        if (isnan(pmb_program_figures(program, round)[PMB_PROGRAM_KERNEL_TIME]))
+        if (isnan(pmb_program_values(program, round)[PMB_PROGRAM_KERNEL_TIME]))
             return FALSE;
     return TRUE;
 }
@@ -42,15 +42,16 @@ static bool fill(void *data, const struct pmb_measurand *measurand, struct pmb_r
         row->source = "rusage";
     }
     if (!measurand) {
-        copy_figure(program, plan->duet ? PMB_PROGRAM_CPU_TIME : PMB_PROGRAM_TIME, row);
+        copy_samples(program, plan->duet ? PMB_PROGRAM_CPU_TIME : PMB_PROGRAM_TIME, row);
     } else if (measurand->instrument == PMB_BY_CPU_CLOCK) {
-        copy_figure(program, cpu_times[row->key.mode], row);
+        copy_samples(program, cpu_times[row->key.mode], row);
         if (row->key.mode == PMB_MODE_ALL)
             return !plan->duet;
         row->reason = few_ticks;
     } else {
-        copy_figure(program, PMB_PROGRAM_FIGURES + (size_t)(measurand - plan->schedule->measurands),
-                    row);
+        copy_samples(program,
+                     PMB_PROGRAM_MEASURANDS + (size_t)(measurand - plan->schedule->measurands),
+                     row);
         if (!row->reason.code && plan->machine->target.hybrid && !plan->launch.pinned)
             row->reason = other_cores;
     }
@@ -61,7 +62,7 @@ static void add_whole(const struct pmb_program *program, struct pmb_result *resu
 {
     const struct pmb_program_plan *plan = program->plan;
     g_autofree double *samples = g_new(double, program->rounds);
-    const struct pmb_cell cell = {
+    const struct pmb_row_builder builder = {
         .schedule = plan->schedule,
         .key = {.benchmark = program->name, .phase = "main", .thread = PMB_NONE},
         .per = plan->per ? "item" : "run",
@@ -70,12 +71,12 @@ static void add_whole(const struct pmb_program *program, struct pmb_result *resu
         .whole_cpu_time = plan->whole_cpu_time || !always_split(program),
         .whole_source = "rusage",
         .split_source = "rusage"};
-    pmb_need_memory(pmb_cell_add_rows(&cell, fill, (void *)program, result));
-    struct pmb_row memory = pmb_cell_row(&cell, "peak-memory", "rusage", "bytes");
+    pmb_need_memory(pmb_row_builder_add(&builder, fill, (void *)program, result));
+    struct pmb_row memory = pmb_row_builder_row(&builder, "peak-memory", "rusage", "bytes");
     memory.per = "run";
     memory.divisor = 1;
     memory.reason = below_floor;
-    copy_figure(program, PMB_PROGRAM_PEAK_MEMORY, &memory);
+    copy_samples(program, PMB_PROGRAM_PEAK_MEMORY, &memory);
     pmb_need_memory(pmb_result_add_row(result, &memory));
     pmb_selection_derive(plan->selection, result, 0);
 }

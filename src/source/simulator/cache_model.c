@@ -4,15 +4,15 @@
 #include <stdlib.h>
 #include <string.h>
 
-struct part {
+struct model_part {
     uint64_t *entries; /* a tag plus 1, or 0 for none */
     uint64_t sets;
     uint32_t ways;
-    struct part *outer;
+    struct model_part *outer;
 };
 
 struct pmb_cache_model {
-    struct part parts[PMB_MODEL_PARTS];
+    struct model_part parts[PMB_MODEL_PARTS];
 };
 
 struct pmb_cache_model *pmb_cache_model_new(const struct pmb_shape shapes[PMB_MODEL_PARTS])
@@ -20,10 +20,10 @@ struct pmb_cache_model *pmb_cache_model_new(const struct pmb_shape shapes[PMB_MO
     struct pmb_cache_model *model = calloc(1, sizeof *model);
     if (!model)
         return NULL;
-    struct part *parts = model->parts;
+    struct model_part *parts = model->parts;
     for (int i = 0; i < PMB_MODEL_PARTS; i++) {
-        parts[i] = (struct part){calloc(shapes[i].entries, sizeof *parts->entries),
-                                 shapes[i].entries / shapes[i].ways, shapes[i].ways, NULL};
+        parts[i] = (struct model_part){calloc(shapes[i].entries, sizeof *parts->entries),
+                                       shapes[i].entries / shapes[i].ways, shapes[i].ways, NULL};
         if (!parts[i].entries) {
             pmb_cache_model_free(model);
             return NULL;
@@ -42,14 +42,14 @@ void pmb_cache_model_free(struct pmb_cache_model *model)
     free(model);
 }
 
-static uint64_t *set_of(const struct part *part, uint64_t tag)
+static uint64_t *set_of(const struct model_part *part, uint64_t tag)
 {
     uint64_t mask = part->sets - 1;
     return part->entries + (part->sets & mask ? tag % part->sets : tag & mask) * part->ways;
 }
 
 /* Moves the tag to the front of its set, and says whether it was there. */
-static bool touch(const struct part *part, uint64_t tag)
+static bool touch(const struct model_part *part, uint64_t tag)
 {
     uint64_t *way = set_of(part, tag), *end = way + part->ways;
     for (uint64_t carried = tag + 1; way < end; way++) {
@@ -66,7 +66,7 @@ unsigned pmb_cache_model_access(struct pmb_cache_model *model, enum pmb_cache_mo
                                 uint64_t tag)
 {
     unsigned misses = 0;
-    for (const struct part *level = &model->parts[part]; level && !touch(level, tag);
+    for (const struct model_part *level = &model->parts[part]; level && !touch(level, tag);
          level = level->outer)
         misses++;
     return misses;
@@ -74,7 +74,7 @@ unsigned pmb_cache_model_access(struct pmb_cache_model *model, enum pmb_cache_mo
 
 void pmb_cache_model_evict(struct pmb_cache_model *model, uint64_t line)
 {
-    for (const struct part *level = &model->parts[PMB_L1D]; level; level = level->outer) {
+    for (const struct model_part *level = &model->parts[PMB_L1D]; level; level = level->outer) {
         uint64_t *set = set_of(level, line);
         uint32_t kept = 0;
         for (uint32_t way = 0; way < level->ways; way++)
@@ -87,6 +87,6 @@ void pmb_cache_model_evict(struct pmb_cache_model *model, uint64_t line)
 
 void pmb_cache_model_empty_tlbs(struct pmb_cache_model *model)
 {
-    for (struct part *part = &model->parts[PMB_DTLB]; part <= &model->parts[PMB_STLB]; part++)
+    for (struct model_part *part = &model->parts[PMB_DTLB]; part <= &model->parts[PMB_STLB]; part++)
         memset(part->entries, 0, part->sets * part->ways * sizeof *part->entries);
 }

@@ -4,7 +4,7 @@
 struct pmb_mailbox pmb_mailbox;
 
 /* Aligned, so that its own address is on the bell instruction's page. */
-__attribute__((noinline, aligned(256))) void pmb_ring_at(const void *address)
+__attribute__((noinline, aligned(256))) void pmb_doorbell_ring_at(const void *address)
 {
 #if defined(__x86_64__)
     __asm__ volatile("mov %c1(%%rdi), %%eax"
@@ -24,5 +24,5 @@ __attribute__((noinline, aligned(256))) void pmb_ring_at(const void *address)
 void pmb_send_report(const struct pmb_guest_report *report)
 {
     pmb_mailbox.report = *report;
-    pmb_ring(PMB_DOORBELL_REPORT);
+    pmb_doorbell_ring(PMB_DOORBELL_REPORT);
 }

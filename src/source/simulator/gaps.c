@@ -38,7 +38,7 @@ const struct pmb_reason *pmb_point_beyond_model(const struct pmb_point *point)
 #define STORES (1U << PMB_SIM_STORES)
 
 static const struct {
-    uint32_t doubt;
+    uint32_t caveats;
     unsigned events[2]; /* by mode, a mask of enum pmb_sim_event */
     struct pmb_reason reason;
 } limits[] = {
@@ -78,7 +78,7 @@ const struct pmb_reason *pmb_count_beyond_model(uint32_t caveats, enum pmb_mode 
                                                 enum pmb_sim_event event)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(limits); i++)
-        if ((caveats & limits[i].doubt) && (limits[i].events[mode] >> event & 1))
+        if ((caveats & limits[i].caveats) && (limits[i].events[mode] >> event & 1))
             return &limits[i].reason;
     return NULL;
 }

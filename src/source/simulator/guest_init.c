@@ -28,11 +28,11 @@ static GBytes *receive_job(void)
     pmb_mailbox.magic = PMB_MAILBOX_MAGIC;
     while (!pmb_mailbox.length) {
         usleep(1);
-        pmb_ring_at((const void *)pmb_ring_at);
-        pmb_ring(PMB_DOORBELL_READ);
+        pmb_doorbell_ring_at((const void *)pmb_doorbell_ring_at);
+        pmb_doorbell_ring(PMB_DOORBELL_READ);
     }
     GByteArray *bytes = g_byte_array_new();
-    for (; pmb_mailbox.length > 0; pmb_ring(PMB_DOORBELL_READ))
+    for (; pmb_mailbox.length > 0; pmb_doorbell_ring(PMB_DOORBELL_READ))
         g_byte_array_append(bytes, pmb_mailbox.data, (guint)pmb_mailbox.length);
     return g_byte_array_free_to_bytes(bytes);
 }

@@ -34,9 +34,9 @@ void pmb_guest_set(const char *path, const char *value)
 
 static G_GNUC_NO_INLINE uint64_t count_region(const struct pmb_call *call)
 {
-    pmb_ring(PMB_DOORBELL_START);
+    pmb_doorbell_ring(PMB_DOORBELL_START);
     uint64_t clobbered = pmb_call_make(call);
-    pmb_ring(PMB_DOORBELL_STOP);
+    pmb_doorbell_ring(PMB_DOORBELL_STOP);
     return clobbered;
 }
 
@@ -53,7 +53,7 @@ static void count_call(const struct pmb_call *call, struct pmb_sample *sample)
     getrusage(RUSAGE_THREAD, &after);
     if (after.ru_nvcsw != before.ru_nvcsw)
         report.phases[phase].counts.caveats |= PMB_CAVEAT_WAITED;
-    pmb_ring(PMB_DOORBELL_BEAT);
+    pmb_doorbell_ring(PMB_DOORBELL_BEAT);
 }
 
 /* The guest's timers are as coarse as its tick, so a sleep ends just after one. A short phase then
@@ -78,7 +78,8 @@ static gboolean map_buffers(struct pmb_harness *harness, const struct pmb_point 
         pmb_guest_set("/proc/sys/vm/nr_hugepages", count);
     }
     wait_for_ticks(SETTLING_TICKS);
-    pmb_ring(point->pages == PMB_PAGES_SMALL ? PMB_DOORBELL_SMALL_PAGES : PMB_DOORBELL_HUGE_PAGES);
+    pmb_doorbell_ring(point->pages == PMB_PAGES_SMALL ? PMB_DOORBELL_SMALL_PAGES
+                                                      : PMB_DOORBELL_HUGE_PAGES);
     return pmb_harness_map(harness, point, error);
 }
 
@@ -86,10 +87,10 @@ static gboolean map_buffers(struct pmb_harness *harness, const struct pmb_point 
 static void evict_lines(char *begin, char *end, size_t stride, const struct pmb_args *more)
 {
     (void)more;
-    pmb_ring(PMB_DOORBELL_EVICT);
+    pmb_doorbell_ring(PMB_DOORBELL_EVICT);
     for (; begin < end; begin += stride)
         (void)*(volatile char *)begin;
-    pmb_ring(PMB_DOORBELL_EVICT);
+    pmb_doorbell_ring(PMB_DOORBELL_EVICT);
 }
 
 /* QEMU reads beyond some operands (see decode.c). The real run has checked for true overruns. */
@@ -110,13 +111,13 @@ static gboolean prepare(struct pmb_harness *harness, const struct pmb_point *poi
     gboolean built_in = point->kernel->summary != NULL;
     if (!built_in)
         let_reads_overrun(harness, point);
-    pmb_ring(PMB_DOORBELL_START);
+    pmb_doorbell_ring(PMB_DOORBELL_START);
     if (!pmb_harness_prepare(harness, point, error))
         return FALSE;
-    pmb_ring(PMB_DOORBELL_STOP);
+    pmb_doorbell_ring(PMB_DOORBELL_STOP);
     if (!built_in)
         *caveats |= pmb_mailbox.counts.caveats & ~PMB_CAVEAT_TWO_FAULTS;
-    pmb_ring(PMB_DOORBELL_BEAT);
+    pmb_doorbell_ring(PMB_DOORBELL_BEAT);
     return TRUE;
 }
 
@@ -164,11 +165,11 @@ static gboolean load(struct pmb_harness *harness, const struct pmb_point *point,
 {
     struct pmb_entry entry;
     errno = 0;
-    pmb_ring(PMB_DOORBELL_SMALL_PAGES);
-    pmb_ring(PMB_DOORBELL_START);
+    pmb_doorbell_ring(PMB_DOORBELL_SMALL_PAGES);
+    pmb_doorbell_ring(PMB_DOORBELL_START);
     if (!pmb_harness_load(harness, point, &entry, error))
         return FALSE;
-    pmb_ring(PMB_DOORBELL_STOP);
+    pmb_doorbell_ring(PMB_DOORBELL_STOP);
     *caveats |= (pmb_mailbox.counts.caveats & PMB_INSN_CPUID) | note_errno();
     return TRUE;
 }
@@ -194,8 +195,8 @@ gboolean pmb_guest_work(struct pmb_worker *worker, void *data, GError **error)
     const struct pmb_guest_job *job = data;
     /* No other task then runs inside a phase. */
     sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){.sched_priority = 1});
-    static const struct pmb_measurands no_figures;
-    struct pmb_harness *harness = pmb_harness_new(worker, &job->plan, &no_figures, error);
+    static const struct pmb_measurands no_measurands;
+    struct pmb_harness *harness = pmb_harness_new(worker, &job->plan, &no_measurands, error);
     if (!harness)
         return FALSE;
     pmb_thread_pool_count_with(harness->pool, count_call);

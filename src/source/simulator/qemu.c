@@ -109,7 +109,7 @@ static void set_up_child(void *data)
 static gboolean spawn(struct pmb_qemu *qemu, const char *const *arguments, const int *descriptors,
                       GError **error)
 {
-    static const int targets[] = {PMB_FD_CHANNEL, PMB_FD_IMAGE, PMB_FD_ORDERS};
+    static const int child_fds[] = {PMB_FD_CHANNEL, PMB_FD_IMAGE, PMB_FD_ORDERS};
     g_autoptr(GPtrArray) command = pmb_qemu_command(qemu->machine);
     for (; *arguments; arguments++)
         g_ptr_array_add(command, g_strdup(*arguments));
@@ -122,8 +122,8 @@ static gboolean spawn(struct pmb_qemu *qemu, const char *const *arguments, const
     g_autoptr(GError) cause = NULL;
     return g_spawn_async_with_pipes_and_fds(
                NULL, (const char *const *)command->pdata, NULL, G_SPAWN_DO_NOT_REAP_CHILD,
-               set_up_child, &setup, -1, qemu->log, qemu->log, descriptors, targets,
-               G_N_ELEMENTS(targets), &qemu->pid, NULL, NULL, NULL, &cause) ||
+               set_up_child, &setup, -1, qemu->log, qemu->log, descriptors, child_fds,
+               G_N_ELEMENTS(child_fds), &qemu->pid, NULL, NULL, NULL, &cause) ||
            pmb_fail(error, PMB_ERROR_MEASURE, "cannot start QEMU: %s", cause->message);
 }
 

@@ -17,7 +17,7 @@ enum {
 };
 
 /* One kernel's points, on their way through a guest. */
-struct batch {
+struct guest_batch {
     GPtrArray *points;
     guint done;
     const char *name;
@@ -57,7 +57,7 @@ static void give_up(const struct simulation *simulation, const struct pmb_point 
                     (struct pmb_simulated){NAN, 0, 1, reason};
 }
 
-static void take_point(const struct simulation *simulation, struct batch *batch,
+static void take_point(const struct simulation *simulation, struct guest_batch *batch,
                        const struct pmb_guest_report *report)
 {
     const struct pmb_point *point = batch->points->pdata[batch->done++];
@@ -142,7 +142,7 @@ static struct pmb_qemu *start_guest(struct simulation *simulation, GBytes *job, 
     return get_snapshot(simulation, FALSE, error) ? restore(simulation, job, error) : NULL;
 }
 
-static void give_up_rest(const struct simulation *simulation, struct batch *batch,
+static void give_up_rest(const struct simulation *simulation, struct guest_batch *batch,
                          struct pmb_reason reason)
 {
     while (batch->done < batch->points->len)
@@ -150,7 +150,7 @@ static void give_up_rest(const struct simulation *simulation, struct batch *batc
 }
 
 static gboolean take_reports(const struct simulation *simulation, const struct pmb_qemu *qemu,
-                             struct batch *batch, GError **error)
+                             struct guest_batch *batch, GError **error)
 {
     static const struct pmb_reason illegal = {
         "not-emulated", "the kernel has an instruction that QEMU's CPU lacks, such as one of "
@@ -176,7 +176,7 @@ static gboolean take_reports(const struct simulation *simulation, const struct p
 }
 
 /* Says where the guest did not do just what this machine did. */
-static void note_differences(const struct simulation *simulation, const struct batch *batch,
+static void note_differences(const struct simulation *simulation, const struct guest_batch *batch,
                              const char *function)
 {
     const struct pmb_kernel *kernel = ((const struct pmb_point *)batch->points->pdata[0])->kernel;
@@ -200,7 +200,7 @@ static void note_differences(const struct simulation *simulation, const struct b
             batch->name));
 }
 
-static gboolean run_guest(struct simulation *simulation, struct batch *batch, GError **error)
+static gboolean run_guest(struct simulation *simulation, struct guest_batch *batch, GError **error)
 {
     const struct pmb_plan *plan = simulation->store->plan;
     g_autoptr(PmbKernelFiles) files = pmb_kernel_files_new(plan, batch->points, error);
@@ -216,15 +216,15 @@ static gboolean run_guest(struct simulation *simulation, struct batch *batch, GE
     return TRUE;
 }
 
-static struct batch *current_batch(const struct simulation *simulation)
+static struct guest_batch *current_batch(const struct simulation *simulation)
 {
-    return &g_array_index(simulation->batches, struct batch, simulation->current);
+    return &g_array_index(simulation->batches, struct guest_batch, simulation->current);
 }
 
 static void tick(void *data)
 {
     const struct simulation *simulation = data;
-    const struct batch *batch = current_batch(simulation);
+    const struct guest_batch *batch = current_batch(simulation);
     pmb_experiment_tick(simulation->experiment,
                         (simulation->current + (double)batch->done / batch->points->len) /
                             simulation->batches->len);
@@ -250,7 +250,7 @@ static gboolean take_round(struct pmb_source *source, struct pmb_experiment *exp
 static gboolean drop_failed(struct pmb_source *source, const GError *cause)
 {
     struct simulation *simulation = (struct simulation *)source;
-    struct batch *batch = current_batch(simulation);
+    struct guest_batch *batch = current_batch(simulation);
     pmb_messages *failures = &simulation->result->header.failures;
     g_autofree char *where =
         pmb_point_describe(batch->points->pdata[batch->done], simulation->store->plan);
@@ -272,7 +272,7 @@ static void close_source(struct pmb_source *source)
 {
     struct simulation *simulation = (struct simulation *)source;
     for (guint i = 0; i < simulation->batches->len; i++)
-        g_ptr_array_unref(g_array_index(simulation->batches, struct batch, i).points);
+        g_ptr_array_unref(g_array_index(simulation->batches, struct guest_batch, i).points);
     g_array_unref(simulation->batches);
     g_clear_pointer(&simulation->snapshot, pmb_snapshot_file_free);
     g_clear_error(&simulation->no_boot);
@@ -289,7 +289,7 @@ static void choose_points(struct simulation *simulation)
 {
     const struct pmb_plan *plan = simulation->store->plan;
     const struct pmb_kernel *kernel = NULL;
-    struct batch batch = {0};
+    struct guest_batch batch = {0};
     for (struct pmb_point *point = plan->points; point < plan->points + plan->count; point++) {
         const struct pmb_reason *gap = pmb_point_beyond_model(point);
         give_up(simulation, point, gap ? *gap : interrupted);
@@ -297,7 +297,7 @@ static void choose_points(struct simulation *simulation)
             continue;
         if (point->kernel != kernel) {
             kernel = point->kernel;
-            batch = (struct batch){.points = g_ptr_array_new(), .name = kernel->name};
+            batch = (struct guest_batch){.points = g_ptr_array_new(), .name = kernel->name};
             g_array_append_val(simulation->batches, batch);
         }
         g_ptr_array_add(batch.points, point);
@@ -318,7 +318,7 @@ struct pmb_source *pmb_simulator_source_open(const struct pmb_simulator *simulat
         .store = real->store,
         .result = real->result,
         .machine = {simulator, real->store->plan->machine, .tick = tick, .tick_data = simulation},
-        .batches = g_array_new(FALSE, FALSE, sizeof(struct batch))};
+        .batches = g_array_new(FALSE, FALSE, sizeof(struct guest_batch))};
     pmb_need_memory(pmb_record_set_text(&info->engine, "QEMU") &&
                     pmb_record_set_text(&info->version, simulator->version));
     pmb_shapes_describe(simulator->setup.shapes, info);

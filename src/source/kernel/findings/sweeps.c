@@ -10,28 +10,29 @@
 #define OTHER_KNEE 1.5 /* and over a run of such steps elsewhere */
 #define SLOW_OFFSET 1.15
 
-struct step {
+struct sweep_step {
     const struct pmb_point *point;
     const struct pmb_row *time;
-    gboolean explained;     /* the step from here to the next mark */
-    const struct step *top; /* of the rise that starts here, if one does */
-    GString *caches;        /* that the rise crosses, or NULL */
+    gboolean explained;           /* the step from here to the next mark */
+    const struct sweep_step *top; /* of the rise that starts here, if one does */
+    GString *caches;              /* that the rise crosses, or NULL */
 };
 
 static int by_size_and_offset(const void *left, const void *right)
 {
-    const struct pmb_point *a = ((const struct step *)left)->point;
-    const struct pmb_point *b = ((const struct step *)right)->point;
+    const struct pmb_point *a = ((const struct sweep_step *)left)->point;
+    const struct pmb_point *b = ((const struct sweep_step *)right)->point;
     int64_t difference = a->size != b->size ? a->size - b->size : a->code_offset - b->code_offset;
     return (difference > 0) - (difference < 0);
 }
 
 static GArray *timed_steps(const struct pmb_findings *run, const GPtrArray *series)
 {
-    GArray *steps = g_array_new(FALSE, FALSE, sizeof(struct step));
+    GArray *steps = g_array_new(FALSE, FALSE, sizeof(struct sweep_step));
     for (guint i = 0; i < series->len; i++) {
         const struct pmb_point_rows *measured = series->pdata[i];
-        struct step step = {.point = measured->point, .time = pmb_findings_time(run, measured)};
+        struct sweep_step step = {.point = measured->point,
+                                  .time = pmb_findings_time(run, measured)};
         gboolean calm = measured->stats->disturbed * 2 <= measured->stats->samples;
         if (calm && step.time && step.time->samples.count >= 3)
             g_array_append_val(steps, step);
@@ -54,9 +55,9 @@ static gboolean is_slower(const struct pmb_row *time, double than, double factor
 static void find_cache_knee(const struct pmb_findings *run, const struct pmb_cache_info *cache,
                             gboolean last_level, GArray *steps)
 {
-    struct step *all = (struct step *)(void *)steps->data, *from = NULL, *to = NULL;
+    struct sweep_step *all = (struct sweep_step *)(void *)steps->data, *from = NULL, *to = NULL;
     double size = (double)cache->size * (double)(last_level ? 1 : all->point->threads);
-    for (struct step *step = all; step < all + steps->len; step++) {
+    for (struct sweep_step *step = all; step < all + steps->len; step++) {
         double footprint = pmb_findings_footprint(run, step->point);
         if (footprint <= size / 2 || (!from && footprint <= size))
             from = step;
@@ -66,7 +67,7 @@ static void find_cache_knee(const struct pmb_findings *run, const struct pmb_cac
     if (!from || !to || !is_slower(to->time, from->time->value, CACHE_KNEE))
         return;
     g_autofree char *name = pmb_cache_describe(cache);
-    for (struct step *step = from; step < to; step++)
+    for (struct sweep_step *step = from; step < to; step++)
         step->explained = TRUE;
     if (from->top) /* a coarse sweep takes two caches in one step */
         g_string_append_printf(from->caches, " and %s", name);
@@ -77,9 +78,9 @@ static void find_cache_knee(const struct pmb_findings *run, const struct pmb_cac
 
 static void find_other_knees(GArray *steps)
 {
-    struct step *all = (struct step *)(void *)steps->data;
+    struct sweep_step *all = (struct sweep_step *)(void *)steps->data;
     for (guint i = 0, found = 0; i < steps->len && found < 3; i++) {
-        struct step *from = &all[i];
+        struct sweep_step *from = &all[i];
         while (i + 1 < steps->len && !all[i].explained &&
                all[i + 1].time->value >= CACHE_KNEE * all[i].time->value)
             i++;
@@ -93,7 +94,7 @@ static void find_other_knees(GArray *steps)
 static void find_knees(const struct pmb_findings *run, GArray *steps)
 {
     const struct pmb_machine_info *machine = &run->result->header.machine;
-    const struct step *all = (struct step *)(void *)steps->data;
+    const struct sweep_step *all = (struct sweep_step *)(void *)steps->data;
     gboolean cached = FALSE, unexplained = FALSE;
     for (size_t i = 0; i < machine->caches.count; i++) {
         if (pmb_cache_serves(&machine->caches.items[i], all->point)) {
@@ -104,7 +105,7 @@ static void find_knees(const struct pmb_findings *run, GArray *steps)
     find_other_knees(steps);
 
     g_autoptr(GString) text = g_string_new(NULL);
-    for (const struct step *from = all; from < all + steps->len; from++) {
+    for (const struct sweep_step *from = all; from < all + steps->len; from++) {
         if (!from->top)
             continue;
         g_autoptr(GString) caches = from->caches;
@@ -126,7 +127,7 @@ static void find_knees(const struct pmb_findings *run, GArray *steps)
 
 static void find_slow_offsets(const struct pmb_findings *run, GArray *steps)
 {
-    const struct step *all = (struct step *)(void *)steps->data;
+    const struct sweep_step *all = (struct sweep_step *)(void *)steps->data;
     g_autofree double *times = g_new(double, steps->len);
     for (guint i = 0; i < steps->len; i++)
         times[i] = all[i].time->value;

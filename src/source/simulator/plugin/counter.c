@@ -28,8 +28,8 @@
 #define PAGE_FILLERS (PMB_INSN_REP | PMB_INSN_STREAMING_HINT)
 
 /* Instructions that the model does not follow. Linux's own few prefetches are let pass. */
-#define KERNEL_DOUBTS PMB_INSN_ZERO_LINE
-#define USER_DOUBTS                                                                                \
+#define KERNEL_CAVEATS PMB_INSN_ZERO_LINE
+#define USER_CAVEATS                                                                               \
     (PMB_INSN_PREFETCH | PMB_INSN_FLUSH | PMB_INSN_STREAMING_HINT | PMB_INSN_ZERO_LINE |           \
      PMB_INSN_CPUID)
 
@@ -62,7 +62,7 @@ static struct {
 
 /* Asking QEMU for a physical address is slow, so answers are kept. Those for user addresses hold
  * until Linux next runs. */
-static struct mapping {
+static struct translation {
     uint64_t page, epoch;
     uint64_t frame, first_line, tlb_tag;
 } mappings[MAPPINGS];
@@ -171,7 +171,7 @@ void pmb_count_user_stretch(unsigned cpu, void *data)
         positions[USER].accessor = 0;
         restarted.count = 0;
     }
-    count_stretch(USER, stretch, USER_DOUBTS);
+    count_stretch(USER, stretch, USER_CAVEATS);
 }
 
 /* Linux itself hardly ever faults, so only string instructions are looked after. */
@@ -183,44 +183,44 @@ void pmb_count_kernel_stretch(unsigned cpu, void *data)
         return;
     positions[KERNEL].accessor = 0;
     epochs[USER]++;
-    count_stretch(KERNEL, stretch, KERNEL_DOUBTS);
+    count_stretch(KERNEL, stretch, KERNEL_CAVEATS);
 }
 
-static __attribute__((noinline)) bool ask_for_mapping(struct mapping *mapping, uint32_t access,
+static __attribute__((noinline)) bool ask_for_mapping(struct translation *mapping, uint32_t access,
                                                       uint64_t address)
 {
     const struct qemu_plugin_hwaddr *place = qemu_plugin_get_hwaddr(access, address);
     if (!place || qemu_plugin_hwaddr_is_io(place))
         return false;
     uint64_t frame = qemu_plugin_hwaddr_phys_addr(place) >> PMB_PAGE_BITS;
-    *mapping =
-        (struct mapping){address >> PMB_PAGE_BITS, epochs[pmb_is_kernel_address(address)], frame,
-                         pmb_frames_number(frame) * LINES_PER_PAGE, tlb_tag(address, frame)};
+    *mapping = (struct translation){
+        address >> PMB_PAGE_BITS, epochs[pmb_is_kernel_address(address)], frame,
+        pmb_frames_number(frame) * LINES_PER_PAGE, tlb_tag(address, frame)};
     return true;
 }
 
 /* NULL for a device. */
-static INLINE struct mapping *mapping_of(uint32_t access, uint64_t address)
+static INLINE struct translation *mapping_of(uint32_t access, uint64_t address)
 {
     uint64_t page = address >> PMB_PAGE_BITS;
-    struct mapping *mapping = &mappings[page % MAPPINGS];
+    struct translation *mapping = &mappings[page % MAPPINGS];
     bool known = mapping->page == page && mapping->epoch == epochs[pmb_is_kernel_address(address)];
     return known || ask_for_mapping(mapping, access, address) ? mapping : NULL;
 }
 
 static void renumber_page(uint32_t access, uint64_t address)
 {
-    struct mapping *mapping = mapping_of(access, address);
+    struct translation *mapping = mapping_of(access, address);
     if (mapping) {
         pmb_frames_renumber(mapping->frame, pmb_counting.huge_user_pages);
         mapping->first_line = pmb_frames_number(mapping->frame) * LINES_PER_PAGE;
     }
 }
 
-static INLINE void visit_line(uint64_t *events, uint32_t access, uint64_t virtual_line, bool store,
-                              bool streaming)
+static INLINE void access_line(uint64_t *events, uint32_t access, uint64_t virtual_line, bool store,
+                               bool streaming)
 {
-    const struct mapping *mapping = mapping_of(access, virtual_line << PMB_LINE_BITS);
+    const struct translation *mapping = mapping_of(access, virtual_line << PMB_LINE_BITS);
     if (!mapping)
         return;
     if (mapping->tlb_tag != recent.data_tag)
@@ -291,7 +291,7 @@ static __attribute__((noinline)) void count_any_access(uint32_t access, uint64_t
     events[store ? PMB_SIM_STORES : PMB_SIM_LOADS] +=
         before == NO_LINE || (accessor & PMB_INSN_REP);
     for (uint64_t line = first + (first == before); line <= last; line++)
-        visit_line(events, access, line, store, accessor & PMB_INSN_STREAMING);
+        access_line(events, access, line, store, accessor & PMB_INSN_STREAMING);
     if (restarted.count > 1 && mode == USER && store && position->lines[0] == last &&
         !(accessor & PMB_INSN_REP) && is_accessing(USER, restarted.address))
         pmb_counting.counts.caveats |= PMB_CAVEAT_TWO_FAULTS;
@@ -315,7 +315,7 @@ void pmb_count_access(unsigned cpu, uint32_t access, uint64_t address, void *dat
             uint64_t *events = pmb_counting.counts.events[mode];
             position->lines[kind->store] = line;
             events[kind->store ? PMB_SIM_STORES : PMB_SIM_LOADS]++;
-            visit_line(events, access, line, kind->store, false);
+            access_line(events, access, line, kind->store, false);
             return;
         }
     }
