@@ -1,4 +1,4 @@
-/* Turns matches into a comparison, and says when sampling may stop. */
+/* Builds a comparison from matched rows, and says when sampling may stop. */
 #include "compare/compare.h"
 
 #include "compare/estimate.h"

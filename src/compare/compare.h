@@ -1,4 +1,4 @@
-/* Matched rows go in, verdicts come out. docs/compare.md gives the method. */
+/* Gives verdicts on matched rows. docs/compare.md explains the method. */
 #pragma once
 
 #include "compare/match.h"
@@ -11,7 +11,8 @@ enum pmb_design {
     PMB_DESIGN_UNPAIRED,    /* each side had runs of its own, whose samples share the run's drift */
 };
 
-/* Looking is valid after every pair, but takes time: this spaces the looks about 6% apart. */
+/* The stopping rule may be tested after every pair, but that takes time. This spaces the tests by
+ * about 6% of the pairs so far. */
 gboolean pmb_look_due(size_t pairs);
 
 /* The fewest pairs from which a gated time can have a verdict. */

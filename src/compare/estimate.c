@@ -1,4 +1,4 @@
-/* The ways to an interval: exact, paired, between runs, and with an allowance for drift. */
+/* Computes a ratio's interval: exact, paired, between runs, or with an allowance for drift. */
 #include "compare/estimate.h"
 
 #include "stats/median.h"
@@ -10,9 +10,9 @@
 #define DRIFT 0.25
 /* A count that nearly repeats drifts less: by this many times the width of its samples' range. */
 #define DRIFT_PER_SPREAD 20
-/* Runs of both sides together from which their own spread replaces the allowance. */
+/* With this many runs of both sides together, their own spread replaces the allowance. */
 #define ENOUGH_RUNS 6
-/* Samples a side below which nothing is known of their spread. */
+/* With fewer samples a side, nothing is known of their spread. */
 #define ENOUGH_COUNTS 2
 #define ENOUGH_TIMES 3
 #define ENOUGH_PAIRS_FOR_EXACT 3
@@ -76,7 +76,7 @@ static double sample_of(const struct pmb_row *row, size_t i)
     return isfinite(sample) ? floored(row, sample) : NAN;
 }
 
-/* Those that were not lost. A row that was stored without samples has only its value. */
+/* The samples that were not lost. A row that was stored without samples has only its value. */
 static void append_samples(GArray *samples, const struct pmb_row *row)
 {
     guint before = samples->len;

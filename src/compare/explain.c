@@ -1,4 +1,4 @@
-/* Words a comparison's findings. */
+/* Writes a comparison's findings. */
 #include "compare/explain.h"
 
 #include "compare/estimate.h"

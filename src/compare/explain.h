@@ -1,4 +1,4 @@
-/* A comparison's findings: which counters moved with the time, and what to do about doubt. */
+/* A comparison's findings: which counters moved with the time, and why rows are inconclusive. */
 #pragma once
 
 #include "util/failure.h"

@@ -1,4 +1,4 @@
-/* Brings together the rows of two sides that are figures of the same thing. */
+/* Matches the rows of two sides that have the same identity. */
 #pragma once
 
 #include "util/failure.h"

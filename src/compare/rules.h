@@ -21,7 +21,7 @@ gboolean pmb_rules_name(const struct pmb_rules *rules, const char *event);
 gboolean pmb_gate_matches(const char *entry, const struct pmb_key *key);
 
 /* Refuses a gate with an entry that chooses none of `events`, a list of names that ends with NULL.
- * A command that measures calls this first, so that a slip costs no time. */
+ * A command that measures calls this first, so that a typo fails early. */
 gboolean pmb_rules_check_gate(const struct pmb_rules *rules, const char *const *events,
                               GError **error);
 

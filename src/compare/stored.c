@@ -156,7 +156,7 @@ static gboolean check_gate(const GArray *matches, const struct pmb_rules *rules,
     return pmb_rules_check_gate(rules, events, error);
 }
 
-/* Misses of two models say nothing of the code. */
+/* Misses under two different cache models cannot be compared. */
 static gboolean check_models(const GPtrArray *const sides[2], const GArray *matches, GError **error)
 {
     gboolean compared = FALSE;
@@ -186,7 +186,7 @@ static gboolean check_models(const GPtrArray *const sides[2], const GArray *matc
                     (const char *)names->pdata[0], contrast);
 }
 
-/* The comparison's notes so far are those on what kept rows apart. */
+/* The comparison's notes so far are those on why rows did not match. */
 static void refuse_disjoint(const struct pmb_comparison *comparison, GError **error)
 {
     g_autoptr(GString) text = g_string_new("the two sides have no measured row in common");

@@ -1,4 +1,4 @@
-/* Says which part of their identity kept the rows of two stored sides apart. */
+/* Says which part of their identity kept the rows of two stored sides from matching. */
 #pragma once
 
 #include "util/failure.h"

@@ -51,8 +51,8 @@ static enum pmb_grade grade_of(double measured, double expected, double close)
     return ratio > close ? PMB_OVERCOUNTS : ratio < 1 / close ? PMB_UNDERCOUNTS : PMB_CLOSE;
 }
 
-/* Where an event's right answer is to be had. */
-struct question {
+/* The kernel that gives an event a known answer. */
+struct known_answer {
     size_t kernel;
     enum pmb_phase phase;
     double expected, close;
@@ -64,46 +64,47 @@ static gboolean is_generic(const struct pmb_event *event, int64_t type, uint32_t
     return event->info.type == type && (uint32_t)event->info.config == id;
 }
 
-static struct question question_for(const struct pmb_event *event, const struct pmb_event *fills,
-                                    const struct pmb_plan *plan)
+static struct known_answer answer_for(const struct pmb_event *event, const struct pmb_event *fills,
+                                      const struct pmb_plan *plan)
 {
     const struct pmb_machine_info *machine = &plan->machine->info;
     if (is_generic(event, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS) ||
         is_generic(event, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS_MIN))
-        return (struct question){STORE_LINE, PMB_PHASE_INIT,
-                                 (double)machine->line_size / (double)machine->page_size, CLOSE,
-                                 FALSE};
+        return (struct known_answer){STORE_LINE, PMB_PHASE_INIT,
+                                     (double)machine->line_size / (double)machine->page_size, CLOSE,
+                                     FALSE};
     if (fills && event->info.type == fills->info.type && event->info.config == fills->info.config)
-        return (struct question){CHASE, PMB_PHASE_MAIN, 1, ROUGHLY, FALSE};
+        return (struct known_answer){CHASE, PMB_PHASE_MAIN, 1, ROUGHLY, FALSE};
     size_t which = event->known == PMB_KNOWN_LOADS ? LOAD_LINE : STORE_LINE;
     const struct pmb_kernel *kernel = plan->request->kernels->pdata[which];
-    return (struct question){which, PMB_PHASE_MAIN,
-                             event->known ? kernel->known[event->known] : NAN,
-                             event->info.approximate ? ROUGHLY : CLOSE,
-                             is_generic(event, PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES)};
+    return (struct known_answer){which, PMB_PHASE_MAIN,
+                                 event->known ? kernel->known[event->known] : NAN,
+                                 event->info.approximate ? ROUGHLY : CLOSE,
+                                 is_generic(event, PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES)};
 }
 
 static const struct pmb_row *find_row(const struct pmb_result *result, const char *event,
-                                      const struct question *question)
+                                      const struct known_answer *answer)
 {
     for (size_t i = 0; i < result->rows.count; i++) {
         const struct pmb_key *key = &result->rows.items[i].key;
         if (key->mode != PMB_MODE_KERNEL && g_str_equal(key->event, event) &&
-            g_str_equal(key->benchmark, kernel_names[question->kernel]) &&
-            g_str_equal(key->phase, pmb_phase_names[question->phase]))
+            g_str_equal(key->benchmark, kernel_names[answer->kernel]) &&
+            g_str_equal(key->phase, pmb_phase_names[answer->phase]))
             return &result->rows.items[i];
     }
     return NULL;
 }
 
-static struct pmb_check check_event(const struct pmb_event *event, const struct question *question,
+static struct pmb_check check_event(const struct pmb_event *event,
+                                    const struct known_answer *answer,
                                     const struct pmb_result *result)
 {
-    const struct pmb_row *row = find_row(result, event->info.name, question);
+    const struct pmb_row *row = find_row(result, event->info.name, answer);
     struct pmb_check check = {.event = event->info.spec ? event->info.spec : event->info.name,
                               .row = event->info.name,
-                              .kernel = kernel_names[question->kernel],
-                              .expected = question->expected,
+                              .kernel = kernel_names[answer->kernel],
+                              .expected = answer->expected,
                               .measured = row ? row->value : NAN,
                               .least = NAN,
                               .most = NAN};
@@ -111,9 +112,9 @@ static struct pmb_check check_event(const struct pmb_event *event, const struct 
         check.least = fmin(check.least, pmb_row_sample(row, i));
         check.most = fmax(check.most, pmb_row_sample(row, i));
     }
-    check.grade = question->never_zero && check.measured == 0
+    check.grade = answer->never_zero && check.measured == 0
                       ? PMB_READS_ZERO
-                      : grade_of(check.measured, check.expected, question->close);
+                      : grade_of(check.measured, check.expected, answer->close);
     if (!row)
         check.reason = (struct pmb_reason){"not-counted", "it was not counted in user mode"};
     else if (row->reason.code)
@@ -136,9 +137,9 @@ static GArray *check_all(const pmb_events *events, struct pmb_names *names,
     g_array_set_clear_func(checks, clear_check);
     g_array_set_size(checks, (guint)events->count);
     for (size_t i = 0; i < events->count; i++) {
-        struct question question =
-            question_for(&events->items[i], fills && fills->info.config ? fills : NULL, plan);
-        struct pmb_check check = check_event(&events->items[i], &question, result);
+        struct known_answer answer =
+            answer_for(&events->items[i], fills && fills->info.config ? fills : NULL, plan);
+        struct pmb_check check = check_event(&events->items[i], &answer, result);
         pmb_need_memory(pmb_record_copy(&pmb_check_record,
                                         &g_array_index(checks, struct pmb_check, i), &check));
     }

@@ -269,7 +269,7 @@ static void spread(struct adrp_walk *walk, guint index, struct page page)
 }
 
 /* gcc reaches several variables from the address of the first, a "section anchor". An address that
- * is only the base of others says nothing itself. */
+ * is only the base of others is marked, so that it is not compared. */
 static void follow_anchors(struct adrp_walk *walk)
 {
     for (guint i = 0; i < walk->code->len; i++) {
@@ -292,7 +292,7 @@ void pmb_aarch64_join_pages(GArray *code)
     g_autofree guint8 *targeted = pmb_code_jump_targets(code);
     g_autoptr(GArray) cases = find_cases(code, targeted);
     bool threaded = pmb_code_reads_thread_pointer(code);
-    /* The first page to reach an instruction stays, so the sure paths come first. */
+    /* An instruction keeps the first page that reaches it, so guessed paths are followed last. */
     struct adrp_walk walk = {code, pending, seen, cases, .targeted = targeted};
     for (int pass = 0; pass < 1 + walk.held_back; pass++) {
         walk.guessing = pass > 0;

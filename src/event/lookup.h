@@ -9,7 +9,7 @@ enum pmb_lookup {
     PMB_REFUSED, /* its name, but unusable; the error says why */
 };
 
-/* An event in the making, with room for the texts that it points to. */
+/* An event being resolved, with room for the texts that it points to. */
 struct pmb_draft {
     struct pmb_event event;
     char name[PMB_NAME_LIMIT], spec[PMB_NAME_LIMIT];

@@ -41,7 +41,7 @@ struct pmb_resolver {
 /* pmb_events_resolve, with a choice of where names come from. */
 bool pmb_resolver_add(struct pmb_resolver *resolver, pmb_events *events, const char *list,
                       struct pmb_error *error);
-/* Visits every name that can be typed, in order of priority. Some come more than once. */
+/* Calls `visit` for each name that can be typed, in order of priority. Some come twice or more. */
 void pmb_resolver_each(const struct pmb_resolver *resolver, pmb_name_fn *visit, void *data);
 
 /* The name of libpfm's table of core events for the target; NULL if it has none. */

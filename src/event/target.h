@@ -13,7 +13,7 @@ enum pmb_vendor {
 };
 
 struct pmb_target {
-    const char *root; /* stands before /sys in every path; "" for this machine */
+    const char *root; /* a prefix for every /sys path; "" for this machine */
     int cpu;
     char cpu_id[48]; /* as in struct pmb_machine_info; "" if unknown */
     int revision;    /* of an Arm core: r1p2 is 0x12 */

@@ -110,5 +110,5 @@ void pmb_kernel_repeat(char *begin, char *end, size_t stride, const struct pmb_a
 /* "rbx, r12" */
 char *pmb_kernel_clobbered_names(uint64_t mask);
 
-/* The harness's own loops. `empty` only returns; `flush` evicts each line from every cache. */
+/* The harness's own loops. The first only returns; the second evicts each line from every cache. */
 pmb_kernel_fn pmb_kernel_empty, pmb_kernel_flush;

@@ -5,8 +5,9 @@
 
 /* Both link one slot in every `stride` bytes into a single cycle of pointers, in a scrambled order
  * that is the same on every run. The first slot is at `begin`; the word after it is a cursor, left
- * pointing at it. `link_lines` puts each slot at the start of its stride. `link_pages` spreads them
- * over a stride's lines, so that they do not all compete for one cache set. */
+ * pointing at it. pmb_setup_link_lines puts each slot at the start of its stride.
+ * pmb_setup_link_pages spreads them over a stride's lines, so that they do not all compete for one
+ * cache set. */
 pmb_kernel_fn pmb_setup_link_lines, pmb_setup_link_pages;
 
 /* Fills each source with doubles of 1.0. Zeros would let a core skip stores, and small integers are

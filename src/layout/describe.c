@@ -1,4 +1,4 @@
-/* Builds the layout document: its binaries, sections and costs. */
+/* Builds the layout document, starting with its binaries and sections. */
 #include "layout/describe.h"
 
 #include "layout/function_diff.h"

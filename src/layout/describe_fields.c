@@ -50,7 +50,8 @@ struct pmb_layout_change pmb_describe_change(const struct pmb_layout_cost *old,
         differences[i] = (new->samples.count ? new->samples.items[i] : 0) -
                          (old->samples.count ? old->samples.items[i] : 0);
     struct pmb_interval interval = pmb_mean_interval(differences, rounds, alpha);
-    /* Rounds can agree by chance on a few samples, yet what lies between those is unknown. */
+    /* Rounds with few samples can agree by chance, so the interval spans at least a period each
+     * way. */
     double margin = (double)(period - 1);
     if (interval.high - interval.estimate < margin)
         return (struct pmb_layout_change){interval.estimate, interval.estimate - margin,

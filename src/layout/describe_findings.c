@@ -1,4 +1,4 @@
-/* Draws a layout's findings from its figures. */
+/* Writes a layout's findings from its costs and changes. */
 #include "layout/describe.h"
 
 #include "stats/interval.h"
@@ -6,7 +6,7 @@
 #include <math.h>
 
 #define COLD_WARNING 0.05 /* of all samples */
-#define LEAST_CHANGE 0.01 /* of the old run's cost, for a function to be spoken of */
+#define LEAST_CHANGE 0.01 /* of the old run's cost, for a function to be mentioned */
 #define LEAST_PART 0.2    /* of the whole change, for a function to be blamed for it */
 #define MOST_NAMED 3
 

@@ -58,7 +58,7 @@ static double samples_of(const struct pmb_module *module, const struct pmb_pair 
     return samples;
 }
 
-/* The loop to speak of: the one with most samples, or without samples the shortest that touches
+/* The loop to report: the one with most samples, or without samples the shortest that touches
  * another number of lines. */
 static const struct pmb_loop_pair *loop_to_report(const struct pmb_module *module, GArray *loops,
                                                   double function_samples)

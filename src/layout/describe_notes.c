@@ -1,4 +1,4 @@
-/* Says what a layout lacks or leaves in doubt, and the remedy. */
+/* Writes a layout's notes: what is missing or unreliable, and the remedy. */
 #include "layout/describe.h"
 
 #define FEW_SAMPLES 200
@@ -83,7 +83,7 @@ static void note_samples(const struct pmb_layout_binary *binary, struct pmb_layo
              binary->path, SAMPLES_PER_LINE);
 }
 
-/* A virtual PMU may drop overflows without a word, and a thread's last events draw no sample. A
+/* A virtual PMU may drop overflows silently, and a thread's last events draw no sample. A
  * clock's count says nothing, as it takes in modes that were not sampled. */
 static void note_shortfall(const struct pmb_profiles *profiles, int side, struct pmb_layout *layout)
 {

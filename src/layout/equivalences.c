@@ -1,5 +1,5 @@
-/* Addresses that stand for something other than what lies there: the bounds of arrays, the linker's
- * own symbols, and the offsets of thread-local variables. */
+/* Recognizes references that differ between two builds although the code means the same: the bounds
+ * of arrays, the linker's own symbols, and the offsets of thread-local variables. */
 #include "layout/references.h"
 
 #include "elf/sorted.h"
@@ -81,7 +81,8 @@ static bool same_thread_local(const struct pmb_pair_scope *scope,
     return any_reference(scope, is_call_of, "__tls_get_addr");
 }
 
-/* The old one of two objects, if they are one and each address lies as far from its own. */
+/* The variable below or above the old address, if the new address is at the same distance from a
+ * variable of the same name; else NULL. */
 static const struct pmb_variable *common_neighbour(const struct pmb_pair_scope *scope,
                                                    const struct pmb_referent *referents, bool below)
 {
@@ -100,9 +101,9 @@ static const struct pmb_variable *common_neighbour(const struct pmb_pair_scope *
     return same ? found[PMB_OLD] : NULL;
 }
 
-/* A loop's bound or base may lie just outside its array, in whatever the linker put there. That is
- * believed only of addresses that lead to plainly different things, not to one whose contents
- * changed. */
+/* A loop's bound or base may lie just outside its array, in whatever the linker put there. This is
+ * assumed only where the addresses lead to different objects, and not to one constant whose
+ * contents changed. */
 static bool beside_same_array(const struct pmb_pair_scope *scope,
                               const struct pmb_referent *referents)
 {

@@ -30,7 +30,7 @@ static char *describe(const struct pmb_pair_scope *scope, int side,
                : g_strdup(referent.name);
 }
 
-/* The bytes of two long strings to leave out, so that the place where they part is shown. */
+/* The bytes of two long strings to leave out, so that their first difference is shown. */
 static size_t common_start(const struct pmb_pair_scope *scope,
                            const struct pmb_reference *references)
 {

@@ -1,5 +1,5 @@
-/* Pairs functions by name. Namesakes are told apart by the end of their source path, so that the
- * folder of the build does not matter, and then by their code. */
+/* Pairs functions by name. Those of one name are distinguished by the end of their source path,
+ * so that the folder of the build does not matter, and then by their code. */
 #include "layout/pairing.h"
 
 struct candidate {

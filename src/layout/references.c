@@ -160,7 +160,7 @@ static enum pmb_likeness compare_contents(const struct pmb_pair_scope *scope,
     return (enum pmb_likeness)GPOINTER_TO_INT(known);
 }
 
-/* Whether bytes that differ are distances to things that do not. */
+/* Whether the bytes differ only as relative offsets that lead to the same things. */
 static bool same_as_distances(const struct pmb_pair_scope *scope, const uint64_t *tables,
                               uint64_t size)
 {
@@ -223,7 +223,7 @@ static bool leads_somewhere(const struct pmb_pair_scope *scope, int side, uint64
            entry->address - table > 4 * index + 4;
 }
 
-/* Compares two tables of distances; false if they are none. */
+/* Compares two tables of distances; false if they are not such tables. */
 static bool compare_distances(const struct pmb_pair_scope *scope, const uint64_t *tables,
                               uint64_t size, enum pmb_likeness *likeness)
 {
@@ -256,8 +256,8 @@ static uint64_t common_size(const struct pmb_pair_scope *scope, const uint64_t *
     return size;
 }
 
-/* Whether what starts as a string is no table: all that follows it is padding, or strings that no
- * instruction refers to. A table's entries can look like short ones. */
+/* Whether a constant that starts as a string really is one, and not a table: all that follows it is
+ * padding, or strings that no instruction refers to. A table's entries can look like short ones. */
 static bool only_strings(const struct pmb_referents *side, uint64_t address, uint64_t size)
 {
     size_t length = strlen(pmb_referents_text(side, address));
@@ -357,7 +357,7 @@ static bool starts_string(const struct pmb_referents *side, const struct pmb_ref
 
 /* Only a non-PIE program holds addresses as plain numbers. One that has not changed is taken for
  * an address only where it names the very start of a function or a variable, or else a constant.
- * Tables are full of numbers that could, so there the constant must be a string. */
+ * Tables are full of numbers that look like addresses, so there the constant must be a string. */
 static bool are_addresses(const struct pmb_pair_scope *scope, const struct pmb_reference *numbers,
                           const struct pmb_referent *referents, bool in_table)
 {

@@ -28,7 +28,7 @@ bool pmb_share_name(GArray *old, uint64_t old_address, GArray *new, uint64_t new
 enum pmb_likeness pmb_references_compare(const struct pmb_pair_scope *scope,
                                          const struct pmb_reference *references,
                                          enum pmb_flow flow);
-/* Whether two that lead to different things have still only moved. */
+/* Whether two references that lead to different things still mean the same. */
 bool pmb_references_equivalent(const struct pmb_pair_scope *scope,
                                const struct pmb_reference *references);
 /* How they differ, for when they are not alike. */

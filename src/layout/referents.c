@@ -83,7 +83,8 @@ static struct pmb_reference skip_indirection(const struct pmb_referents *referen
     if (!g_str_has_prefix(section->name, ".got"))
         return reference;
     struct pmb_reference slot = pmb_referents_word(referents, reference.address);
-    /* What is no address there is a thread-local variable's offset, or an absent weak symbol. */
+    /* A GOT slot without an address holds a thread-local variable's offset, or an absent weak
+     * symbol. */
     if (!slot.import && !pmb_image_section_at(referents->binary->image, slot.address))
         return (struct pmb_reference){.import = "a GOT slot"};
     return slot;

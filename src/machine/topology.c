@@ -53,7 +53,7 @@ static int kind_of(hwloc_topology_t topology, int cpu)
     return pu ? hwloc_cpukinds_get_by_cpuset(topology, pu->cpuset, 0) : -1;
 }
 
-/* Among equals, the CPU that the scheduler chose, so that two runs at once keep apart. */
+/* Among equals, the CPU that the scheduler chose, so that two runs at once use different ones. */
 static int choose_cpu(hwloc_topology_t topology, hwloc_const_bitmap_t allowed)
 {
     int best = sched_getcpu();

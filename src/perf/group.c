@@ -221,7 +221,8 @@ static bool read_some_pages(const struct pmb_group *group, struct pmb_reading *s
     return true;
 }
 
-/* These two stand apart so that reads in user space need no stack frame, which would be counted. */
+/* These two are separate functions so that reads in user space need no stack frame, which would be
+ * counted. */
 static __attribute__((noinline)) void begin_by_syscall(struct pmb_group *group,
                                                        struct pmb_reading *snapshot)
 {

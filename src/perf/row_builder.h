@@ -24,6 +24,6 @@ typedef bool pmb_row_filler(void *data, const struct pmb_measurand *measurand, s
 bool pmb_row_builder_add(const struct pmb_row_builder *builder, pmb_row_filler *fill, void *data,
                          struct pmb_result *result);
 
-/* A row of the first pass, for a figure that the schedule does not have. Its samples are NaN. */
+/* A row of the first pass, for a quantity that is not in the schedule. Its samples are NaN. */
 struct pmb_row pmb_row_builder_row(const struct pmb_row_builder *builder, const char *event,
                                    const char *source, const char *unit);

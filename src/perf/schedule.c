@@ -10,7 +10,7 @@ enum {
     OPEN_PASSES = 4, /* how many of the latest passes are tried, which keeps the work linear */
 };
 
-/* Columns that are, or are to be, in one pass. */
+/* Measurands that are, or are to be, in one pass. */
 struct batch {
     struct pmb_measurand *measurands[PASS_LIMIT];
     size_t count; /* may exceed the limit; such a batch fits nowhere */
@@ -156,8 +156,8 @@ static void place_bundle(struct planner *planner, size_t first)
     }
 }
 
-/* The event that starts at measurand `first`. Its halves part only where one counter alone can take
- * it, as with ref-cycles. */
+/* The event that starts at measurand `first`. Its user and kernel modes go into separate passes
+ * only where just one counter can take it, as with ref-cycles. */
 static void place_event(struct planner *planner, size_t first)
 {
     struct pmb_schedule *schedule = planner->schedule;

@@ -11,7 +11,7 @@ enum pmb_instrument {
     PMB_BY_SIMULATOR,
 };
 
-/* One row to be: a mode of an event, and where its figure comes from. */
+/* One mode of an event, and the instrument that measures it. It becomes one row. */
 struct pmb_measurand {
     struct pmb_counter counter;
     enum pmb_instrument instrument;
@@ -30,7 +30,7 @@ struct pmb_schedule {
     size_t measurand_count;
     struct pmb_pass *passes; /* none when nothing can be counted */
     size_t pass_count;
-    size_t live_counters;   /* the most in a pass, where further ones would stand still */
+    size_t live_counters;   /* the most in a pass that really count */
     struct pmb_event slots; /* leads passes that hold top-down metrics */
 };
 

@@ -62,7 +62,7 @@ size_t pmb_group_live_counters(const struct pmb_backend *backend)
     for (size_t count = 1; count <= MOST_COUNTERS; count++) {
         counters[count - 1] = (struct pmb_counter){&cycles, PMB_MODE_USER};
         struct outcome outcome = run_empty_regions(counters, count, &options, 2);
-        /* A PMU that counts no cycles at all says nothing of its room. */
+        /* A PMU that counts no cycles at all does not show how many counters it has. */
         if (outcome.status != 0 || outcome.moved == 0)
             break;
         if (outcome.moved < count)

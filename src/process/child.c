@@ -1,4 +1,4 @@
-/* Starts commands, waits for them, and sees that nothing of them stays behind. */
+/* Starts commands, waits for them, and kills any processes that they leave behind. */
 #include "process/child.h"
 
 #include "base/clock.h"
@@ -84,7 +84,7 @@ static char *find_program(const char *name, GError **error)
 }
 
 /* What makes an exec of this file leave the process not dumpable; see PR_SET_DUMPABLE in prctl(2).
- * Linux then takes every perf event off it, and they read as a whole count of nothing. */
+ * Linux then takes every perf event off it, and they read as a valid count of 0. */
 static const char *privilege_of(const char *path)
 {
     struct stat file;
@@ -296,7 +296,7 @@ static gboolean end_group(pid_t group)
     return TRUE;
 }
 
-/* Kills every child that we have, and theirs as they fall to us. */
+/* Kills every child that we have, and theirs as they are reparented to us. */
 static void end_orphans(void)
 {
     g_autofree char *path = g_strdup_printf("/proc/self/task/%d/children", getpid());
@@ -394,7 +394,7 @@ static double own_cpu_time(pid_t pid)
     return clock_getcpuclockid(pid, &clock) == 0 ? (double)pmb_clock_ns(clock) : 0;
 }
 
-/* Linux splits a process's CPU time by the modes that its timer ticks fell in, and books one that
+/* Linux splits a process's CPU time by the modes that its timer ticks fell in, and counts one that
  * met no tick as all user time. So each child may put a tick's worth on the wrong side; there are
  * no more children than voluntary switches, since an exit is one. */
 static void split_cpu_time(struct pmb_child_exit *outcome, double own)

@@ -11,13 +11,12 @@
 
 /* All but `argv` may be left zero. */
 struct pmb_launch {
-    char *const *argv; /* argv[0] is looked up in $PATH unless it has a slash */
-    char *const *envp; /* NULL for our own environment */
-    const char *label; /* what errors call it; argv[0] if NULL */
-    const char *input; /* the file on its standard input; /dev/null if NULL */
-    gboolean
-        show_output; /* on our standard error; otherwise only a failure quotes its last words */
-    gboolean pinned; /* to `cpu` */
+    char *const *argv;    /* argv[0] is looked up in $PATH unless it has a slash */
+    char *const *envp;    /* NULL for our own environment */
+    const char *label;    /* what errors call it; argv[0] if NULL */
+    const char *input;    /* the file on its standard input; /dev/null if NULL */
+    gboolean show_output; /* on our standard error; otherwise only a failure quotes the end of it */
+    gboolean pinned;      /* to `cpu` */
     int cpu;
     double timeout;        /* seconds; 0 for none */
     gboolean may_fail;     /* an exit status other than 0 is no error, though a signal still is */

@@ -1,5 +1,5 @@
-/* Shrinks a forked child to less than the smallest ordinary program. Nothing depends on its
- * success but how small a peak can be told. */
+/* Shrinks a forked child to less than the smallest ordinary program. Best effort: if this fails,
+ * ru_maxrss starts higher and small peaks are lost. */
 #include "process/reset_maxrss.h"
 
 #include "base/macros.h"

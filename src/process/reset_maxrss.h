@@ -1,4 +1,4 @@
-/* Linux starts a program's peak memory at that of the process which exec'ed it. */
+/* Resets a child's peak memory, which the program that it execs would otherwise inherit. */
 #pragma once
 
 /* For a forked child that is about to exec: gives up the pages that it can do without, and resets

@@ -6,8 +6,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* A run that counts the whole program should see as little of this as can be, so the shm is
- * mapped only to measure. */
+/* The shared memory is mapped only when regions are to be measured, so that a count of the whole
+ * program includes as little of this as possible. */
 struct pmb_shm *pmb_host_attach(bool *hosted)
 {
     const char *path = secure_getenv(PMB_SHM_VARIABLE);

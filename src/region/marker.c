@@ -310,7 +310,7 @@ void pmb_region_mark(const char *name, enum pmb_edge edge)
 }
 
 /* Runs an empty region, or one around an empty region, as a program would. Its slot gets the
- * median of each figure. */
+ * median of each value. */
 static void measure_markers(struct pmb_slot *outer, const char *inner)
 {
     size_t count = PMB_SLOT_COUNTERS + self.counter_count;

@@ -1,9 +1,9 @@
-/* Lays out the shm, and carries a pass's counters through it. */
+/* Lays out the regions' shared memory, and passes the counters to open through it. */
 #include "region/shm.h"
 
 #include <sys/mman.h>
 
-/* Tallies of different threads keep out of each other's cache lines, and of their prefetched
+/* Slots of different threads keep out of each other's cache lines, and of their prefetched
  * neighbours. */
 #define SEPARATE(size) (((size) + 127) / 128 * 128)
 

@@ -1,4 +1,4 @@
-/* The shm: shared memory that says what regions are to count, and in which every thread and
+/* The shared memory (shm) that says what regions are to count, and in which every thread and
  * process of a program keeps its totals. Nothing has to be written at exit, so _exit, exec and
  * threads that are still running lose nothing.
  *
@@ -18,7 +18,7 @@
 #define PMB_SHM_COUNTERS 65
 #define PMB_REGION_NAME_SIZE 128
 
-/* A region's figures: these, and then the counters. */
+/* A slot's values: these, and then the counters. */
 enum pmb_slot_value {
     PMB_SLOT_TIME,
     PMB_SLOT_CPU_TIME,

@@ -1,4 +1,4 @@
-/* Gathers the shms of a program's runs, and turns each region into rows. */
+/* Adds up the shared memory of a program's runs, and turns each region into rows. */
 #pragma once
 
 #include "region/shm.h"

@@ -1,4 +1,4 @@
-/* The header that all documents share, and their life: made, read, written and freed. */
+/* Makes, reads, writes and frees documents, and defines the header that they share. */
 #include "result/document.h"
 
 #include "result/jsonfile.h"

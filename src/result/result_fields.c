@@ -1,4 +1,4 @@
-/* The keys of a result file, outside its rows. docs/result.schema.json says the same to others. */
+/* The keys of a result file, outside its rows. docs/result.schema.json is the published form. */
 #include "result/result.h"
 
 static const struct pmb_field model_fields[] = {

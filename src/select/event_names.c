@@ -29,7 +29,8 @@ struct pmb_event pmb_names_row_event(const struct pmb_names *names, const struct
     return event;
 }
 
-/* Under its portable name, and under the vendor's, of which it is no mere equivalent. */
+/* Adds the event under its portable name and under the vendor's. The second is never marked
+ * approximate. */
 static void index_row(struct pmb_names *names, const struct pmb_set_row *row)
 {
     const struct pmb_set_case *chosen = pmb_set_row_case(row, names->model);

@@ -6,7 +6,7 @@
 #include "select/event_names.h"
 
 enum pmb_simulating {
-    PMB_SIMULATE_NEVER, /* the command cannot, so naming a simulated event is an error */
+    PMB_SIMULATE_NEVER, /* the subcommand cannot, so naming a simulated event is an error */
     PMB_SIMULATE_NAMED, /* a set's simulated events are left out */
     PMB_SIMULATE_SETS,  /* --simulate */
 };

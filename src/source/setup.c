@@ -1,5 +1,5 @@
-/* The machine, the events, and the check that every measurement starts with: a virtual PMU can claim
- * to run all the time, and count almost nothing. */
+/* Finds the machine and the events, and checks the PMU before every measurement: a virtual one can
+ * claim to run all the time, and count almost nothing. */
 #include "source/setup.h"
 
 #include "event/resolve.h"

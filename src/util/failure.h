@@ -14,7 +14,7 @@ G_GNUC_PRINTF(3, 4)
 gboolean pmb_fail(GError **error, enum pmb_error_kind kind, const char *format, ...);
 gboolean pmb_fail_with(GError **error, const struct pmb_error *cause);
 
-/* Aborts, as GLib's allocators do, when a core function that can only run out of memory has. */
+/* Aborts, as GLib's allocators do, if a function of the GLib-free code ran out of memory. */
 static inline void pmb_need_memory(bool allocated)
 {
     if (!allocated)

@@ -1,4 +1,4 @@
-/* libpmubench through its public header, and the rows that shms turn into. */
+/* libpmubench through its public header, and the rows made from its shared memory. */
 #include "region/totals.h"
 
 #include <errno.h>

@@ -12,7 +12,7 @@ struct pmb_measurands {
     const struct pmb_selection *selection;
     const struct pmb_backend *backend;
     struct pmb_schedule *schedule;
-    size_t count;         /* of ids: 1 + i is the schedule's measurand i */
+    size_t count;         /* id 0 is the time, and 1 + i the schedule's measurand i */
     size_t passes;        /* the schedule's, or one without counters; then any sampling pass */
     size_t sampling_pass; /* for cpu-time, or PMB_NO_PASS */
     GArray **in_pass;     /* for each pass, its ids as size_t */

@@ -16,7 +16,7 @@ struct pmb_call {
 uint64_t pmb_call_make(const struct pmb_call *call);
 
 struct pmb_sample {
-    double *values;     /* by id; only those of the pass are set, NaN where one has no value */
+    double *values; /* by measurand; only those of the pass are set, NaN where one has no value */
     int64_t start, end; /* CLOCK_MONOTONIC */
     gboolean whole;     /* the instruments ran throughout; otherwise try again */
     gboolean disturbed; /* the thread was off its CPU for over a tenth of the time */

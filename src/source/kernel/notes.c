@@ -89,7 +89,7 @@ static void note_default_size(const struct pmb_plan *plan, struct pmb_result *re
                                      cache, last >> 18));
 }
 
-/* A sweep of one would look like stats that it makes no difference. */
+/* Sweeping a --param that the kernel ignores would wrongly suggest that it makes no difference. */
 static void note_params(const struct pmb_request *request, struct pmb_result *result)
 {
     for (guint i = 0; i < request->kernels->len; i++) {

@@ -1,4 +1,4 @@
-/* The cost of an empty region, for each figure. */
+/* The cost of an empty region, for each measurand. */
 #include "source/kernel/overhead.h"
 
 #include "kernel/kernel.h"
@@ -35,7 +35,8 @@ void pmb_overhead_measure(struct pmb_thread_pool *pool, const struct pmb_measura
 }
 
 /* Retired operations add up, so the loop of calls is taken out of those exactly. Its time and
- * cycles overlap with the kernel's, and subtracting them would flatter the kernel. */
+ * cycles overlap with the kernel's, and subtracting them would make the kernel look faster than it
+ * is. */
 double pmb_overhead_of(const struct pmb_measurands *measurands, size_t id,
                        const double costs[PMB_OVERHEAD_KINDS], int64_t repeats)
 {

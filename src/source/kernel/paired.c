@@ -9,7 +9,7 @@
 
 #define SAMPLE_LIMIT 4000000 /* kept in all, where time and not a number of rounds ends the run */
 #define QUICKEST_ROUND 0.002 /* seconds for each pair of points */
-#define FEWEST_ROUNDS 32     /* that there is room for: enough for any number of rows */
+#define FEWEST_ROUNDS 32     /* the store holds at least these: enough for a verdict */
 
 struct paired_source {
     struct pmb_source source;
@@ -80,7 +80,7 @@ static gboolean take_round(struct pmb_source *source, struct pmb_experiment *exp
     return FALSE;
 }
 
-/* The notes speak of both sides at once, so the rows are made together and parted afterwards. */
+/* The notes speak of both sides at once, so the rows are made together and split afterwards. */
 static GPtrArray *results(struct pmb_source *source, G_GNUC_UNUSED GError **error)
 {
     const struct pmb_sample_store *store = ((struct paired_source *)source)->round.store;
@@ -133,7 +133,7 @@ struct pmb_source *pmb_paired_source_open(const struct pmb_job *job, const struc
     if (!scratch)
         return NULL;
     const struct pmb_selection_request *asked = &job->selection;
-    /* The default set's sampled rows would double the time, and are too coarse to judge. */
+    /* The default set's sampled rows would double the time, and are too coarse for a verdict. */
     gboolean splits_cpu_time =
         asked->events || asked->sets || asked->metrics || pmb_rules_name(&job->rules, "cpu-time");
     struct paired_source *self = g_new(struct paired_source, 1);

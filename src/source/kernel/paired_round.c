@@ -129,8 +129,8 @@ static int by_ratio(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
-/* Empties the scratch series of one id, and keeps its middle pair as the round's. Each side's
- * own median would be noisier, since the two could come from different moments. */
+/* Empties the scratch series of one measurand, and keeps its middle pair as the round's. Each
+ * side's own median would be noisier, since the two could come from different moments. */
 static void keep_middle_pair(const struct paired_pass *at, int64_t thread, size_t id)
 {
     const struct pmb_paired_round *round = at->round;

@@ -1,4 +1,4 @@
-/* Kernels and axes go in; the points of their product come out. */
+/* Expands kernels and axes into the points of a sweep. */
 #include "source/kernel/plan.h"
 
 #include "result/params.h"
@@ -263,6 +263,7 @@ char *pmb_point_describe(const struct pmb_point *point, const struct pmb_plan *p
         g_string_append_printf(text, ", %" PRId64 " threads", point->threads);
     for (guint i = 0; i < plan->request->sweep.arg_names->len; i++)
         g_string_append_printf(text, ", %s=%" PRId64,
-                               (const char *)plan->request->sweep.arg_names->pdata[i], point->args[i]);
+                               (const char *)plan->request->sweep.arg_names->pdata[i],
+                               point->args[i]);
     return g_string_free(text, FALSE);
 }

@@ -1,4 +1,4 @@
-/* Kernels and axes go in; the points of their product come out. */
+/* Expands kernels and axes into the points of a sweep. */
 #pragma once
 
 #include "source/kernel/buffer.h"

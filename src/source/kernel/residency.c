@@ -1,4 +1,4 @@
-/* Asks Linux what really stands behind a buffer. */
+/* Asks Linux which pages really back a buffer. */
 #include "source/kernel/residency.h"
 
 #include <fcntl.h>

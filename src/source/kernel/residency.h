@@ -1,4 +1,4 @@
-/* Asks Linux what really stands behind a buffer. Each answer is NaN where /proc does not say. */
+/* Asks Linux which pages really back a buffer. Each answer is NaN where /proc does not say. */
 #pragma once
 
 #include "source/kernel/buffer.h"

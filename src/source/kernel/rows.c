@@ -12,7 +12,7 @@ struct phase_cell {
     const struct pmb_sample_store *store;
     struct pmb_result *result;
     size_t rounds;
-    double (*costs)[PMB_OVERHEAD_KINDS]; /* for each id, the medians over the rounds */
+    double (*costs)[PMB_OVERHEAD_KINDS]; /* by measurand, the medians over the rounds */
     double *scratch;                     /* a number for each round */
     size_t index;
     enum pmb_phase phase;

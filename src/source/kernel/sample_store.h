@@ -8,7 +8,7 @@
 /* From this share on, a buffer counts as being on huge pages. */
 #define PMB_HUGE_ENOUGH 0.9
 
-/* What was seen of one point. */
+/* What a point's rounds showed, besides their samples. */
 struct pmb_point_stats {
     int64_t repeats;        /* of `main`; 0 until known */
     double huge_share;      /* the least seen */
@@ -40,10 +40,10 @@ struct pmb_sample_store {
     size_t rounds;
     struct pmb_progress *progress;
     struct pmb_point_stats *stats;       /* for each point */
-    double (*costs)[PMB_OVERHEAD_KINDS]; /* for each round, for each figure */
+    double (*costs)[PMB_OVERHEAD_KINDS]; /* for each round, for each measurand */
     double *series;
     size_t size;
-    struct pmb_simulated *simulated; /* NULL if no figure is simulated */
+    struct pmb_simulated *simulated; /* NULL if no event is simulated */
 };
 typedef struct pmb_sample_store PmbSampleStore;
 
@@ -63,7 +63,7 @@ struct pmb_simulated *pmb_sample_store_simulated(const struct pmb_sample_store *
                                                  enum pmb_phase phase, enum pmb_mode mode,
                                                  enum pmb_sim_event event);
 
-/* Writes the pass's figures of each thread, and their total. */
+/* Writes each thread's values for the pass, and their total. */
 void pmb_sample_store_write(const struct pmb_sample_store *store, size_t point,
                             enum pmb_phase phase, size_t pass, size_t round,
                             const struct pmb_sample *samples);

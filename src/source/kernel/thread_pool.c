@@ -33,7 +33,7 @@ struct pmb_thread_pool {
     size_t pass;
     const struct pmb_call *calls;
     gboolean counted;
-    atomic_size_t absent; /* from the starting line */
+    atomic_size_t absent; /* threads not yet at the barrier */
 };
 
 static void wait_for(sem_t *semaphore)

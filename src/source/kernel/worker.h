@@ -14,7 +14,7 @@ struct pmb_worker_task {
     int *fault; /* gets the signal of a fault that ended the worker; may be NULL */
 };
 
-/* Forks, and waits. The work hands its figures back through shared memory. The error is the work's
+/* Forks, and waits. The work hands its samples back through shared memory. The error is the work's
  * own, or says how it died, as in "the kernel overran its buffer...", or is PMB_ERROR_INTERRUPTED.
  */
 gboolean pmb_worker_run(const struct pmb_worker_task *job, GError **error);
@@ -22,7 +22,8 @@ gboolean pmb_worker_run(const struct pmb_worker_task *job, GError **error);
 /* In the worker, around code that is not ours. `what` is a literal: "the kernel". */
 void pmb_worker_enter(struct pmb_worker *worker, const char *what);
 void pmb_worker_leave(struct pmb_worker *worker);
-/* Lets a fault be placed against these buffers: the kernel's, then its two sources. */
+/* Lets an error say where a fault lay relative to these buffers: the kernel's, then its two
+ * sources. */
 void pmb_worker_watch(struct pmb_worker *worker, const struct pmb_buffer buffers[3]);
 /* Every further thread of the worker calls this first. */
 void pmb_worker_adopt_thread(void);

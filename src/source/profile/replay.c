@@ -175,7 +175,7 @@ static void replay_until(struct pmb_replay *replay, uint64_t until)
         g_array_remove_range(replay->waiting, 0, ready);
 }
 
-/* Whatever happened before the end of the previous sweep has been read by the end of this one. */
+/* A record from before the end of the previous drain has been read by the end of this one. */
 void pmb_replay_advance(struct pmb_replay *replay)
 {
     replay_until(replay, replay->settled);

@@ -184,7 +184,7 @@ static void read_totals(const struct pmb_sampler *sampler, const struct pmb_chil
         struct reading one = {0};
         profile->multiplexed |=
             read(g_array_index(rings, struct cpu_ring, i).fd, &one, sizeof one) <= 0;
-        /* A cpu_ring is enabled whenever the program runs, but running only on its own CPU. */
+        /* Each CPU's event is enabled whenever the program runs, but runs only on that CPU. */
         total.enabled = MAX(total.enabled, one.enabled);
         total.running += one.running;
         total.lost += one.lost;

@@ -30,7 +30,7 @@ struct pmb_program *pmb_program_new(const struct pmb_program_plan *plan, const c
                                     const char *label, char **argv, gboolean huge_text);
 void pmb_program_free(struct pmb_program *program);
 
-/* Runs it once and keeps no figure. */
+/* Runs it once and keeps no sample. */
 gboolean pmb_program_warm_up(struct pmb_program *program, GError **error);
 
 /* Runs each pass of each program, in the order given, with `padding` more bytes of environment.

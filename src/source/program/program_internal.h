@@ -4,7 +4,7 @@
 #include "region/totals.h"
 #include "source/program/program.h"
 
-/* A round's figures: these, and then one for each measurand of the schedule. */
+/* A round's values: these, and then one for each measurand of the schedule. */
 enum pmb_program_value {
     PMB_PROGRAM_TIME,
     PMB_PROGRAM_CPU_TIME,

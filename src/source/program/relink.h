@@ -1,5 +1,5 @@
 /* Two programs as a source whose round is a code layout: both are rebuilt, and run in a few pairs.
- * That takes the luck of code placement out of their comparison. docs/layout-luck.md gives the
+ * That averages the effect of code placement out of their comparison. docs/layout-luck.md gives the
  * method. */
 #pragma once
 

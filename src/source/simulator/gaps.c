@@ -1,4 +1,4 @@
-/* What the model cannot know. docs/simulation.md lists the same. */
+/* Says which counts the simulator cannot give. docs/simulation.md lists the same. */
 #include "source/simulator/gaps.h"
 
 #include "source/simulator/decode.h"

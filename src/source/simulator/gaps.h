@@ -1,4 +1,4 @@
-/* What the model cannot know: which counts go without a value, and why. */
+/* Says which counts the simulator cannot give, and why. */
 #pragma once
 
 #include "source/kernel/sample_store.h"

@@ -12,5 +12,5 @@ G_NORETURN void pmb_guest_main(void);
 /* For pmb_worker_run, with a struct pmb_guest_job: simulates each point and reports it. */
 gboolean pmb_guest_work(struct pmb_worker *worker, void *data, GError **error);
 
-/* Writes a file of /proc or /sys. What matters of the settings is checked by their effect. */
+/* Writes a file of /proc or /sys. It ignores errors: a setting that matters is checked later. */
 void pmb_guest_set(const char *path, const char *value);

@@ -1,6 +1,4 @@
-/* The guest's worker: takes each point through the same stages as a real run, counted by the
- * plugin.
- */
+/* The guest's worker: takes each point through the steps of a real run, counted by the plugin. */
 #include "source/kernel/harness.h"
 #include "source/kernel/residency.h"
 #include "source/simulator/decode.h"
@@ -14,7 +12,7 @@
 #include <unistd.h>
 
 enum {
-    /* Up to this size, it shows whether Linux's own code and data are in the caches yet. */
+    /* Up to this size, the counts depend on whether Linux's own code and data are cached yet. */
     SMALL_SPAN = 4 << 20,
     /* RCU frees an unmapped buffer's page tables a few ticks later. */
     SETTLING_TICKS = 4,
@@ -174,8 +172,9 @@ static gboolean load(struct pmb_harness *harness, const struct pmb_point *point,
     return TRUE;
 }
 
-/* The real figure is a median over rounds, and so that of a later one. A first round is dropped
- * where it could differ: a user's kernel may do something only when it first meets such a call. */
+/* A real run reports the median round, which is seldom the first. So a first round is run and
+ * dropped wherever it could differ: a user's kernel may do one-time work for each new size or
+ * argument. */
 static gboolean needs_rehearsal(const struct pmb_plan *plan, const struct pmb_point *point)
 {
     if (pmb_point_span(point) <= SMALL_SPAN)

@@ -37,7 +37,7 @@ static gboolean host_sizes(const struct pmb_machine_info *host, int64_t *sizes, 
 
 static gboolean typed_sizes(const char *text, int64_t *sizes, GError **error)
 {
-    /* A space may part two sizes, or a size from its unit. */
+    /* A space may separate two sizes, or a size from its unit. */
     g_auto(GStrv) items = g_regex_split_simple("\\s*[,;]\\s*|\\s+(?=[0-9])", text, 0, 0);
     if (g_strv_length(items) != LEVELS)
         return pmb_fail(

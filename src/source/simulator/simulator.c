@@ -80,7 +80,7 @@ static gboolean read_version(struct pmb_simulator *simulator, GError **error)
                     simulator->qemu, *simulator->version ? simulator->version : "unknown");
 }
 
-/* Points are laid out for this machine, so the guest's figures would not go with its own. */
+/* Points are laid out for this machine, so the guest needs the same line and page sizes. */
 static gboolean check_machine(const struct pmb_machine_info *machine, GError **error)
 {
     return (machine->line_size == 1 << PMB_LINE_BITS && machine->page_size == 1 << PMB_PAGE_BITS) ||

@@ -28,7 +28,7 @@ static void add_file_identity(GString *key, const char *path)
                            file.st_mtim.tv_nsec);
 }
 
-/* Named after all that went into it. */
+/* The name is a hash of all that went into the snapshot. */
 static char *cache_path(const struct pmb_guest_machine *machine, const GPtrArray *files)
 {
     g_autoptr(GString) key = g_string_new(NULL);
@@ -196,7 +196,7 @@ struct pmb_qemu *pmb_snapshot_file_restore(const struct pmb_snapshot_file *snaps
     g_autoptr(GString) plugin = g_string_new(machine->simulator->plugin);
     g_string_replace(plugin, ",", ",,", 0);
     g_string_prepend(plugin, "file=");
-    /* QEMU 8.2 brought file:, and 9.1 began to frown on an fd: that is a file. */
+    /* QEMU 8.2 brought file:, and 9.1 deprecated an fd: that is a file. */
     const char *source = machine->simulator->release >= 900 ? "file:/proc/self/fd/4" : "fd:4";
     const char *const arguments[] = {"-serial",   "stdio", "-plugin", plugin->str,
                                      "-incoming", source,  NULL};

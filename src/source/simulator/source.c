@@ -33,7 +33,7 @@ struct simulation {
     const struct pmb_experiment *experiment;
     struct pmb_guest_machine machine;
     struct pmb_snapshot_file *snapshot;
-    GError *no_boot; /* why there is none; it may have taken minutes to find out */
+    GError *no_boot; /* why there is no snapshot; kept, as a boot can take minutes */
     GArray *batches;
     guint current; /* the batch under way */
 };
@@ -283,8 +283,8 @@ static const struct pmb_source_ops ops = {.take_rounds = take_round,
                                           .results = results,
                                           .close = close_source};
 
-/* Puts the points that can be simulated into a batch for each kernel. Until its turn has come, a
- * point reads as interrupted. */
+/* Puts the points that can be simulated into a batch for each kernel. Until it has been simulated,
+ * a point reads as interrupted. */
 static void choose_points(struct simulation *simulation)
 {
     const struct pmb_plan *plan = simulation->store->plan;

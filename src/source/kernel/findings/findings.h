@@ -1,4 +1,4 @@
-/* Sentences that explain a run from its own stats. Each quotes the figures that it rests on. */
+/* Sentences that explain a run from its own rows. Each quotes the figures that it rests on. */
 #pragma once
 
 #include "source/kernel/rows.h"
@@ -27,7 +27,8 @@ void pmb_findings_publish(const struct pmb_findings *run);
 /* `explanation`, or "" once a finding has given it. */
 const char *pmb_findings_once(const struct pmb_findings *run, const char *explanation);
 
-/* Outcomes that differ in nothing but this axis: an array of arrays of pointers to them. */
+/* Groups the measured points that differ only in this axis: an array of arrays of pointers to
+ * struct pmb_point_rows. */
 GPtrArray *pmb_findings_series(const struct pmb_findings *run, enum pmb_axis axis);
 
 /* The row of `main`'s time, or NULL if that has no value above 0. */

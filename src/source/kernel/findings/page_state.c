@@ -52,7 +52,8 @@ struct misses {
     const struct pmb_row *rows[2]; /* by enum pmb_mode; NULL if there is no such event */
 };
 
-/* The first such event that `tells`. A set lists the counted ones before the simulated. */
+/* The first such event whose values `accepts` takes. A set lists the counted ones before the
+ * simulated. */
 static struct misses find_misses(const struct variant_group *group,
                                  const struct pmb_point_rows *measured, enum pmb_phase phase,
                                  const char *pattern,

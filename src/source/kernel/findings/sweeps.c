@@ -13,7 +13,7 @@
 struct sweep_step {
     const struct pmb_point *point;
     const struct pmb_row *time;
-    gboolean explained;           /* the step from here to the next mark */
+    gboolean explained;           /* the step from here to the next size */
     const struct sweep_step *top; /* of the rise that starts here, if one does */
     GString *caches;              /* that the rise crosses, or NULL */
 };

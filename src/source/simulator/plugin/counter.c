@@ -27,7 +27,7 @@
 /* What Linux clears and copies pages with: rep on x86, stnp on Arm. */
 #define PAGE_FILLERS (PMB_INSN_REP | PMB_INSN_STREAMING_HINT)
 
-/* Instructions that the model does not follow. Linux's own few prefetches are let pass. */
+/* Instructions that the model does not follow. Linux's own few prefetches are ignored. */
 #define KERNEL_CAVEATS PMB_INSN_ZERO_LINE
 #define USER_CAVEATS                                                                               \
     (PMB_INSN_PREFETCH | PMB_INSN_FLUSH | PMB_INSN_STREAMING_HINT | PMB_INSN_ZERO_LINE |           \
@@ -174,7 +174,7 @@ void pmb_count_user_stretch(unsigned cpu, void *data)
     count_stretch(USER, stretch, USER_CAVEATS);
 }
 
-/* Linux itself hardly ever faults, so only string instructions are looked after. */
+/* Linux itself hardly ever faults, so only string instructions are checked for restarts. */
 void pmb_count_kernel_stretch(unsigned cpu, void *data)
 {
     (void)cpu;
