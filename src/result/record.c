@@ -25,7 +25,7 @@ bool pmb_record_set_text(const char **field, const char *text)
     return true;
 }
 
-void pmb_field_init(const struct pmb_field *field, void *member)
+static void field_init(const struct pmb_field *field, void *member)
 {
     switch (field->type) {
     case PMB_FIELD_TEXT:
@@ -61,7 +61,7 @@ void pmb_record_init(const struct pmb_record *record, void *object)
 {
     memset(object, 0, record->size);
     for (const struct pmb_field *field = record->fields; field->key; field++)
-        pmb_field_init(field, (char *)object + field->offset);
+        field_init(field, (char *)object + field->offset);
 }
 
 static void field_free(const struct pmb_field *field, void *member)
@@ -99,7 +99,7 @@ bool pmb_list_allocate(const struct pmb_field *field, void *member, size_t count
         return false;
     struct pmb_field item = pmb_field_item(field);
     for (size_t i = 0; i < count; i++)
-        pmb_field_init(&item, list.items + i * size);
+        field_init(&item, list.items + i * size);
     pmb_list_set(member, list);
     return true;
 }

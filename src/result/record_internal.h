@@ -45,6 +45,5 @@ static inline size_t pmb_item_size(const struct pmb_field *list)
     return list->record ? list->record->size : sizeof(const char *);
 }
 
-void pmb_field_init(const struct pmb_field *field, void *member);
 /* Makes an empty list hold `count` null items. */
 bool pmb_list_allocate(const struct pmb_field *field, void *member, size_t count);

@@ -10,7 +10,9 @@
 
 #include <math.h>
 
-size_t pmb_sequential_rank(size_t count, double alpha)
+/* The k for which the k-th smallest and k-th largest of `count` samples bound the median; 0 while
+ * not even the extremes do. */
+static size_t bounding_rank(size_t count, double alpha)
 {
     double n = (double)count, log_term = log(n + 1) - n * M_LN2, limit = log(alpha);
     size_t k = 0;
@@ -24,14 +26,14 @@ size_t pmb_sequential_rank(size_t count, double alpha)
 size_t pmb_sequential_minimum(double alpha)
 {
     size_t count = 1;
-    while (!pmb_sequential_rank(count, alpha))
+    while (!bounding_rank(count, alpha))
         count++;
     return count;
 }
 
 struct pmb_interval pmb_sequential_median(double *samples, size_t count, double alpha)
 {
-    size_t n = pmb_sort(samples, count), k = pmb_sequential_rank(n, alpha);
+    size_t n = pmb_sort(samples, count), k = bounding_rank(n, alpha);
     return (struct pmb_interval){.estimate = n ? (samples[(n - 1) / 2] + samples[n / 2]) / 2 : NAN,
                                  .low = k ? samples[k - 1] : -INFINITY,
                                  .high = k ? samples[n - k] : INFINITY};

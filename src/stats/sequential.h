@@ -4,10 +4,6 @@
 
 #include "stats/interval.h"
 
-/* The k for which the k-th smallest and k-th largest of `count` samples bound the median; 0 while
- * not even the extremes do. */
-size_t pmb_sequential_rank(size_t count, double alpha);
-
 /* The fewest samples that give an interval. */
 size_t pmb_sequential_minimum(double alpha);
 

@@ -23,7 +23,8 @@ static double beta_by_fraction(double x, double a, double b)
     return exp(log_front) / (a * value);
 }
 
-double pmb_student_tails(double t, double freedom)
+/* P(|T| > t), for t >= 0. */
+static double two_tails(double t, double freedom)
 {
     double a = freedom / 2, b = 0.5, x = freedom / (freedom + t * t);
     if (x < (a + 1) / (a + b + 2))
@@ -36,7 +37,7 @@ double pmb_student_critical(double alpha, double freedom)
     double low = 1e-6, high = 1e15;
     while (high > low * (1 + 1e-10)) {
         double middle = sqrt(low * high);
-        if (pmb_student_tails(middle, freedom) > alpha)
+        if (two_tails(middle, freedom) > alpha)
             low = middle;
         else
             high = middle;

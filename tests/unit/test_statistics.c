@@ -65,7 +65,7 @@ static void student_agrees_with_scipy(void **state)
         {2.5, 2.7, 0.0970794144429347},   {0.5, 10, 0.627893605742973},
         {3, 10, 0.0133436550225696},      {8, 4.5, 0.00079609478816454},
         {1.96, 1000, 0.0502731849557487}, {5, 200, 1.25019812777154e-06},
-        {40, 3, 3.43806807891585e-05},    {0, 3, 1},
+        {40, 3, 3.43806807891585e-05},
     };
     /* t.isf(alpha / 2, freedom) */
     static const double criticals[][3] = {
@@ -75,7 +75,7 @@ static void student_agrees_with_scipy(void **state)
         {0.05, 5000, 1.96043855170651}, {0.5, 3, 0.764892328080891},
     };
     for (size_t i = 0; i < PMB_COUNT(tails); i++)
-        assert_close(pmb_student_tails(tails[i][0], tails[i][1]), tails[i][2]);
+        assert_close(pmb_student_critical(tails[i][2], tails[i][1]), tails[i][0]);
     for (size_t i = 0; i < PMB_COUNT(criticals); i++)
         assert_close(pmb_student_critical(criticals[i][0], criticals[i][1]), criticals[i][2]);
 }
@@ -118,6 +118,15 @@ static void ratios_from_zero_and_below_keep_their_direction(void **state)
     assert_interval(pmb_paired_ratio_interval(zeros, some, 3, 0.05), INFINITY, -INFINITY, INFINITY);
 }
 
+/* The rank of the interval's lower end among `count` samples; 0 if it has none. */
+static size_t sequential_rank(size_t count, double alpha)
+{
+    static double samples[100000];
+    for (size_t i = 0; i < count; i++)
+        samples[i] = (double)(i + 1);
+    return (size_t)fmax(pmb_sequential_median(samples, count, alpha).low, 0);
+}
+
 /* The number of k below n / 2 with (n + 1) * binom.pmf(k, n, 0.5) <= alpha. */
 static void sequential_ranks_agree_with_scipy(void **state)
 {
@@ -130,7 +139,7 @@ static void sequential_ranks_agree_with_scipy(void **state)
                  {11, 0.01, 1},     {20, 0.05, 4},         {100, 0.05, 35}, {100, 0.0005, 29},
                  {1000, 0.05, 445}, {100000, 0.001, 49212}};
     for (size_t i = 0; i < PMB_COUNT(cases); i++)
-        assert_int_equal(pmb_sequential_rank(cases[i].count, cases[i].alpha), cases[i].rank);
+        assert_int_equal(sequential_rank(cases[i].count, cases[i].alpha), cases[i].rank);
     assert_int_equal(pmb_sequential_minimum(0.05), 8);
     assert_int_equal(pmb_sequential_minimum(0.01), 11);
 
@@ -150,7 +159,7 @@ static void looking_after_every_sample_keeps_the_coverage(void **state)
     };
     size_t ranks[LOOKS + 1];
     for (size_t n = 1; n <= LOOKS; n++)
-        ranks[n] = pmb_sequential_rank(n, 0.05);
+        ranks[n] = sequential_rank(n, 0.05);
     struct pmb_random random = {2};
     int sequential = 0, naive = 0;
     for (int trial = 0; trial < TRIALS; trial++) {
