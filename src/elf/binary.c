@@ -1,10 +1,8 @@
 /* Gathers a binary's symbols into functions, without merging two that only share a name. */
 #include "elf/binary.h"
 
-#include "elf/dwarf.h"
 #include "elf/sorted.h"
 #include "elf/symbol_names.h"
-#include "elf/symbols.h"
 
 static void function_free(void *data)
 {

@@ -76,3 +76,11 @@ const struct pmb_part *pmb_binary_next_alias(const struct pmb_binary *binary,
                                              const struct pmb_part *part);
 /* A part's address as readelf shows it, which in an object file is its offset in its section. */
 uint64_t pmb_binary_shown_address(const struct pmb_binary *binary, uint64_t address);
+
+/* The steps of pmb_binary_new that have files of their own. */
+
+/* Fills in the parts, variables, labels and frames, and `stripped`. No part has a function yet. */
+void pmb_symbols_read(struct pmb_binary *binary);
+
+/* Gives each part that DWARF covers its source, and sets `has_dwarf`. */
+void pmb_dwarf_read_sources(struct pmb_binary *binary);

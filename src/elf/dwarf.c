@@ -1,6 +1,6 @@
 /* Finds in DWARF the source file that each range of code was compiled from. Only the head of each
  * compilation unit is read, so the time does not grow with the amount of DWARF. */
-#include "elf/dwarf.h"
+#include "elf/binary.h"
 
 #include "elf/sorted.h"
 

@@ -1,5 +1,5 @@
 /* Reads a binary's symbol and unwind tables. */
-#include "elf/symbols.h"
+#include "elf/binary.h"
 
 #include "elf/code.h"
 #include "elf/sorted.h"

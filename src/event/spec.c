@@ -2,7 +2,6 @@
 #include "base/macros.h"
 #include "event/lookup.h"
 
-#include <ctype.h>
 #include <linux/perf_event.h>
 #include <stdio.h>
 #include <string.h>

@@ -4,8 +4,6 @@
 #include "layout/function_diff.h"
 #include "stats/interval.h"
 
-#include <math.h>
-
 #define PAGE 4096
 #define HUGE_PAGE (2 << 20)
 

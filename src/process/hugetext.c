@@ -6,7 +6,6 @@
 #include "util/units.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>

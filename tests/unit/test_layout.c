@@ -1,5 +1,4 @@
 /* Symbol suffixes, the instruction decoders and the replay of perf_event records. */
-#include "elf/binary.h"
 #include "elf/code.h"
 #include "elf/symbol_names.h"
 #include "result/jsonfile.h"
