@@ -1,5 +1,5 @@
 /* pmubench layout: where a binary's code lies, what it costs, and how two builds differ. */
-#include "report/pages/layout_page.h"
+#include "report/views/layout_view.h"
 
 #include "cli/cli.h"
 #include "layout/describe.h"

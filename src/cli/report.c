@@ -1,7 +1,7 @@
 /* pmubench report: redraws stored results and comparisons. */
 #include "cli/stored.h"
-#include "report/pages/layout_page.h"
 #include "report/rows/text.h"
+#include "report/views/layout_view.h"
 #include "util/files.h"
 #include "util/nearest.h"
 

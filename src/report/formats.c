@@ -2,8 +2,8 @@
 #include "report/formats.h"
 
 #include "report/export/export.h"
-#include "report/pages/pages.h"
 #include "report/rows/labels.h"
+#include "report/views/views.h"
 
 const char *const pmb_format_names[] = {"table",  "json",    "csv",    "markdown", "html",
                                         "gbench", "bencher", "github", NULL};

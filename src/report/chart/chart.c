@@ -1,10 +1,10 @@
 /* Picks charts for a document: curves for a sweep, bars otherwise, and a forest for changes. */
 #include "report/chart/chart.h"
 
-#include "report/rows/cells.h"
 #include "report/rows/changes.h"
 #include "report/rows/labels.h"
 #include "report/rows/text.h"
+#include "report/views/cells.h"
 
 #include <math.h>
 

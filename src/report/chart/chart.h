@@ -1,7 +1,7 @@
 /* Picks charts for a document: what to draw, but not how. All text is clean. */
 #pragma once
 
-#include "report/rows/cube.h"
+#include "report/rows/dataset.h"
 
 #define PMB_CHART_LIMIT 12
 #define PMB_SERIES_LIMIT 8

@@ -1,6 +1,6 @@
 /* A layout's functions as CSV. */
 #include "report/export/export.h"
-#include "report/pages/layout_tables.h"
+#include "report/views/layout_tables.h"
 
 #include <math.h>
 

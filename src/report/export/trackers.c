@@ -1,7 +1,7 @@
 /* The JSON that benchmark trackers read: Google Benchmark's, Bencher's, and that of
  * github-action-benchmark. */
 #include "report/export/export.h"
-#include "report/rows/groups.h"
+#include "report/rows/grouping.h"
 #include "report/rows/labels.h"
 #include "report/rows/text.h"
 

@@ -1,5 +1,5 @@
 /* Draws a page as one HTML file, which needs no network and runs no script. */
-#include "report/render/page.h"
+#include "report/views/view.h"
 
 #include <string.h>
 

@@ -1,5 +1,5 @@
 /* Draws a page in GitHub's Markdown. */
-#include "report/render/page.h"
+#include "report/views/view.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* Fits a block's table to a terminal. libsmartcols cannot: it has no cell that spans columns. */
 #pragma once
 
-#include "report/render/page.h"
+#include "report/views/view.h"
 
 /* The parts of a number that line up down a column: "16,384" ".25 ms" " ±2%". */
 struct pmb_extent {

@@ -1,7 +1,7 @@
 /* How a comparison's rows are put into words, for its tables and its chart alike. */
 #pragma once
 
-#include "report/rows/groups.h"
+#include "report/rows/grouping.h"
 
 /* The verdicts in the order that reports list them: what changed comes first. */
 extern const enum pmb_verdict pmb_verdict_order[4];

@@ -1,6 +1,6 @@
 /* The columns of sizes and costs that a layout's tables share. */
-#include "report/pages/layout_tables.h"
 #include "report/rows/text.h"
+#include "report/views/layout_tables.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 /* Turns documents into pages, for the table, Markdown and HTML formats. */
 #pragma once
 
-#include "report/render/page.h"
+#include "report/views/view.h"
 
 /* `sides` holds a label for each result: see pmb_name_sides. */
 struct pmb_page *pmb_page_of_results(const struct pmb_result *const *results, size_t count,

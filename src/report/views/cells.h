@@ -1,8 +1,8 @@
 /* How a figure stands in a table: its event's label, its value, and what explains both. */
 #pragma once
 
-#include "report/render/page.h"
-#include "report/rows/groups.h"
+#include "report/rows/grouping.h"
+#include "report/views/view.h"
 
 /* Times and sizes of whole programs span many powers of ten, so each carries its own unit. */
 gboolean pmb_figure_is_scaled(const struct pmb_figure *figure);

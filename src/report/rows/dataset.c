@@ -1,5 +1,5 @@
 /* Places rows along dimensions. */
-#include "report/rows/cube.h"
+#include "report/rows/dataset.h"
 
 #include "report/rows/labels.h"
 #include "util/units.h"

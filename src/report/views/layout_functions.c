@@ -1,6 +1,6 @@
 /* The tables of a layout's functions: by section, by cost, and by what became of them. */
 #include "layout/describe.h"
-#include "report/pages/layout_tables.h"
+#include "report/views/layout_tables.h"
 
 #include <math.h>
 

@@ -1,5 +1,5 @@
 /* Asks what varies among a cube's figures, and groups them by it. */
-#include "report/rows/groups.h"
+#include "report/rows/grouping.h"
 
 #include "report/rows/text.h"
 

@@ -1,8 +1,8 @@
 /* The page of one or more results: a table for each family of benchmarks, then the findings. */
-#include "report/pages/about.h"
-#include "report/pages/pages.h"
-#include "report/pages/pivot.h"
 #include "report/rows/text.h"
+#include "report/views/metadata.h"
+#include "report/views/pivot.h"
+#include "report/views/views.h"
 
 #define LONG_SWEEP 6 /* points */
 #define MOST_NAMED 3 /* events or reasons that one footnote spells out */

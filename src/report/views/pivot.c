@@ -1,7 +1,7 @@
 /* Lays a family of a result's figures out as a table. Each dimension that varies goes down the
  * side or along the top. Along the top, each combination is a *slot*: a pair of columns for user
  * and kernel mode, or one column where nothing in it is split. */
-#include "report/pages/pivot.h"
+#include "report/views/pivot.h"
 
 #include "report/rows/text.h"
 

@@ -1,7 +1,7 @@
 /* A layout's page: its binaries, sections and hot code, its functions, and its findings. */
-#include "report/pages/about.h"
-#include "report/pages/layout_tables.h"
 #include "report/rows/text.h"
+#include "report/views/layout_tables.h"
+#include "report/views/metadata.h"
 
 static void add_binaries(const struct pmb_layout_view *view)
 {

@@ -1,10 +1,10 @@
 /* The page of a comparison: what changed, the findings, the other rows, and those unmatched. */
-#include "report/pages/about.h"
-#include "report/pages/pages.h"
-#include "report/rows/cells.h"
 #include "report/rows/changes.h"
 #include "report/rows/labels.h"
 #include "report/rows/text.h"
+#include "report/views/cells.h"
+#include "report/views/metadata.h"
+#include "report/views/views.h"
 
 #include <inttypes.h>
 #include <math.h>

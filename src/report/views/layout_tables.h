@@ -1,7 +1,7 @@
 /* The tables of a layout's page, and the cells that they share. */
 #pragma once
 
-#include "report/pages/layout_page.h"
+#include "report/views/layout_view.h"
 
 struct pmb_layout_view {
     struct pmb_page *page;

@@ -1,7 +1,7 @@
 /* A layout goes in; a table, a page, CSV or JSON comes out. */
 #pragma once
 
-#include "report/render/page.h"
+#include "report/views/view.h"
 #include "result/layout.h"
 
 #define PMB_LAYOUT_TOP 10

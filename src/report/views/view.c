@@ -1,5 +1,5 @@
 /* Builds and frees a page's blocks. */
-#include "report/render/page.h"
+#include "report/views/view.h"
 
 #include "report/rows/text.h"
 

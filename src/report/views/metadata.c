@@ -1,5 +1,5 @@
 /* The parts of a page that are not figures: warnings, messages, charts and the machine. */
-#include "report/pages/about.h"
+#include "report/views/metadata.h"
 
 #include "report/chart/gnuplot.h"
 #include "report/rows/labels.h"

@@ -1,5 +1,5 @@
 /* How a figure stands in a table. */
-#include "report/rows/cells.h"
+#include "report/views/cells.h"
 
 #include "report/rows/labels.h"
 #include "report/rows/text.h"

@@ -1,7 +1,7 @@
 /* Asks what varies among a cube's figures, and groups them by it. */
 #pragma once
 
-#include "report/rows/cube.h"
+#include "report/rows/dataset.h"
 
 /* Below, `dimensions` and `by` are arrays of guint. The list here ends with -1. */
 GArray *pmb_dimensions_new(int first, ...);

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "report/chart/chart.h"
-#include "report/render/page.h"
-#include "report/rows/cube.h"
+#include "report/rows/dataset.h"
+#include "report/views/view.h"
 
 enum pmb_message_kind {
     PMB_FINDINGS,
