@@ -30,7 +30,7 @@ static struct pmb_charts *pick_charts(const struct pmb_stored *stored)
         return pmb_charts_of_comparison(stored->comparison);
     const struct pmb_result *const *results = (const struct pmb_result **)stored->results->pdata;
     g_auto(GStrv) sides =
-        pmb_name_sides(results, stored->results->len, stored->options.report.files);
+        pmb_name_results(results, stored->results->len, stored->options.report.files);
     return pmb_charts_of_results(results, stored->results->len, (const char *const *)sides);
 }
 

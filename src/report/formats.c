@@ -8,22 +8,22 @@
 const char *const pmb_format_names[] = {"table",  "json",    "csv",    "markdown", "html",
                                         "gbench", "bencher", "github", NULL};
 
-void pmb_page_write(const struct pmb_page *page, FILE *stream,
+void pmb_view_write(const struct pmb_view *view, FILE *stream,
                     const struct pmb_report_options *options)
 {
     if (options->format == PMB_FORMAT_HTML)
-        pmb_page_write_html(page, stream);
+        pmb_view_write_html(view, stream);
     else if (options->format == PMB_FORMAT_MARKDOWN)
-        pmb_page_write_markdown(page, stream);
+        pmb_view_write_markdown(view, stream);
     else
-        pmb_page_write_terminal(page, stream, options);
+        pmb_view_write_terminal(view, stream, options);
 }
 
-static gboolean write_page(struct pmb_page *page, FILE *stream,
+static gboolean write_page(struct pmb_view *view, FILE *stream,
                            const struct pmb_report_options *options)
 {
-    pmb_page_write(page, stream, options);
-    pmb_page_free(page);
+    pmb_view_write(view, stream, options);
+    pmb_view_free(view);
     return TRUE;
 }
 
@@ -48,7 +48,7 @@ gboolean pmb_report_results(FILE *stream, const struct pmb_result *const *result
 {
     if (options->format == PMB_FORMAT_JSON)
         return write_json(stream, results, count, error);
-    g_auto(GStrv) labels = pmb_name_sides(results, count, options->files);
+    g_auto(GStrv) labels = pmb_name_results(results, count, options->files);
     const char *const *sides = (const char *const *)labels;
     switch (options->format) {
     case PMB_FORMAT_CSV:
@@ -59,7 +59,7 @@ gboolean pmb_report_results(FILE *stream, const struct pmb_result *const *result
     case PMB_FORMAT_GITHUB:
         return pmb_export_json(stream, options->format, results, count, sides, error);
     default:
-        return write_page(pmb_page_of_results(results, count, sides, options->format), stream,
+        return write_page(pmb_view_of_results(results, count, sides, options->format), stream,
                           options);
     }
 }
@@ -80,6 +80,6 @@ gboolean pmb_report_comparison(FILE *stream, const struct pmb_comparison *compar
     case PMB_FORMAT_GITHUB:
         return pmb_export_comparison_json(stream, options->format, comparison, error);
     default:
-        return write_page(pmb_page_of_comparison(comparison, options->format), stream, options);
+        return write_page(pmb_view_of_comparison(comparison, options->format), stream, options);
     }
 }

@@ -19,11 +19,11 @@ const struct pmb_palette pmb_palettes[] = {
                          "#e6edf3", "#8c959f"}},
 };
 
-const struct pmb_metrics *pmb_metrics_of(enum pmb_picture_type type)
+const struct pmb_spacing *pmb_spacing_of(enum pmb_picture_type type)
 {
-    static const struct pmb_metrics pixels = {
+    static const struct pmb_spacing pixels = {
         .letter = 7, .line = 18, .above = 52, .below = 50, .bar = 17, .gap = 9, .curves = 250};
-    static const struct pmb_metrics characters = {
+    static const struct pmb_spacing characters = {
         .letter = 1, .line = 1, .above = 3, .below = 3, .bar = 1, .curves = 15};
     return type == PMB_PICTURE_TEXT ? &characters : &pixels;
 }
@@ -59,37 +59,38 @@ double pmb_canvas_y(const struct pmb_canvas *canvas, double y)
 void pmb_canvas_label(const struct pmb_canvas *canvas, const char *text, const char *colour,
                       const char *place, ...)
 {
-    PMB_SAY(canvas, "set label ");
+    PMB_EMIT(canvas, "set label ");
     pmb_script_quote(canvas->script, text,
-                     (int)(canvas->frame->width / canvas->metrics->letter) - 2);
-    PMB_SAY(canvas, " at ");
+                     (int)(canvas->frame->width / canvas->spacing->letter) - 2);
+    PMB_EMIT(canvas, " at ");
     va_list arguments;
     va_start(arguments, place);
     g_string_append_vprintf(canvas->script, place, arguments);
     va_end(arguments);
     if (!canvas->text)
-        PMB_SAY(canvas, " textcolor rgb '%s'", colour);
-    PMB_SAY(canvas, " front noenhanced\n");
+        PMB_EMIT(canvas, " textcolor rgb '%s'", colour);
+    PMB_EMIT(canvas, " front noenhanced\n");
 }
 
 void pmb_canvas_axis(const struct pmb_canvas *canvas, char name, const struct pmb_axis *axis)
 {
     if (axis->logarithmic)
-        PMB_SAY(canvas, "set logscale %c\n", name);
-    PMB_SAY(canvas, "set %crange [%.17g:%.17g]\nset %ctics (", name, axis->least, axis->most, name);
+        PMB_EMIT(canvas, "set logscale %c\n", name);
+    PMB_EMIT(canvas, "set %crange [%.17g:%.17g]\nset %ctics (", name, axis->least, axis->most,
+             name);
     for (guint i = 0; i < axis->count; i++) {
         g_autofree char *label = pmb_axis_label(axis, i);
-        PMB_SAY(canvas, "%s'%s' %.17g", i ? ", " : "", label, axis->ticks[i]);
+        PMB_EMIT(canvas, "%s'%s' %.17g", i ? ", " : "", label, axis->ticks[i]);
     }
-    PMB_SAY(canvas, ")\n");
+    PMB_EMIT(canvas, ")\n");
     if (!canvas->text)
-        PMB_SAY(canvas, "set grid %ctics linetype 1 linecolor rgb '%s'\n", name,
-                canvas->palette->grid);
+        PMB_EMIT(canvas, "set grid %ctics linetype 1 linecolor rgb '%s'\n", name,
+                 canvas->palette->grid);
 }
 
 void pmb_canvas_begin_data(struct pmb_canvas *canvas)
 {
-    PMB_SAY(canvas, "$d%u << END\n", ++canvas->blocks);
+    PMB_EMIT(canvas, "$d%u << END\n", ++canvas->blocks);
 }
 
 void pmb_canvas_plot(struct pmb_canvas *canvas, const char *colour, const char *how, ...)

@@ -18,25 +18,25 @@ struct pmb_frame {
 };
 
 /* Lengths in pixels, or for text in characters. */
-struct pmb_metrics {
+struct pmb_spacing {
     double letter; /* the width of an average one */
     int line, above, below, bar, gap, curves;
 };
-const struct pmb_metrics *pmb_metrics_of(enum pmb_picture_type type);
+const struct pmb_spacing *pmb_spacing_of(enum pmb_picture_type type);
 
 /* One chart, while it is being written. */
 struct pmb_canvas {
     GString *script;
     const struct pmb_chart *chart;
     const struct pmb_frame *frame;
-    const struct pmb_metrics *metrics;
+    const struct pmb_spacing *spacing;
     const struct pmb_palette *palette;
     gboolean text;
     GString *plots; /* the arguments of the plot command */
     guint blocks;   /* of data so far */
 };
 
-#define PMB_SAY(canvas, ...) g_string_append_printf((canvas)->script, __VA_ARGS__)
+#define PMB_EMIT(canvas, ...) g_string_append_printf((canvas)->script, __VA_ARGS__)
 
 /* Appends clean text as a string that gnuplot takes literally, cut to `most` columns. */
 void pmb_script_quote(GString *script, const char *text, int most);

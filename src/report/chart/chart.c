@@ -14,7 +14,7 @@
 
 struct picker {
     struct pmb_charts *charts;
-    const struct pmb_cube *cube;
+    const struct pmb_dataset *dataset;
     gboolean partial, emulated;
 };
 
@@ -30,9 +30,9 @@ static void clear_series(gpointer data)
     g_array_unref(series->points);
 }
 
-static void clear_landmark(gpointer landmark)
+static void clear_cache_mark(gpointer mark)
 {
-    g_free(((struct pmb_landmark *)landmark)->name);
+    g_free(((struct pmb_cache_mark *)mark)->name);
 }
 
 static void free_chart(gpointer data)
@@ -45,7 +45,7 @@ static void free_chart(gpointer data)
     g_free(chart->unit);
     g_ptr_array_unref(chart->labels);
     g_array_unref(chart->series);
-    g_array_unref(chart->landmarks);
+    g_array_unref(chart->cache_marks);
     g_free(chart);
 }
 
@@ -70,18 +70,18 @@ static char *cleaned(char *text)
 
 /* NULL, having counted it, for a chart past the limit. */
 static struct pmb_chart *add_chart(const struct picker *picker, enum pmb_chart_kind kind,
-                                   const GPtrArray *figures)
+                                   const GPtrArray *data)
 {
     if (picker->charts->charts->len == PMB_CHART_LIMIT) {
         picker->charts->left_out++;
         return NULL;
     }
-    g_autofree char *shared = pmb_cube_describe_shared(picker->cube, figures);
+    g_autofree char *shared = pmb_dataset_describe_shared(picker->dataset, data);
     g_autoptr(GString) subtitle = g_string_new(picker->emulated ? "EMULATED" : NULL);
-    g_autoptr(GPtrArray) simulated = pmb_figures_where(figures, pmb_figure_is_simulated);
+    g_autoptr(GPtrArray) simulated = pmb_data_where(data, pmb_datum_is_simulated);
     if (simulated->len)
         pmb_text_join(subtitle, ", ",
-                      simulated->len == figures->len ? "SIMULATED" : "PARTLY SIMULATED");
+                      simulated->len == data->len ? "SIMULATED" : "PARTLY SIMULATED");
     if (picker->partial)
         pmb_text_join(subtitle, ", ", "PARTIAL");
     if (*shared)
@@ -93,23 +93,23 @@ static struct pmb_chart *add_chart(const struct picker *picker, enum pmb_chart_k
     chart->labels = g_ptr_array_new_with_free_func(g_free);
     chart->series = g_array_new(FALSE, FALSE, sizeof(struct pmb_series));
     g_array_set_clear_func(chart->series, clear_series);
-    chart->landmarks = g_array_new(FALSE, FALSE, sizeof(struct pmb_landmark));
-    g_array_set_clear_func(chart->landmarks, clear_landmark);
+    chart->cache_marks = g_array_new(FALSE, FALSE, sizeof(struct pmb_cache_mark));
+    g_array_set_clear_func(chart->cache_marks, clear_cache_mark);
     g_ptr_array_add(picker->charts->charts, chart);
     return chart;
 }
 
 /* Adds a point to the series with that look, which is made, in order of look, if it is new. */
-static void add_point(struct pmb_chart *chart, const char *name, guint look,
+static void add_point(struct pmb_chart *chart, const char *name, guint style,
                       struct pmb_chart_point point)
 {
     guint index = 0;
     while (index < chart->series->len &&
-           g_array_index(chart->series, struct pmb_series, index).look < look)
+           g_array_index(chart->series, struct pmb_series, index).style < style)
         index++;
     if (index == chart->series->len ||
-        g_array_index(chart->series, struct pmb_series, index).look != look) {
-        struct pmb_series series = {pmb_text_clean(name), look,
+        g_array_index(chart->series, struct pmb_series, index).style != style) {
+        struct pmb_series series = {pmb_text_clean(name), style,
                                     g_array_new(FALSE, FALSE, sizeof point)};
         g_array_set_clear_func(series.points, clear_point);
         g_array_insert_val(chart->series, index, series);
@@ -118,16 +118,16 @@ static void add_point(struct pmb_chart *chart, const char *name, guint look,
 }
 
 /* Names a chart of one event. */
-static void name_chart(struct pmb_chart *chart, const GPtrArray *figures)
+static void name_chart(struct pmb_chart *chart, const GPtrArray *data)
 {
-    const struct pmb_figure *figure = figures->pdata[0];
-    g_autofree char *benchmarks = pmb_figures_benchmarks(figures);
-    g_autofree char *per = figure->per ? pmb_per_words(figure->per) : NULL;
-    g_autofree char *both = cleaned(g_strdup_printf("%s: %s", benchmarks, figure->key->event));
+    const struct pmb_datum *datum = data->pdata[0];
+    g_autofree char *benchmarks = pmb_data_benchmarks(data);
+    g_autofree char *per = datum->per ? pmb_per_words(datum->per) : NULL;
+    g_autofree char *both = cleaned(g_strdup_printf("%s: %s", benchmarks, datum->key->event));
     gboolean fits = pmb_text_width(both) <= TITLE_LIMIT;
-    chart->title = fits ? g_steal_pointer(&both) : pmb_text_clean(figure->key->event);
-    GString *subtitle = g_string_new(figure->event->overcounts ? "known to overcount" : NULL);
-    if (figure->event->approximate)
+    chart->title = fits ? g_steal_pointer(&both) : pmb_text_clean(datum->key->event);
+    GString *subtitle = g_string_new(datum->event->overcounts ? "known to overcount" : NULL);
+    if (datum->event->approximate)
         pmb_text_join(subtitle, ", ", "a nearest equivalent");
     if (*chart->subtitle)
         pmb_text_join(subtitle, ", ", "%s", chart->subtitle);
@@ -135,33 +135,33 @@ static void name_chart(struct pmb_chart *chart, const GPtrArray *figures)
         pmb_text_join(subtitle, ", ", "%s", benchmarks);
     g_free(chart->subtitle);
     chart->subtitle = cleaned(g_string_free(subtitle, FALSE));
-    chart->unit = pmb_figure_is_scaled(figure) ? g_strdup(figure->unit) : NULL;
+    chart->unit = pmb_datum_is_scaled(datum) ? g_strdup(datum->unit) : NULL;
     chart->value_name =
-        cleaned(g_strjoin(" ", chart->unit ? figure->key->event : figure->unit, per, NULL));
+        cleaned(g_strjoin(" ", chart->unit ? datum->key->event : datum->unit, per, NULL));
 }
 
-static void add_bars(const struct picker *picker, const GPtrArray *figures)
+static void add_bars(const struct picker *picker, const GPtrArray *data)
 {
-    g_autoptr(GArray) by = pmb_cube_cases(picker->cube, figures);
-    if (pmb_figures_vary(figures, PMB_BY_SIDE))
-        pmb_dimensions_add(by, PMB_BY_SIDE);
+    g_autoptr(GArray) by = pmb_dataset_cases(picker->dataset, data);
+    if (pmb_data_vary(data, PMB_BY_MACHINE))
+        pmb_dimensions_add(by, PMB_BY_MACHINE);
     if (!by->len)
         pmb_dimensions_add(by, PMB_BY_BENCHMARK);
-    g_autoptr(GPtrArray) cases = pmb_figures_split(figures, by);
+    g_autoptr(GPtrArray) cases = pmb_data_split(data, by);
     struct pmb_chart *chart = NULL;
     for (guint i = 0; i < cases->len; i++) {
-        if (i % LABEL_LIMIT == 0 && (chart = add_chart(picker, PMB_CHART_BARS, figures)))
-            name_chart(chart, figures);
+        if (i % LABEL_LIMIT == 0 && (chart = add_chart(picker, PMB_CHART_BARS, data)))
+            name_chart(chart, data);
         const GPtrArray *bars = cases->pdata[i];
         for (guint k = 0; chart && k < bars->len; k++) {
-            const struct pmb_figure *figure = bars->pdata[k];
-            const struct pmb_row *row = figure->row;
+            const struct pmb_datum *datum = bars->pdata[k];
+            const struct pmb_row *row = datum->row;
             if (k == 0)
                 g_ptr_array_add(chart->labels,
-                                cleaned(pmb_cube_describe(picker->cube, figure, by)));
+                                cleaned(pmb_dataset_describe(picker->dataset, datum, by)));
             add_point(chart, pmb_mode_names[row->key.mode], row->key.mode,
                       (struct pmb_chart_point){i % LABEL_LIMIT, row->value, row->low, row->high,
-                                               pmb_figure_format(figure, row->value)});
+                                               pmb_datum_format(datum, row->value)});
         }
     }
 }
@@ -172,8 +172,8 @@ static void mark_caches(struct pmb_chart *chart, const struct pmb_machine_info *
         const struct pmb_cache_info *cache = &machine->caches.items[i];
         if (cache->size <= 0 || !g_strcmp0(cache->type, "instruction"))
             continue;
-        struct pmb_landmark landmark = {(double)cache->size, cleaned(pmb_name_cache(cache))};
-        g_array_append_val(chart->landmarks, landmark);
+        struct pmb_cache_mark mark = {(double)cache->size, cleaned(pmb_name_cache(cache))};
+        g_array_append_val(chart->cache_marks, mark);
     }
 }
 
@@ -183,61 +183,62 @@ static void mark_model(struct pmb_chart *chart, const struct pmb_simulation_info
         const struct pmb_model_info *cache = &simulation->model.items[i];
         if (cache->size <= 0 || g_str_equal(cache->name, "L1i"))
             continue;
-        struct pmb_landmark landmark = {(double)cache->size, pmb_text_clean(cache->name)};
-        g_array_append_val(chart->landmarks, landmark);
+        struct pmb_cache_mark mark = {(double)cache->size, pmb_text_clean(cache->name)};
+        g_array_append_val(chart->cache_marks, mark);
     }
 }
 
-static struct pmb_chart *add_sweep_chart(const struct picker *picker, const GPtrArray *figures,
+static struct pmb_chart *add_sweep_chart(const struct picker *picker, const GPtrArray *data,
                                          guint swept)
 {
-    const struct pmb_dimension *dimension = pmb_cube_dimension(picker->cube, swept);
-    struct pmb_chart *chart = add_chart(picker, PMB_CHART_CURVES, figures);
+    const struct pmb_dimension *dimension = pmb_dataset_dimension(picker->dataset, swept);
+    struct pmb_chart *chart = add_chart(picker, PMB_CHART_CURVES, data);
     if (!chart)
         return NULL;
-    name_chart(chart, figures);
+    name_chart(chart, data);
     chart->sweep_name = pmb_text_clean(dimension->name);
     chart->bytes = dimension->bytes;
     /* Machines differ in their caches, and three sets of lines would hide the curves. */
-    if (!g_str_equal(dimension->name, "size") || pmb_figures_vary(figures, PMB_BY_SIDE))
+    if (!g_str_equal(dimension->name, "size") || pmb_data_vary(data, PMB_BY_MACHINE))
         return chart;
-    const struct pmb_figure *figure = figures->pdata[0];
-    if (pmb_figure_is_simulated(figure))
-        mark_model(chart, figure->simulation);
+    const struct pmb_datum *datum = data->pdata[0];
+    if (pmb_datum_is_simulated(datum))
+        mark_model(chart, datum->simulation);
     else
-        mark_caches(chart, figure->machine);
+        mark_caches(chart, datum->machine);
     return chart;
 }
 
-static void add_curves(const struct picker *picker, const GPtrArray *figures, guint swept)
+static void add_curves(const struct picker *picker, const GPtrArray *data, guint swept)
 {
-    g_autoptr(GArray) by = pmb_cube_cases(picker->cube, figures);
+    g_autoptr(GArray) by = pmb_dataset_cases(picker->dataset, data);
     pmb_dimensions_remove(by, swept);
-    if (pmb_figures_vary(figures, PMB_BY_SIDE))
-        pmb_dimensions_add(by, PMB_BY_SIDE);
+    if (pmb_data_vary(data, PMB_BY_MACHINE))
+        pmb_dimensions_add(by, PMB_BY_MACHINE);
     pmb_dimensions_add(by, PMB_BY_MODE);
     g_autoptr(GArray) along = pmb_dimensions_new((int)swept, -1);
-    g_autoptr(GPtrArray) curves = pmb_figures_split(figures, by);
+    g_autoptr(GPtrArray) curves = pmb_data_split(data, by);
     struct pmb_chart *chart = NULL;
     for (guint i = 0; i < curves->len; i++) {
         if (i % PMB_SERIES_LIMIT == 0)
-            chart = add_sweep_chart(picker, figures, swept);
-        g_autofree char *name = pmb_cube_describe(picker->cube, pmb_group_first(curves, i), by);
-        g_autoptr(GPtrArray) points = pmb_figures_split(curves->pdata[i], along);
+            chart = add_sweep_chart(picker, data, swept);
+        g_autofree char *name =
+            pmb_dataset_describe(picker->dataset, pmb_first_datum(curves, i), by);
+        g_autoptr(GPtrArray) points = pmb_data_split(curves->pdata[i], along);
         for (guint k = 0; chart && k < points->len; k++) {
-            const struct pmb_figure *figure = pmb_group_first(points, k);
-            const struct pmb_row *row = figure->row;
+            const struct pmb_datum *datum = pmb_first_datum(points, k);
+            const struct pmb_row *row = datum->row;
             add_point(chart, name, i % PMB_SERIES_LIMIT,
-                      (struct pmb_chart_point){pmb_figure_level(figure, swept)->number, row->value,
+                      (struct pmb_chart_point){pmb_datum_level(datum, swept)->number, row->value,
                                                row->low, row->high, NULL});
         }
     }
 }
 
-static gboolean is_numeric(const GPtrArray *figures, guint dimension)
+static gboolean is_numeric(const GPtrArray *data, guint dimension)
 {
-    for (guint i = 0; i < figures->len; i++) {
-        const struct pmb_level *level = pmb_figure_level(figures->pdata[i], dimension);
+    for (guint i = 0; i < data->len; i++) {
+        const struct pmb_level *level = pmb_datum_level(data->pdata[i], dimension);
         if (!level || isnan(level->number))
             return FALSE;
     }
@@ -245,12 +246,12 @@ static gboolean is_numeric(const GPtrArray *figures, guint dimension)
 }
 
 /* The numeric parameter with the most values, or 0 if none has enough. */
-static guint find_swept(const struct pmb_cube *cube, const GPtrArray *figures)
+static guint find_swept(const struct pmb_dataset *dataset, const GPtrArray *data)
 {
     guint swept = 0;
     guint most = LEAST_SWEPT - 1;
-    for (guint i = PMB_BY_PARAM; i < cube->dimensions->len; i++) {
-        guint levels = is_numeric(figures, i) ? pmb_figures_count_levels(figures, i) : 0;
+    for (guint i = PMB_BY_PARAM; i < dataset->dimensions->len; i++) {
+        guint levels = is_numeric(data, i) ? pmb_data_count_levels(data, i) : 0;
         if (levels > most) {
             swept = i;
             most = levels;
@@ -259,22 +260,22 @@ static guint find_swept(const struct pmb_cube *cube, const GPtrArray *figures)
     return swept;
 }
 
-static gboolean is_total(const struct pmb_figure *figure)
+static gboolean is_total(const struct pmb_datum *datum)
 {
-    return figure->key->thread == PMB_NONE;
+    return datum->key->thread == PMB_NONE;
 }
 
 static void add_family(const struct picker *picker, const GPtrArray *family, gboolean zeros)
 {
-    g_autoptr(GPtrArray) wanted = pmb_figures_without_warm_up(family);
-    g_autoptr(GPtrArray) valued = pmb_figures_where(wanted, pmb_figure_has_value);
+    g_autoptr(GPtrArray) wanted = pmb_data_without_warm_up(family);
+    g_autoptr(GPtrArray) valued = pmb_data_where(wanted, pmb_datum_has_value);
     g_autoptr(GArray) by = pmb_dimensions_new(PMB_BY_EVENT, -1);
-    g_autoptr(GPtrArray) events = pmb_figures_split(valued, by);
+    g_autoptr(GPtrArray) events = pmb_data_split(valued, by);
     for (guint i = 0; i < events->len; i++) {
-        g_autoptr(GPtrArray) telling = pmb_figures_where(events->pdata[i], pmb_figure_is_not_zero);
-        g_autoptr(GPtrArray) totals = pmb_figures_where(events->pdata[i], is_total);
-        guint swept = find_swept(picker->cube, totals);
-        if (!telling->len && !zeros)
+        g_autoptr(GPtrArray) nonzero = pmb_data_where(events->pdata[i], pmb_datum_is_not_zero);
+        g_autoptr(GPtrArray) totals = pmb_data_where(events->pdata[i], is_total);
+        guint swept = find_swept(picker->dataset, totals);
+        if (!nonzero->len && !zeros)
             continue;
         if (swept)
             add_curves(picker, totals, swept);
@@ -286,27 +287,27 @@ static void add_family(const struct picker *picker, const GPtrArray *family, gbo
 struct pmb_charts *pmb_charts_of_results(const struct pmb_result *const *results, size_t count,
                                          const char *const *sides)
 {
-    g_autoptr(PmbCube) cube = pmb_cube_of_results(results, count, sides);
-    struct picker picker = {.charts = charts_new(), .cube = cube};
+    g_autoptr(PmbDataset) dataset = pmb_dataset_of_results(results, count, sides);
+    struct picker picker = {.charts = charts_new(), .dataset = dataset};
     for (size_t i = 0; i < count; i++) {
         picker.partial |= results[i]->header.partial;
         picker.emulated |= results[i]->header.machine.emulated;
     }
     /* An event that is 0 throughout gets a chart only if there is no other. */
-    g_autoptr(GPtrArray) families = pmb_cube_families(cube);
+    g_autoptr(GPtrArray) families = pmb_dataset_families(dataset);
     for (int zeros = FALSE; zeros <= TRUE && !picker.charts->charts->len; zeros++)
         for (guint i = 0; i < families->len; i++)
             add_family(&picker, families->pdata[i], zeros);
     return picker.charts;
 }
 
-static void add_tree(struct pmb_chart *chart, const struct pmb_cube *cube, const GArray *by,
-                     const struct pmb_figure *figure)
+static void add_change(struct pmb_chart *chart, const struct pmb_dataset *dataset, const GArray *by,
+                       const struct pmb_datum *datum)
 {
-    const struct pmb_change *change = figure->change;
+    const struct pmb_change *change = datum->change;
     const char *verdict = pmb_verdict_names[change->verdict];
-    g_autofree char *event = pmb_name_event(figure->key);
-    g_autofree char *place = pmb_cube_describe(cube, figure, by);
+    g_autofree char *event = pmb_name_event(datum->key);
+    g_autofree char *place = pmb_dataset_describe(dataset, datum, by);
     g_autofree char *percent = pmb_change_format(change);
     add_point(chart, verdict, change->verdict,
               (struct pmb_chart_point){chart->labels->len, 100 * (change->ratio - 1),
@@ -315,21 +316,21 @@ static void add_tree(struct pmb_chart *chart, const struct pmb_cube *cube, const
     g_ptr_array_add(chart->labels, cleaned(g_strjoin(", ", event, *place ? place : NULL, NULL)));
 }
 
-static gboolean is_telling(const struct pmb_figure *figure)
+static gboolean is_not_zero_throughout(const struct pmb_datum *datum)
 {
-    const struct pmb_change *change = figure->change;
+    const struct pmb_change *change = datum->change;
     return change->old != 0 || change->new != 0 || change->verdict != PMB_UNCHANGED;
 }
 
 struct pmb_charts *pmb_charts_of_comparison(const struct pmb_comparison *comparison)
 {
-    g_autoptr(PmbCube) cube = pmb_cube_of_comparison(comparison);
-    const struct picker picker = {charts_new(), cube, comparison->header.partial,
+    g_autoptr(PmbDataset) dataset = pmb_dataset_of_comparison(comparison);
+    const struct picker picker = {charts_new(), dataset, comparison->header.partial,
                                   comparison->header.machine.emulated ||
                                       comparison->old_machine.emulated};
-    g_autoptr(GPtrArray) telling = pmb_figures_where(cube->figures, is_telling);
-    g_autoptr(GPtrArray) sorted = pmb_changes_by_verdict(telling->len ? telling : cube->figures);
-    g_autoptr(GArray) by = pmb_cube_cases(cube, sorted);
+    g_autoptr(GPtrArray) nonzero = pmb_data_where(dataset->data, is_not_zero_throughout);
+    g_autoptr(GPtrArray) sorted = pmb_changes_by_verdict(nonzero->len ? nonzero : dataset->data);
+    g_autoptr(GArray) by = pmb_dataset_cases(dataset, sorted);
     struct pmb_chart *chart = NULL;
     for (guint i = 0; i < sorted->len; i++) {
         if (i % LABEL_LIMIT == 0 && (chart = add_chart(&picker, PMB_CHART_FOREST, sorted))) {
@@ -338,7 +339,7 @@ struct pmb_charts *pmb_charts_of_comparison(const struct pmb_comparison *compari
             chart->value_name = g_strdup_printf("percent change; threshold %g%%", chart->threshold);
         }
         if (chart)
-            add_tree(chart, cube, by, sorted->pdata[i]);
+            add_change(chart, dataset, by, sorted->pdata[i]);
     }
     return picker.charts;
 }

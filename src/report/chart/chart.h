@@ -20,11 +20,11 @@ struct pmb_chart_point {
 
 struct pmb_series {
     char *name;
-    guint look;     /* which colour and symbol: a mode, a verdict, or the curve's number */
+    guint style;    /* which colour and symbol: a mode, a verdict, or the curve's number */
     GArray *points; /* struct pmb_chart_point */
 };
 
-struct pmb_landmark {
+struct pmb_cache_mark {
     double at;
     char *name;
 };
@@ -37,8 +37,8 @@ struct pmb_chart {
     gboolean bytes;   /* the swept values are sizes */
     double threshold; /* of a forest, in percent */
     GPtrArray *labels;
-    GArray *series;    /* struct pmb_series */
-    GArray *landmarks; /* struct pmb_landmark: cache sizes */
+    GArray *series;      /* struct pmb_series */
+    GArray *cache_marks; /* struct pmb_cache_mark: cache sizes */
 };
 
 struct pmb_charts {

@@ -14,7 +14,7 @@
 static const int symbols[PMB_SERIES_LIMIT] = {7, 5, 9, 13, 11, 6, 4, 8};
 static const char letters[PMB_SERIES_LIMIT + 1] = "*o+x#@%=";
 static const char bar_letters[] = "#=#";
-static const guint verdict_looks[] = {
+static const guint verdict_colours[] = {
     [PMB_IMPROVED] = 0, [PMB_REGRESSED] = 1, [PMB_INCONCLUSIVE] = 7, [PMB_UNCHANGED] = 6};
 
 static const struct pmb_series *series_at(const struct pmb_chart *chart, guint index)
@@ -30,7 +30,7 @@ static const struct pmb_chart_point *point_at(const struct pmb_series *series, g
 static gboolean has_legend(const struct pmb_chart *chart)
 {
     if (chart->kind == PMB_CHART_BARS)
-        return chart->series->len > 1 || series_at(chart, 0)->look != PMB_MODE_ALL;
+        return chart->series->len > 1 || series_at(chart, 0)->style != PMB_MODE_ALL;
     return chart->kind == PMB_CHART_CURVES && *series_at(chart, 0)->name;
 }
 
@@ -43,27 +43,27 @@ static guint legend_columns(const struct pmb_chart *chart)
     return (guint)CLAMP(62 / (widest + 5), 1, 4);
 }
 
-/* Of the legend, and the landmarks' names below it. */
-static int legend_height(const struct pmb_chart *chart, const struct pmb_metrics *metrics)
+/* Of the legend, and the cache marks' names below it. */
+static int legend_height(const struct pmb_chart *chart, const struct pmb_spacing *spacing)
 {
     guint columns = legend_columns(chart);
     guint lines = has_legend(chart) ? (chart->series->len + columns - 1) / columns : 0;
-    return (int)(lines + (chart->landmarks->len > 0)) * metrics->line;
+    return (int)(lines + (chart->cache_marks->len > 0)) * spacing->line;
 }
 
 /* The height that one label's bars take. */
-static int pitch(const struct pmb_chart *chart, const struct pmb_metrics *metrics)
+static int pitch(const struct pmb_chart *chart, const struct pmb_spacing *spacing)
 {
-    return (chart->kind == PMB_CHART_BARS ? (int)chart->series->len : 1) * metrics->bar +
-           metrics->gap;
+    return (chart->kind == PMB_CHART_BARS ? (int)chart->series->len : 1) * spacing->bar +
+           spacing->gap;
 }
 
-static int plot_height(const struct pmb_chart *chart, const struct pmb_metrics *metrics)
+static int plot_height(const struct pmb_chart *chart, const struct pmb_spacing *spacing)
 {
     if (chart->kind == PMB_CHART_CURVES)
-        return metrics->curves;
-    return (int)chart->labels->len * pitch(chart, metrics) +
-           (metrics == pmb_metrics_of(PMB_PICTURE_TEXT));
+        return spacing->curves;
+    return (int)chart->labels->len * pitch(chart, spacing) +
+           (spacing == pmb_spacing_of(PMB_PICTURE_TEXT));
 }
 
 static int label_width(const struct pmb_chart *chart)
@@ -78,40 +78,40 @@ int pmb_panel_least_width(const struct pmb_chart *chart)
 {
     int verdicts = chart->kind == PMB_CHART_FOREST ? VERDICT_LETTERS : 0;
     return (int)((label_width(chart) + BESIDE_LABELS + verdicts) *
-                 pmb_metrics_of(PMB_PICTURE_SVG)->letter);
+                 pmb_spacing_of(PMB_PICTURE_SVG)->letter);
 }
 
 int pmb_panel_height(const struct pmb_chart *chart, enum pmb_picture_type type)
 {
-    const struct pmb_metrics *metrics = pmb_metrics_of(type);
-    return metrics->above + legend_height(chart, metrics) + plot_height(chart, metrics) +
-           metrics->below;
+    const struct pmb_spacing *spacing = pmb_spacing_of(type);
+    return spacing->above + legend_height(chart, spacing) + plot_height(chart, spacing) +
+           spacing->below;
 }
 
 static const char *colour_of(const struct pmb_canvas *canvas, const struct pmb_series *series)
 {
     return canvas->palette
-        ->series[canvas->chart->kind == PMB_CHART_FOREST ? verdict_looks[series->look]
-                                                         : series->look];
+        ->series[canvas->chart->kind == PMB_CHART_FOREST ? verdict_colours[series->style]
+                                                         : series->style];
 }
 
 static char letter_of(const struct pmb_canvas *canvas, const struct pmb_series *series)
 {
-    return canvas->chart->kind == PMB_CHART_BARS ? bar_letters[series->look]
-                                                 : letters[series->look];
+    return canvas->chart->kind == PMB_CHART_BARS ? bar_letters[series->style]
+                                                 : letters[series->style];
 }
 
 static void put_legend(const struct pmb_canvas *canvas, double indent, double top)
 {
     const struct pmb_chart *chart = canvas->chart;
-    const struct pmb_metrics *metrics = canvas->metrics;
+    const struct pmb_spacing *spacing = canvas->spacing;
     guint columns = legend_columns(chart);
     double x = indent;
     for (guint i = 0; has_legend(chart) && i < chart->series->len; i++) {
         const struct pmb_series *series = series_at(chart, i);
         guint row = i / columns;
         x = i % columns ? x : indent;
-        double y = pmb_canvas_y(canvas, top + row * metrics->line);
+        double y = pmb_canvas_y(canvas, top + row * spacing->line);
         if (canvas->text) {
             g_autofree char *entry =
                 g_strdup_printf("%c %s", letter_of(canvas, series), series->name);
@@ -123,12 +123,12 @@ static void put_legend(const struct pmb_canvas *canvas, double indent, double to
                 canvas, "", canvas->palette->ink,
                 "screen %f, screen %f point pointtype %d pointsize 0.9 linecolor rgb '%s'",
                 pmb_canvas_x(canvas, x + 5), y,
-                chart->kind == PMB_CHART_BARS ? 5 : symbols[series->look],
+                chart->kind == PMB_CHART_BARS ? 5 : symbols[series->style],
                 colour_of(canvas, series));
             pmb_canvas_label(canvas, series->name, canvas->palette->ink, "screen %f, screen %f",
                              pmb_canvas_x(canvas, x + 15), y);
         }
-        x += (pmb_text_width(series->name) + 5) * metrics->letter;
+        x += (pmb_text_width(series->name) + 5) * spacing->letter;
     }
 }
 
@@ -136,11 +136,11 @@ static void put_legend(const struct pmb_canvas *canvas, double indent, double to
 static void put_frame(const struct pmb_canvas *canvas, double left, double right, const char *below)
 {
     const struct pmb_chart *chart = canvas->chart;
-    const struct pmb_metrics *metrics = canvas->metrics;
+    const struct pmb_spacing *spacing = canvas->spacing;
     double indent = canvas->text ? 0 : 12;
     double first = canvas->text ? 0 : 18;
-    int top = metrics->above + legend_height(chart, metrics) - canvas->text;
-    int bottom = top + plot_height(chart, metrics);
+    int top = spacing->above + legend_height(chart, spacing) - canvas->text;
+    int bottom = top + plot_height(chart, spacing);
     pmb_canvas_label(canvas, chart->title, canvas->palette->ink, "screen %f, screen %f%s",
                      pmb_canvas_x(canvas, indent), pmb_canvas_y(canvas, first),
                      canvas->text ? "" : " font title_font");
@@ -148,14 +148,14 @@ static void put_frame(const struct pmb_canvas *canvas, double left, double right
     if (chart->kind == PMB_CHART_CURVES)
         pmb_text_join(subtitle, "; ", "%s", chart->value_name);
     pmb_canvas_label(canvas, subtitle->str, canvas->palette->faint, "screen %f, screen %f",
-                     pmb_canvas_x(canvas, indent), pmb_canvas_y(canvas, first + metrics->line));
-    put_legend(canvas, indent, first + 2 * metrics->line + (canvas->text ? 0 : 2));
+                     pmb_canvas_x(canvas, indent), pmb_canvas_y(canvas, first + spacing->line));
+    put_legend(canvas, indent, first + 2 * spacing->line + (canvas->text ? 0 : 2));
     pmb_canvas_label(canvas, below, canvas->palette->faint, "screen %f, screen %f center",
                      pmb_canvas_x(canvas, (left + canvas->frame->width - right) / 2),
-                     pmb_canvas_y(canvas, bottom + 2 * metrics->line));
-    PMB_SAY(canvas, "set margins at screen %f, at screen %f, at screen %f, at screen %f\n",
-            pmb_canvas_x(canvas, left), pmb_canvas_x(canvas, canvas->frame->width - right),
-            pmb_canvas_y(canvas, bottom), pmb_canvas_y(canvas, top));
+                     pmb_canvas_y(canvas, bottom + 2 * spacing->line));
+    PMB_EMIT(canvas, "set margins at screen %f, at screen %f, at screen %f, at screen %f\n",
+             pmb_canvas_x(canvas, left), pmb_canvas_x(canvas, canvas->frame->width - right),
+             pmb_canvas_y(canvas, bottom), pmb_canvas_y(canvas, top));
 }
 
 static double or_else(double number, double otherwise)
@@ -165,26 +165,27 @@ static double or_else(double number, double otherwise)
 
 /* A line up the plot at `x`. In a terminal it is a column of letters, since gnuplot rounds the
  * place of an arrow there otherwise than that of a point. */
-static void put_upright(struct pmb_canvas *canvas, double x, const struct pmb_axis *up, int dashes)
+static void put_vertical_line(struct pmb_canvas *canvas, double x, const struct pmb_axis *up,
+                              int dashes)
 {
     if (!canvas->text) {
         /* At the border's width, gnuplot's SVG would add it to the border's path, undashed. */
-        PMB_SAY(
+        PMB_EMIT(
             canvas,
             "set arrow from %.17g, graph 0 to %.17g, graph 1 nohead back dashtype %d linewidth 0.9 "
             "linecolor rgb '%s'\n",
             x, x, dashes, canvas->palette->faint);
         return;
     }
-    int lines = plot_height(canvas->chart, canvas->metrics);
+    int lines = plot_height(canvas->chart, canvas->spacing);
     pmb_canvas_begin_data(canvas);
     for (int i = 0; i < lines; i++) {
         double share = (i + 0.5) / lines;
-        PMB_SAY(canvas, "%.17g %.17g\n", x,
-                up->logarithmic ? up->least * pow(up->most / up->least, share)
-                                : up->least + (up->most - up->least) * share);
+        PMB_EMIT(canvas, "%.17g %.17g\n", x,
+                 up->logarithmic ? up->least * pow(up->most / up->least, share)
+                                 : up->least + (up->most - up->least) * share);
     }
-    PMB_SAY(canvas, "END\n");
+    PMB_EMIT(canvas, "END\n");
     pmb_canvas_plot(canvas, NULL, "with points pointtype ':'");
 }
 
@@ -194,11 +195,11 @@ static void put_curve(struct pmb_canvas *canvas, const struct pmb_series *series
     pmb_canvas_begin_data(canvas);
     for (guint i = 0; i < series->points->len; i++) {
         const struct pmb_chart_point *point = point_at(series, i);
-        PMB_SAY(canvas, "%.17g %.17g %.17g %.17g\n", point->at, point->value,
-                fmax(or_else(point->low, point->value), values->least),
-                fmin(or_else(point->high, point->value), values->most));
+        PMB_EMIT(canvas, "%.17g %.17g %.17g %.17g\n", point->at, point->value,
+                 fmax(or_else(point->low, point->value), values->least),
+                 fmin(or_else(point->high, point->value), values->most));
     }
-    PMB_SAY(canvas, "END\n");
+    PMB_EMIT(canvas, "END\n");
     const char *colour = colour_of(canvas, series);
     if (canvas->text) {
         pmb_canvas_plot(canvas, colour, "using 1:2 with points pointtype '%c'",
@@ -209,7 +210,7 @@ static void put_curve(struct pmb_canvas *canvas, const struct pmb_series *series
                     "using 1:3:4 with filledcurves fillstyle transparent solid 0.2 noborder");
     pmb_canvas_plot(canvas, colour,
                     "using 1:2 with linespoints linewidth 2 pointtype %d pointsize %g",
-                    symbols[series->look], series->points->len > 40 ? 0.3 : 0.55);
+                    symbols[series->style], series->points->len > 40 ? 0.3 : 0.55);
 }
 
 static void put_curves(struct pmb_canvas *canvas)
@@ -217,16 +218,17 @@ static void put_curves(struct pmb_canvas *canvas)
     const struct pmb_chart *chart = canvas->chart;
     struct pmb_axis swept = pmb_axis_of_sweep(chart);
     struct pmb_axis values = pmb_axis_of_values(chart);
-    double letter = canvas->metrics->letter;
+    double letter = canvas->spacing->letter;
     put_frame(canvas, (pmb_axis_label_width(&values) + 3) * letter, 5 * letter, chart->sweep_name);
     pmb_axis_thin(&swept, (int)(canvas->frame->width / letter) - pmb_axis_label_width(&values));
     pmb_canvas_axis(canvas, 'x', &swept);
     pmb_canvas_axis(canvas, 'y', &values);
-    for (guint i = 0; i < chart->landmarks->len; i++) {
-        const struct pmb_landmark *cache = &g_array_index(chart->landmarks, struct pmb_landmark, i);
+    for (guint i = 0; i < chart->cache_marks->len; i++) {
+        const struct pmb_cache_mark *cache =
+            &g_array_index(chart->cache_marks, struct pmb_cache_mark, i);
         if (cache->at < swept.least || cache->at > swept.most)
             continue;
-        put_upright(canvas, cache->at, &values, 2);
+        put_vertical_line(canvas, cache->at, &values, 2);
         pmb_canvas_label(canvas, cache->name, canvas->palette->faint,
                          "%.17g, graph 1 center offset 0,%g", cache->at, canvas->text ? 1 : 0.6);
     }
@@ -238,30 +240,30 @@ static void put_curves(struct pmb_canvas *canvas)
 static void put_labelled_frame(const struct pmb_canvas *canvas, struct pmb_axis *axis)
 {
     const struct pmb_chart *chart = canvas->chart;
-    const struct pmb_metrics *metrics = canvas->metrics;
+    const struct pmb_spacing *spacing = canvas->spacing;
     int longest =
-        CLAMP((int)(canvas->frame->width / metrics->letter) - BESIDE_LABELS, 16, LONGEST_LABEL);
+        CLAMP((int)(canvas->frame->width / spacing->letter) - BESIDE_LABELS, 16, LONGEST_LABEL);
     int left = MIN(label_width(chart), longest);
     int right = 0;
 
     for (guint i = 0; i < chart->series->len; i++)
         for (guint k = 0; k < series_at(chart, i)->points->len; k++)
             right = MAX(right, pmb_text_width(point_at(series_at(chart, i), k)->text));
-    put_frame(canvas, (left + (canvas->text ? 1 : 3)) * metrics->letter,
-              (right + 4) * metrics->letter, chart->value_name);
-    pmb_axis_thin(axis, (int)(canvas->frame->width / metrics->letter) - left - right - 4);
+    put_frame(canvas, (left + (canvas->text ? 1 : 3)) * spacing->letter,
+              (right + 4) * spacing->letter, chart->value_name);
+    pmb_axis_thin(axis, (int)(canvas->frame->width / spacing->letter) - left - right - 4);
     pmb_canvas_axis(canvas, 'x', axis);
-    PMB_SAY(canvas, "unset ytics\nset yrange [%d:0]\n", plot_height(chart, metrics));
+    PMB_EMIT(canvas, "unset ytics\nset yrange [%d:0]\n", plot_height(chart, spacing));
     for (guint i = 0; i < chart->labels->len; i++) {
-        PMB_SAY(canvas, "set label ");
+        PMB_EMIT(canvas, "set label ");
         pmb_script_quote(canvas->script, chart->labels->pdata[i], longest);
         if (canvas->text)
-            PMB_SAY(canvas, " at screen 0, first %g left noenhanced\n",
-                    i * pitch(chart, metrics) + 0.75);
+            PMB_EMIT(canvas, " at screen 0, first %g left noenhanced\n",
+                     i * pitch(chart, spacing) + 0.75);
         else
-            PMB_SAY(canvas,
-                    " at graph 0, first %g right offset -0.8,0 textcolor rgb '%s' noenhanced\n",
-                    (i + 0.5) * pitch(chart, metrics), canvas->palette->ink);
+            PMB_EMIT(canvas,
+                     " at graph 0, first %g right offset -0.8,0 textcolor rgb '%s' noenhanced\n",
+                     (i + 0.5) * pitch(chart, spacing), canvas->palette->ink);
     }
 }
 
@@ -269,9 +271,9 @@ static void put_labelled_frame(const struct pmb_canvas *canvas, struct pmb_axis 
 static double line_of(const struct pmb_canvas *canvas, const struct pmb_chart_point *point,
                       guint index)
 {
-    const struct pmb_metrics *metrics = canvas->metrics;
-    return point->at * pitch(canvas->chart, metrics) + metrics->gap / 2.0 +
-           (index + (canvas->text ? 0.75 : 0.5)) * metrics->bar;
+    const struct pmb_spacing *spacing = canvas->spacing;
+    return point->at * pitch(canvas->chart, spacing) + spacing->gap / 2.0 +
+           (index + (canvas->text ? 0.75 : 0.5)) * spacing->bar;
 }
 
 /* A terminal has no filled boxes, so there a stroke is a run of letters. */
@@ -281,7 +283,7 @@ static void put_letters(const struct pmb_canvas *canvas, const struct pmb_axis *
     double share = fmin(fabs(to - from) / (axis->most - axis->least), 1);
     int steps = (int)ceil(share * canvas->frame->width);
     for (int i = 1; i <= steps; i++)
-        PMB_SAY(canvas, "%.17g %g\n", from + (to - from) * i / steps, y);
+        PMB_EMIT(canvas, "%.17g %g\n", from + (to - from) * i / steps, y);
 }
 
 static void put_bars(struct pmb_canvas *canvas, const struct pmb_axis *axis, guint index)
@@ -294,11 +296,11 @@ static void put_bars(struct pmb_canvas *canvas, const struct pmb_axis *axis, gui
         if (canvas->text)
             put_letters(canvas, axis, 0, point->value, y);
         else
-            PMB_SAY(canvas, "%.17g %g %.17g %.17g\n", point->value, y,
-                    fmax(or_else(point->low, point->value), axis->least),
-                    fmin(or_else(point->high, point->value), axis->most));
+            PMB_EMIT(canvas, "%.17g %g %.17g %.17g\n", point->value, y,
+                     fmax(or_else(point->low, point->value), axis->least),
+                     fmin(or_else(point->high, point->value), axis->most));
     }
-    PMB_SAY(canvas, "END\n");
+    PMB_EMIT(canvas, "END\n");
     for (guint i = 0; i < series->points->len; i++) {
         const struct pmb_chart_point *point = point_at(series, i);
         double end = canvas->text ? point->value : fmax(point->value, point->high);
@@ -312,13 +314,13 @@ static void put_bars(struct pmb_canvas *canvas, const struct pmb_axis *axis, gui
     }
     pmb_canvas_plot(canvas, colour_of(canvas, series),
                     "using ($1/2):2:(abs($1)/2):(%g) with boxxyerror fillstyle solid noborder",
-                    canvas->metrics->bar / 2.0 - 1);
+                    canvas->spacing->bar / 2.0 - 1);
     pmb_canvas_plot(canvas, canvas->palette->ink,
                     "using 3:2:($4-$3):(0) with vectors nohead linewidth 1.3");
 }
 
 /* An interval that is unbounded, or runs off the axis, goes to the edge. */
-static void put_trees(struct pmb_canvas *canvas, const struct pmb_axis *axis, guint index)
+static void put_changes(struct pmb_canvas *canvas, const struct pmb_axis *axis, guint index)
 {
     const struct pmb_series *series = series_at(canvas->chart, index);
     const char *colour = colour_of(canvas, series);
@@ -328,18 +330,18 @@ static void put_trees(struct pmb_canvas *canvas, const struct pmb_axis *axis, gu
         double low = fmax(point->low, axis->least);
         double high = fmin(point->high, axis->most);
         pmb_canvas_label(canvas, point->text,
-                         series->look == PMB_INCONCLUSIVE ? canvas->palette->faint : colour,
+                         series->style == PMB_INCONCLUSIVE ? canvas->palette->faint : colour,
                          "graph 1, first %g left offset 2,0", y);
         if (!isfinite(point->value))
             continue;
         pmb_canvas_begin_data(canvas);
         if (canvas->text)
             put_letters(canvas, axis, low, high, y);
-        PMB_SAY(canvas, "%.17g %g\n%.17g %g\nEND\n", low, y, high, y);
+        PMB_EMIT(canvas, "%.17g %g\n%.17g %g\nEND\n", low, y, high, y);
         pmb_canvas_plot(canvas, colour,
                         canvas->text ? "with points pointtype '-'" : "with lines linewidth 2.5");
         pmb_canvas_begin_data(canvas);
-        PMB_SAY(canvas, "%.17g %g\nEND\n", point->value, y);
+        PMB_EMIT(canvas, "%.17g %g\nEND\n", point->value, y);
         pmb_canvas_plot(canvas, colour,
                         canvas->text ? "with points pointtype 'O'"
                                      : "with points pointtype 7 pointsize 0.75");
@@ -349,10 +351,10 @@ static void put_trees(struct pmb_canvas *canvas, const struct pmb_axis *axis, gu
 static void put_threshold(struct pmb_canvas *canvas)
 {
     double threshold = canvas->chart->threshold;
-    put_upright(canvas, 0, &(struct pmb_axis){.most = plot_height(canvas->chart, canvas->metrics)},
-                1);
+    put_vertical_line(canvas, 0,
+                      &(struct pmb_axis){.most = plot_height(canvas->chart, canvas->spacing)}, 1);
     if (!canvas->text)
-        PMB_SAY(
+        PMB_EMIT(
             canvas,
             "set object rectangle from %.17g, graph 0 to %.17g, graph 1 behind fillcolor rgb '%s' "
             "fillstyle solid noborder\n",
@@ -366,16 +368,16 @@ void pmb_panel_write(GString *script, const struct pmb_chart *chart, const struc
     struct pmb_canvas canvas = {script,
                                 chart,
                                 frame,
-                                pmb_metrics_of(type),
+                                pmb_spacing_of(type),
                                 &pmb_palettes[frame->picture->theme],
                                 type == PMB_PICTURE_TEXT,
                                 plots,
                                 0};
-    PMB_SAY(&canvas, "unset key\nset tics nomirror scale 0 noenhanced\nset border 1 back");
+    PMB_EMIT(&canvas, "unset key\nset tics nomirror scale 0 noenhanced\nset border 1 back");
     if (!canvas.text)
-        PMB_SAY(&canvas, " linecolor rgb '%s'\nset tics textcolor rgb '%s'", canvas.palette->faint,
-                canvas.palette->faint);
-    PMB_SAY(&canvas, "\n");
+        PMB_EMIT(&canvas, " linecolor rgb '%s'\nset tics textcolor rgb '%s'", canvas.palette->faint,
+                 canvas.palette->faint);
+    PMB_EMIT(&canvas, "\n");
     if (chart->kind == PMB_CHART_CURVES) {
         put_curves(&canvas);
     } else {
@@ -384,8 +386,8 @@ void pmb_panel_write(GString *script, const struct pmb_chart *chart, const struc
         if (chart->kind == PMB_CHART_FOREST)
             put_threshold(&canvas);
         for (guint i = 0; i < chart->series->len; i++)
-            (chart->kind == PMB_CHART_BARS ? put_bars : put_trees)(&canvas, &axis, i);
+            (chart->kind == PMB_CHART_BARS ? put_bars : put_changes)(&canvas, &axis, i);
     }
     /* The NaN lets a chart with no point to plot still draw its labels. */
-    PMB_SAY(&canvas, "plot NaN%s%s\nreset\n", plots->len ? ", " : "", plots->str);
+    PMB_EMIT(&canvas, "plot NaN%s%s\nreset\n", plots->len ? ", " : "", plots->str);
 }

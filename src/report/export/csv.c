@@ -1,4 +1,4 @@
-/* Tidy CSV, as RFC 4180 quotes it: a line per figure, and a column per parameter. */
+/* Tidy CSV, as RFC 4180 quotes it: a line per datum, and a column per parameter. */
 #include "report/export/export.h"
 #include "report/rows/labels.h"
 #include "report/rows/text.h"
@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-struct sheet {
+struct csv {
     FILE *stream;
     GPtrArray *params;       /* the parameters' column names */
     GHashTable *indices;     /* by name, counting from 1 */
@@ -16,17 +16,17 @@ struct sheet {
     gboolean open;           /* the line has a field already */
 };
 
-static void start_field(struct sheet *sheet)
+static void start_field(struct csv *csv)
 {
-    if (sheet->open)
-        fputc(',', sheet->stream);
-    sheet->open = TRUE;
+    if (csv->open)
+        fputc(',', csv->stream);
+    csv->open = TRUE;
 }
 
-static void end_line(struct sheet *sheet)
+static void end_line(struct csv *csv)
 {
-    fputc('\n', sheet->stream);
-    sheet->open = FALSE;
+    fputc('\n', csv->stream);
+    csv->open = FALSE;
 }
 
 /* Keeps line breaks, which CSV can quote, and spells out the other control characters. */
@@ -47,51 +47,51 @@ static gboolean is_plain(const char *text)
     return !*text;
 }
 
-static void put_text(struct sheet *sheet, const char *text)
+static void put_text(struct csv *csv, const char *text)
 {
-    start_field(sheet);
+    start_field(csv);
     if (!text || !*text)
         return;
     /* A spreadsheet runs what starts like a formula, unless an apostrophe comes first. */
     const char *start = text + strspn(text, " \n");
     gboolean formula = *start && strchr("=+-@", *start);
     if (!formula && is_plain(text)) {
-        fputs(text, sheet->stream);
+        fputs(text, csv->stream);
         return;
     }
     g_autofree char *clean = clean_lines(text);
     g_autoptr(GString) quoted = g_string_new(clean);
     g_string_replace(quoted, "\"", "\"\"", 0);
-    fprintf(sheet->stream, "\"%s%s\"", formula ? "'" : "", quoted->str);
+    fprintf(csv->stream, "\"%s%s\"", formula ? "'" : "", quoted->str);
 }
 
 /* The shorter form, if it reads back as the same number. */
-static void put_number(struct sheet *sheet, double number)
+static void put_number(struct csv *csv, double number)
 {
     char text[32];
-    start_field(sheet);
+    start_field(csv);
     if (!isfinite(number))
         return;
     if (fabs(number) < 1e15 && number == trunc(number)) {
-        fprintf(sheet->stream, "%" PRId64, (int64_t)number);
+        fprintf(csv->stream, "%" PRId64, (int64_t)number);
         return;
     }
     g_snprintf(text, sizeof text, "%.15g", number);
     if (strtod(text, NULL) != number)
         g_snprintf(text, sizeof text, "%.17g", number);
-    fputs(text, sheet->stream);
+    fputs(text, csv->stream);
 }
 
-static void put_integer(struct sheet *sheet, int64_t number)
+static void put_integer(struct csv *csv, int64_t number)
 {
-    start_field(sheet);
+    start_field(csv);
     if (number != PMB_NONE)
-        fprintf(sheet->stream, "%" PRId64, number);
+        fprintf(csv->stream, "%" PRId64, number);
 }
 
-static void put_flag(struct sheet *sheet, bool flag)
+static void put_flag(struct csv *csv, bool flag)
 {
-    put_text(sheet, flag ? "true" : "false");
+    put_text(csv, flag ? "true" : "false");
 }
 
 static struct pmb_param *list_params(const struct pmb_key *key, int64_t line_size, size_t *count)
@@ -102,84 +102,82 @@ static struct pmb_param *list_params(const struct pmb_key *key, int64_t line_siz
 }
 
 /* The parameter's column among the parameters', which is added if it is new. */
-static guint column_of(struct sheet *sheet, const struct pmb_param *param)
+static guint column_of(struct csv *csv, const struct pmb_param *param)
 {
     g_autofree char *prefixed = param->user ? g_strconcat("args.", param->name, NULL) : NULL;
     const char *name = prefixed ? prefixed : param->name;
-    guint index = GPOINTER_TO_UINT(g_hash_table_lookup(sheet->indices, name));
+    guint index = GPOINTER_TO_UINT(g_hash_table_lookup(csv->indices, name));
     if (!index) {
-        g_ptr_array_add(sheet->params, g_strdup(name));
-        index = sheet->params->len;
-        g_hash_table_insert(sheet->indices, sheet->params->pdata[index - 1],
-                            GUINT_TO_POINTER(index));
+        g_ptr_array_add(csv->params, g_strdup(name));
+        index = csv->params->len;
+        g_hash_table_insert(csv->indices, csv->params->pdata[index - 1], GUINT_TO_POINTER(index));
     }
     return index - 1;
 }
 
-static void collect_params(struct sheet *sheet, const struct pmb_key *key)
+static void collect_params(struct csv *csv, const struct pmb_key *key)
 {
-    if (json_equal(key->params, sheet->collected))
+    if (json_equal(key->params, csv->collected))
         return;
-    sheet->collected = key->params;
+    csv->collected = key->params;
     size_t count = 0;
     struct pmb_param *params = list_params(key, 0, &count);
     for (size_t i = 0; i < count; i++)
-        column_of(sheet, &params[i]);
+        column_of(csv, &params[i]);
     free(params);
 }
 
-static void put_heading(struct sheet *sheet, const char *before, const char *after)
+static void put_heading(struct csv *csv, const char *before, const char *after)
 {
-    fprintf(sheet->stream, "%s,benchmark", before);
-    sheet->open = TRUE;
-    for (guint i = 0; i < sheet->params->len; i++)
-        put_text(sheet, sheet->params->pdata[i]);
-    fprintf(sheet->stream, ",variant,phase,thread,event,mode,%s", after);
-    end_line(sheet);
+    fprintf(csv->stream, "%s,benchmark", before);
+    csv->open = TRUE;
+    for (guint i = 0; i < csv->params->len; i++)
+        put_text(csv, csv->params->pdata[i]);
+    fprintf(csv->stream, ",variant,phase,thread,event,mode,%s", after);
+    end_line(csv);
 }
 
-static void put_key(struct sheet *sheet, const struct pmb_key *key, int64_t line_size)
+static void put_key(struct csv *csv, const struct pmb_key *key, int64_t line_size)
 {
     size_t count = 0;
     struct pmb_param *params = list_params(key, line_size, &count);
-    g_autofree const struct pmb_param **fields =
-        g_new0(const struct pmb_param *, sheet->params->len);
+    g_autofree const struct pmb_param **fields = g_new0(const struct pmb_param *, csv->params->len);
     for (size_t i = 0; i < count; i++)
         if (pmb_param_applies(&params[i], key))
-            fields[column_of(sheet, &params[i])] = &params[i];
-    put_text(sheet, key->benchmark);
-    for (guint i = 0; i < sheet->params->len; i++) {
+            fields[column_of(csv, &params[i])] = &params[i];
+    put_text(csv, key->benchmark);
+    for (guint i = 0; i < csv->params->len; i++) {
         if (fields[i] && fields[i]->text)
-            put_text(sheet, fields[i]->text);
+            put_text(csv, fields[i]->text);
         else
-            put_number(sheet, fields[i] ? fields[i]->number : NAN);
+            put_number(csv, fields[i] ? fields[i]->number : NAN);
     }
     free(params);
-    put_text(sheet, key->variant);
-    put_text(sheet, key->phase);
-    put_integer(sheet, key->thread);
-    put_text(sheet, key->event);
-    put_text(sheet, pmb_mode_names[key->mode]);
+    put_text(csv, key->variant);
+    put_text(csv, key->phase);
+    put_integer(csv, key->thread);
+    put_text(csv, key->event);
+    put_text(csv, pmb_mode_names[key->mode]);
 }
 
 #define ROW_HEADING "value,low,high,unit,per,better,source,pass,rounds,reason,emulated,partial"
 
-static void put_row(struct sheet *sheet, const struct pmb_result *result, const struct pmb_row *row)
+static void put_row(struct csv *csv, const struct pmb_result *result, const struct pmb_row *row)
 {
-    put_key(sheet, &row->key, result->header.machine.line_size);
-    put_number(sheet, row->value);
-    put_number(sheet, row->low);
-    put_number(sheet, row->high);
-    put_text(sheet, row->unit);
-    put_text(sheet, row->per);
-    put_text(sheet, pmb_better_names[row->better]);
-    put_text(sheet, row->source);
-    put_integer(sheet, row->pass);
-    put_integer(sheet, (int64_t)row->samples.count);
-    put_text(sheet, row->reason.code);
-    put_flag(sheet, result->header.machine.emulated);
-    put_flag(sheet, result->header.partial);
-    end_line(sheet);
+    put_key(csv, &row->key, result->header.machine.line_size);
+    put_number(csv, row->value);
+    put_number(csv, row->low);
+    put_number(csv, row->high);
+    put_text(csv, row->unit);
+    put_text(csv, row->per);
+    put_text(csv, pmb_better_names[row->better]);
+    put_text(csv, row->source);
+    put_integer(csv, row->pass);
+    put_integer(csv, (int64_t)row->samples.count);
+    put_text(csv, row->reason.code);
+    put_flag(csv, result->header.machine.emulated);
+    put_flag(csv, result->header.partial);
+    end_line(csv);
 }
 
 void pmb_export_csv(FILE *stream, const struct pmb_result *const *results, size_t count,
@@ -187,15 +185,15 @@ void pmb_export_csv(FILE *stream, const struct pmb_result *const *results, size_
 {
     g_autoptr(GPtrArray) params = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GHashTable) indices = g_hash_table_new(g_str_hash, g_str_equal);
-    struct sheet sheet = {.stream = stream, .params = params, .indices = indices};
+    struct csv csv = {.stream = stream, .params = params, .indices = indices};
     for (size_t side = 0; side < count; side++)
         for (size_t i = 0; i < results[side]->rows.count; i++)
-            collect_params(&sheet, &results[side]->rows.items[i].key);
-    put_heading(&sheet, "machine", ROW_HEADING);
+            collect_params(&csv, &results[side]->rows.items[i].key);
+    put_heading(&csv, "machine", ROW_HEADING);
     for (size_t side = 0; side < count; side++) {
         for (size_t i = 0; i < results[side]->rows.count; i++) {
-            put_text(&sheet, sides[side]);
-            put_row(&sheet, results[side], &results[side]->rows.items[i]);
+            put_text(&csv, sides[side]);
+            put_row(&csv, results[side], &results[side]->rows.items[i]);
         }
     }
 }
@@ -203,40 +201,40 @@ void pmb_export_csv(FILE *stream, const struct pmb_result *const *results, size_
 #define CHANGE_HEADING                                                                             \
     "old,new,ratio,low,high,verdict,gated,unit,per,better,method,reason,emulated,partial,source"
 
-static void put_change(struct sheet *sheet, const struct pmb_comparison *comparison,
+static void put_change(struct csv *csv, const struct pmb_comparison *comparison,
                        const struct pmb_change *change, const char *verdict)
 {
-    put_text(sheet, change->old_benchmark);
-    put_key(sheet, &change->key, comparison->header.machine.line_size);
+    put_text(csv, change->old_benchmark);
+    put_key(csv, &change->key, comparison->header.machine.line_size);
     const double numbers[] = {change->old, change->new, change->ratio, change->low, change->high};
     for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++)
-        put_number(sheet, numbers[i]);
-    put_text(sheet, verdict);
-    put_flag(sheet, change->gated);
-    put_text(sheet, change->unit);
-    put_text(sheet, change->per);
-    put_text(sheet, change->unit ? pmb_better_names[change->better] : NULL);
-    put_text(sheet, change->method);
-    put_text(sheet, change->reason.code);
-    put_flag(sheet, comparison->header.machine.emulated || comparison->old_machine.emulated);
-    put_flag(sheet, comparison->header.partial);
-    put_text(sheet, change->source);
-    end_line(sheet);
+        put_number(csv, numbers[i]);
+    put_text(csv, verdict);
+    put_flag(csv, change->gated);
+    put_text(csv, change->unit);
+    put_text(csv, change->per);
+    put_text(csv, change->unit ? pmb_better_names[change->better] : NULL);
+    put_text(csv, change->method);
+    put_text(csv, change->reason.code);
+    put_flag(csv, comparison->header.machine.emulated || comparison->old_machine.emulated);
+    put_flag(csv, comparison->header.partial);
+    put_text(csv, change->source);
+    end_line(csv);
 }
 
 void pmb_export_comparison_csv(FILE *stream, const struct pmb_comparison *comparison)
 {
     g_autoptr(GPtrArray) params = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GHashTable) indices = g_hash_table_new(g_str_hash, g_str_equal);
-    struct sheet sheet = {.stream = stream, .params = params, .indices = indices};
+    struct csv csv = {.stream = stream, .params = params, .indices = indices};
     for (size_t i = 0; i < comparison->rows.count; i++)
-        collect_params(&sheet, &comparison->rows.items[i].key);
+        collect_params(&csv, &comparison->rows.items[i].key);
     for (size_t i = 0; i < comparison->unmatched.count; i++)
-        collect_params(&sheet, &comparison->unmatched.items[i].key);
-    put_heading(&sheet, "old_benchmark", CHANGE_HEADING);
+        collect_params(&csv, &comparison->unmatched.items[i].key);
+    put_heading(&csv, "old_benchmark", CHANGE_HEADING);
     for (size_t i = 0; i < comparison->rows.count; i++) {
         const struct pmb_change *change = &comparison->rows.items[i];
-        put_change(&sheet, comparison, change, pmb_verdict_names[change->verdict]);
+        put_change(&csv, comparison, change, pmb_verdict_names[change->verdict]);
     }
     for (size_t i = 0; i < comparison->unmatched.count; i++) {
         const struct pmb_unmatched *row = &comparison->unmatched.items[i];
@@ -246,17 +244,17 @@ void pmb_export_comparison_csv(FILE *stream, const struct pmb_comparison *compar
         change.gated = row->gated;
         change.reason = row->reason;
         g_autofree char *verdict = g_strconcat("only-", row->side, NULL);
-        put_change(&sheet, comparison, &change, verdict);
+        put_change(&csv, comparison, &change, verdict);
     }
 }
 
 void pmb_export_csv_line(FILE *stream, const char *const *texts, size_t text_count,
                          const double *numbers, size_t number_count)
 {
-    struct sheet sheet = {.stream = stream};
+    struct csv csv = {.stream = stream};
     for (size_t i = 0; i < text_count; i++)
-        put_text(&sheet, texts[i]);
+        put_text(&csv, texts[i]);
     for (size_t i = 0; i < number_count; i++)
-        put_number(&sheet, numbers[i]);
-    end_line(&sheet);
+        put_number(&csv, numbers[i]);
+    end_line(&csv);
 }

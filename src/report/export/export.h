@@ -3,7 +3,7 @@
 
 #include "report/formats.h"
 
-/* `sides` holds a label for each result: see pmb_name_sides. */
+/* `sides` holds a label for each result: see pmb_name_results. */
 void pmb_export_csv(FILE *stream, const struct pmb_result *const *results, size_t count,
                     const char *const *sides);
 void pmb_export_comparison_csv(FILE *stream, const struct pmb_comparison *comparison);

@@ -14,17 +14,17 @@
 
 #define MEDIAN SIZE_MAX /* in place of a round's index */
 
-/* The figures that differ only in event and mode: what these tools call a benchmark. */
+/* The data that differ only in event and mode: what these tools call a benchmark. */
 struct tracked {
     char *name;
-    GPtrArray *figures;
+    GPtrArray *data;
 };
 
 static void clear_tracked(gpointer data)
 {
     struct tracked *tracked = data;
     g_free(tracked->name);
-    g_ptr_array_unref(tracked->figures);
+    g_ptr_array_unref(tracked->data);
 }
 
 /* Takes the value's reference, even one that is NULL for want of memory. */
@@ -38,21 +38,21 @@ static void push(json_t *array, json_t *value)
     pmb_need_memory(json_array_append_new(array, value) == 0);
 }
 
-static GArray *list_tracked(const struct pmb_cube *cube)
+static GArray *list_tracked(const struct pmb_dataset *dataset)
 {
-    g_autoptr(GArray) by = pmb_cube_cases(cube, cube->figures);
-    g_array_prepend_val(by, (guint){PMB_BY_SIDE});
-    g_autoptr(GPtrArray) valued = pmb_figures_where(cube->figures, pmb_figure_has_value);
-    g_autoptr(GPtrArray) groups = pmb_figures_split(valued, by);
-    gboolean sides = pmb_figures_vary(cube->figures, PMB_BY_SIDE);
+    g_autoptr(GArray) by = pmb_dataset_cases(dataset, dataset->data);
+    g_array_prepend_val(by, (guint){PMB_BY_MACHINE});
+    g_autoptr(GPtrArray) valued = pmb_data_where(dataset->data, pmb_datum_has_value);
+    g_autoptr(GPtrArray) groups = pmb_data_split(valued, by);
+    gboolean sides = pmb_data_vary(dataset->data, PMB_BY_MACHINE);
 
     GArray *list = g_array_new(FALSE, FALSE, sizeof(struct tracked));
     g_array_set_clear_func(list, clear_tracked);
     for (guint i = 0; i < groups->len; i++) {
-        const struct pmb_figure *first = pmb_group_first(groups, i);
+        const struct pmb_datum *first = pmb_first_datum(groups, i);
         g_autofree char *name = pmb_name_case(first->key);
         g_autofree char *whole =
-            g_strconcat(sides ? pmb_figure_label(first, PMB_BY_SIDE) : "", sides ? "/" : "", name,
+            g_strconcat(sides ? pmb_datum_label(first, PMB_BY_MACHINE) : "", sides ? "/" : "", name,
                         first->machine->emulated ? "/emulated" : "", NULL);
         struct tracked tracked = {g_utf8_make_valid(whole, -1), g_ptr_array_ref(groups->pdata[i])};
         g_array_append_val(list, tracked);
@@ -75,23 +75,22 @@ static double in_round(const struct pmb_row *row, size_t round)
     return round < row->samples.count ? pmb_row_sample(row, round) : NAN;
 }
 
-static const struct pmb_row *find_row(const GPtrArray *figures, const char *event,
-                                      enum pmb_mode mode)
+static const struct pmb_row *find_row(const GPtrArray *data, const char *event, enum pmb_mode mode)
 {
-    for (guint i = 0; i < figures->len; i++) {
-        const struct pmb_figure *figure = figures->pdata[i];
-        if (figure->key->mode == mode && g_str_equal(figure->key->event, event))
-            return figure->row;
+    for (guint i = 0; i < data->len; i++) {
+        const struct pmb_datum *datum = data->pdata[i];
+        if (datum->key->mode == mode && g_str_equal(datum->key->event, event))
+            return datum->row;
     }
     return NULL;
 }
 
 /* The format demands a CPU time, so elapsed time stands in where none was measured. */
-static double cpu_time(const GPtrArray *figures, size_t round, double elapsed)
+static double cpu_time(const GPtrArray *data, size_t round, double elapsed)
 {
-    const struct pmb_row *all = find_row(figures, "cpu-time", PMB_MODE_ALL);
-    const struct pmb_row *user = find_row(figures, "cpu-time", PMB_MODE_USER);
-    const struct pmb_row *kernel = find_row(figures, "cpu-time", PMB_MODE_KERNEL);
+    const struct pmb_row *all = find_row(data, "cpu-time", PMB_MODE_ALL);
+    const struct pmb_row *user = find_row(data, "cpu-time", PMB_MODE_USER);
+    const struct pmb_row *kernel = find_row(data, "cpu-time", PMB_MODE_KERNEL);
     double time = all ? in_round(all, round) : NAN;
     if (!all && user && kernel)
         time = in_round(user, round) + in_round(kernel, round);
@@ -112,7 +111,7 @@ static void add_gbench_run(json_t *runs, const struct tracked *tracked, guint fa
                   "run_name", tracked->name, "run_type", median ? "aggregate" : "iteration",
                   "repetitions", rounds, "threads", 1, "iterations",
                   median ? rounds : (json_int_t)CLAMP(time->divisor, 1, 1e18), "real_time", elapsed,
-                  "cpu_time", cpu_time(tracked->figures, round, elapsed), "time_unit", "ns");
+                  "cpu_time", cpu_time(tracked->data, round, elapsed), "time_unit", "ns");
     push(runs, run);
     if (median) {
         set(run, "aggregate_name", json_string("median"));
@@ -120,8 +119,8 @@ static void add_gbench_run(json_t *runs, const struct tracked *tracked, guint fa
     } else {
         set(run, "repetition_index", json_integer((json_int_t)round));
     }
-    for (guint i = 0; i < tracked->figures->len; i++) {
-        const struct pmb_row *row = ((struct pmb_figure *)tracked->figures->pdata[i])->row;
+    for (guint i = 0; i < tracked->data->len; i++) {
+        const struct pmb_row *row = ((struct pmb_datum *)tracked->data->pdata[i])->row;
         g_autofree char *counter = tracked_event(row);
         g_autofree char *apart = g_strconcat("counter:", counter, NULL);
         if (row != time && isfinite(in_round(row, round)))
@@ -152,7 +151,7 @@ static json_t *gbench_context(const struct pmb_result *result)
 /* Each round is a repetition, so that compare.py can run its rank test. */
 static void add_gbench(json_t *runs, const struct tracked *tracked, guint family)
 {
-    const struct pmb_row *time = find_row(tracked->figures, "time", PMB_MODE_ALL);
+    const struct pmb_row *time = find_row(tracked->data, "time", PMB_MODE_ALL);
     if (!time)
         return;
     for (size_t round = 0; round < time->samples.count; round++)
@@ -184,8 +183,8 @@ static void add_bencher(json_t *document, const struct tracked *tracked)
     json_t *measures = json_object();
     g_autofree char *name = within_limit(tracked->name, BENCHER_BENCHMARK_LIMIT);
     set(document, name, measures);
-    for (guint i = 0; i < tracked->figures->len; i++) {
-        const struct pmb_row *row = ((struct pmb_figure *)tracked->figures->pdata[i])->row;
+    for (guint i = 0; i < tracked->data->len; i++) {
+        const struct pmb_row *row = ((struct pmb_datum *)tracked->data->pdata[i])->row;
         json_t *metric = json_pack("{s:f}", "value", row->value);
         g_autofree char *event = tracked_event(row);
         g_autofree char *measure = bencher_measure(event);
@@ -200,16 +199,16 @@ static void add_bencher(json_t *document, const struct tracked *tracked)
 /* The action takes any rise for a regression, so it gets only the rows where that is so. */
 static void add_github(json_t *entries, const struct tracked *tracked)
 {
-    for (guint i = 0; i < tracked->figures->len; i++) {
-        const struct pmb_figure *figure = tracked->figures->pdata[i];
-        const struct pmb_row *row = figure->row;
+    for (guint i = 0; i < tracked->data->len; i++) {
+        const struct pmb_datum *datum = tracked->data->pdata[i];
+        const struct pmb_row *row = datum->row;
         if (row->better != PMB_BETTER_LOWER)
             continue;
         g_autofree char *event = tracked_event(row);
         g_autofree char *unit = pmb_name_unit(row->unit, row->per);
-        g_autofree char *machine = pmb_figure_is_simulated(figure)
-                                       ? pmb_name_simulation(figure->simulation)
-                                       : pmb_name_machine(figure->machine);
+        g_autofree char *machine = pmb_datum_is_simulated(datum)
+                                       ? pmb_name_simulation(datum->simulation)
+                                       : pmb_name_machine(datum->machine);
         json_t *entry = json_pack("{s:s++, s:s, s:f, s:s}", "name", tracked->name, " ", event,
                                   "unit", unit, "value", row->value, "extra", machine);
         push(entries, entry);
@@ -228,8 +227,8 @@ gboolean pmb_export_json(FILE *stream, enum pmb_format format,
         [PMB_FORMAT_BENCHER] = "a row that has a value",
         [PMB_FORMAT_GITHUB] = "a row with a value of which less is better",
     };
-    g_autoptr(PmbCube) cube = pmb_cube_of_results(results, count, sides);
-    g_autoptr(GArray) list = list_tracked(cube);
+    g_autoptr(PmbDataset) dataset = pmb_dataset_of_results(results, count, sides);
+    g_autoptr(GArray) list = list_tracked(dataset);
     g_autoptr(json_t) body = format == PMB_FORMAT_BENCHER ? json_object() : json_array();
     for (guint i = 0; i < list->len; i++) {
         const struct tracked *tracked = &g_array_index(list, struct tracked, i);

@@ -1,4 +1,4 @@
-/* Draws a page as one HTML file, which needs no network and runs no script. */
+/* Draws a view as one HTML file, which needs no network and runs no script. */
 #include "report/views/view.h"
 
 #include <string.h>
@@ -82,12 +82,12 @@ static void put_details(FILE *stream, const char *details)
     fputs("</dl>", stream);
 }
 
-/* A phone leaves out the columns before the gist, which the details repeat. */
+/* A phone leaves out the columns before the key column, which the details repeat. */
 static char *column_classes(const struct pmb_block *block, guint index)
 {
     const struct pmb_table_column *column = pmb_block_column(block, index);
-    return g_strconcat(column->words ? " words" : "", column->group ? " opens" : "",
-                       index >= block->labels && index < block->gist ? " minor" : "", NULL);
+    return g_strconcat(column->is_text ? " words" : "", column->group ? " opens" : "",
+                       index >= block->labels && index < block->key_column ? " minor" : "", NULL);
 }
 
 static void put_cell(FILE *stream, const struct pmb_block *block, guint index,
@@ -105,8 +105,8 @@ static void put_cell(FILE *stream, const struct pmb_block *block, guint index,
     fputs(index < block->labels ? "<th scope=row" : "<td", stream);
     if (classes->len)
         fprintf(stream, " class=\"%s\"", classes->str + 1);
-    if (cell->extra)
-        fprintf(stream, " colspan=%u", cell->extra + 1);
+    if (cell->merged)
+        fprintf(stream, " colspan=%u", cell->merged + 1);
     fputs(cell->details ? " tabindex=0>" : ">", stream);
     /* On a phone, a long event name wraps after one of its parts. */
     g_autofree char *escaped = g_markup_escape_text(text, -1);
@@ -114,8 +114,8 @@ static void put_cell(FILE *stream, const struct pmb_block *block, guint index,
     if (index == 0)
         g_string_replace(breakable, "_", "_<wbr>", 0);
     fputs(breakable->str, stream);
-    if (cell->aside)
-        put(stream, "<small>%s</small>", cell->aside);
+    if (cell->suffix)
+        put(stream, "<small>%s</small>", cell->suffix);
     if (cell->details)
         put_details(stream, cell->details);
 }
@@ -153,14 +153,14 @@ static void put_table(FILE *stream, const struct pmb_block *block)
     fputs("<div class=scroll><table>", stream);
     put_heading(stream, block);
     for (guint i = 0; i < block->lines->len; i++) {
-        const struct pmb_line *line = block->lines->pdata[i];
+        const struct pmb_table_line *line = block->lines->pdata[i];
         gboolean grey = line->cells[0].tone == PMB_TONE_MUTED;
-        if (line->parted || grey)
+        if (line->separated || grey)
             fprintf(stream, "<tr class=\"%s%s\">", grey ? "grey" : "",
-                    line->parted ? " parted" : "");
+                    line->separated ? " parted" : "");
         else
             fputs("<tr>", stream);
-        for (guint k = 0; k < block->columns->len; k += line->cells[k].extra + 1)
+        for (guint k = 0; k < block->columns->len; k += line->cells[k].merged + 1)
             put_cell(stream, block, k, &line->cells[k]);
         fputc('\n', stream);
     }
@@ -218,20 +218,20 @@ static void put_block(FILE *stream, const struct pmb_block *block)
     fputs(block->folded ? "</details>\n" : "</section>\n", stream);
 }
 
-void pmb_page_write_html(const struct pmb_page *page, FILE *stream)
+void pmb_view_write_html(const struct pmb_view *view, FILE *stream)
 {
     fputs("<!DOCTYPE html>\n<html lang=en>\n<meta charset=utf-8>\n"
           "<meta name=viewport content=\"width=device-width,initial-scale=1\">\n"
           "<meta http-equiv=Content-Security-Policy "
           "content=\"default-src 'none';style-src 'unsafe-inline';img-src data:\">\n",
           stream);
-    put(stream, "<title>%s - pmubench</title>\n", page->title);
+    put(stream, "<title>%s - pmubench</title>\n", view->title);
     fprintf(stream, "<style>\n%s</style>\n", style);
-    put(stream, "<header><h1><b>pmubench</b> %s</h1>", page->title);
-    if (page->hint)
-        put(stream, "<p class=footnote>%s</p>", page->hint);
+    put(stream, "<header><h1><b>pmubench</b> %s</h1>", view->title);
+    if (view->hint)
+        put(stream, "<p class=footnote>%s</p>", view->hint);
     fputs("</header>\n<main>\n", stream);
-    for (guint i = 0; i < page->blocks->len; i++)
-        put_block(stream, page->blocks->pdata[i]);
+    for (guint i = 0; i < view->blocks->len; i++)
+        put_block(stream, view->blocks->pdata[i]);
     fputs("</main>\n</html>\n", stream);
 }

@@ -1,4 +1,4 @@
-/* Draws a page in GitHub's Markdown. */
+/* Draws a view in GitHub's Markdown. */
 #include "report/views/view.h"
 
 #include <string.h>
@@ -59,7 +59,7 @@ static void put_heading(FILE *stream, const struct pmb_block *block)
     }
     fputs("|\n", stream);
     for (guint i = 0; i < block->columns->len; i++)
-        fputs(pmb_block_column(block, i)->words ? "|:--" : "|--:", stream);
+        fputs(pmb_block_column(block, i)->is_text ? "|:--" : "|--:", stream);
     fputs("|\n", stream);
 }
 
@@ -69,9 +69,9 @@ static void put_cell(FILE *stream, const struct pmb_cell *cell)
     fputs(loud ? "| **" : "| ", stream);
     put_text(stream, cell->text);
     fputs(loud ? "** " : " ", stream);
-    if (cell->aside)
-        fprintf(stream, "%s ", cell->aside);
-    for (guint i = 0; i < cell->extra; i++)
+    if (cell->suffix)
+        fprintf(stream, "%s ", cell->suffix);
+    for (guint i = 0; i < cell->merged; i++)
         fputs("| " SPAN_MARK " ", stream);
 }
 
@@ -81,10 +81,10 @@ static gboolean put_table(FILE *stream, const struct pmb_block *block)
     gboolean spans = FALSE;
     put_heading(stream, block);
     for (guint i = 0; i < block->lines->len; i++) {
-        const struct pmb_line *line = block->lines->pdata[i];
-        for (guint k = 0; k < block->columns->len; k += line->cells[k].extra + 1) {
+        const struct pmb_table_line *line = block->lines->pdata[i];
+        for (guint k = 0; k < block->columns->len; k += line->cells[k].merged + 1) {
             put_cell(stream, &line->cells[k]);
-            spans |= line->cells[k].extra > 0;
+            spans |= line->cells[k].merged > 0;
         }
         fputs("|\n", stream);
     }
@@ -133,8 +133,8 @@ static void put_block(FILE *stream, const struct pmb_block *block)
         fputs("</details>\n\n", stream);
 }
 
-void pmb_page_write_markdown(const struct pmb_page *page, FILE *stream)
+void pmb_view_write_markdown(const struct pmb_view *view, FILE *stream)
 {
-    for (guint i = 0; i < page->blocks->len; i++)
-        put_block(stream, page->blocks->pdata[i]);
+    for (guint i = 0; i < view->blocks->len; i++)
+        put_block(stream, view->blocks->pdata[i]);
 }

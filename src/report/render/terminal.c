@@ -1,4 +1,4 @@
-/* Draws a page for a terminal. */
+/* Draws a view for a terminal. */
 #include "report/render/widths.h"
 #include "report/rows/text.h"
 
@@ -30,7 +30,7 @@ struct screen {
 };
 
 /* One part of a table: its labels, and then the columns from `first` to before `end`. */
-struct part {
+struct table_part {
     const struct pmb_block *block;
     const struct pmb_widths *widths;
     guint first, end;
@@ -90,7 +90,7 @@ static void put_paragraph(struct screen *screen, const char *style, const char *
 }
 
 /* Steps through a part's columns: `end` is the index after those just drawn. */
-static guint next_column(const struct part *part, guint end)
+static guint next_column(const struct table_part *part, guint end)
 {
     return end == part->block->labels ? part->first : end;
 }
@@ -103,7 +103,8 @@ static const char *piece(GStrv pieces, int index)
 
 /* Draws the line of the groups' names that is `height` above their last; with `draw` unset, only
  * counts the lines that they take. */
-static int put_groups(struct screen *screen, const struct part *part, int height, gboolean draw)
+static int put_groups(struct screen *screen, const struct table_part *part, int height,
+                      gboolean draw)
 {
     int tallest = 0;
     for (guint i = next_column(part, 0), end; i < part->end; i = next_column(part, end)) {
@@ -125,12 +126,12 @@ static int put_groups(struct screen *screen, const struct part *part, int height
 /* A name ends where its column's numbers do, if it is short enough. */
 static int name_indent(const struct pmb_table_column *column, const struct pmb_column_width *width)
 {
-    if (column->words)
+    if (column->is_text)
         return 0;
-    return MAX(0, width->width - width->extents[0].aside - pmb_text_width(column->name));
+    return MAX(0, width->width - width->numbers[0].suffix - pmb_text_width(column->name));
 }
 
-static void put_heading(struct screen *screen, const struct part *part)
+static void put_heading(struct screen *screen, const struct table_part *part)
 {
     for (int height = put_groups(screen, part, 0, FALSE); height-- > 0;) {
         put_groups(screen, part, height, TRUE);
@@ -165,12 +166,12 @@ static void put_heading(struct screen *screen, const struct part *part)
 static void put_number(struct screen *screen, const struct pmb_widths *widths, guint index,
                        const struct pmb_cell *cell)
 {
-    guint end = index + cell->extra + 1;
+    guint end = index + cell->merged + 1;
     const struct pmb_column_width *column = &widths->columns[index];
-    const struct pmb_extent *most = &column->extents[cell->extra > 0];
-    struct pmb_extent own = pmb_extent_of(cell, widths->aligned);
-    int spare = pmb_widths_room(widths, index, end) - most->head - most->tail - most->aside;
-    int left = cell->extra ? (spare + 1) / 2 : spare;
+    const struct pmb_number_width *most = &column->numbers[cell->merged > 0];
+    struct pmb_number_width own = pmb_number_width_of(cell, widths->aligned);
+    int spare = pmb_widths_room(widths, index, end) - most->head - most->tail - most->suffix;
+    int left = cell->merged ? (spare + 1) / 2 : spare;
     const char *shade = shade_styles[cell->shade];
 
     begin_style(screen, shade);
@@ -178,22 +179,22 @@ static void put_number(struct screen *screen, const struct pmb_widths *widths, g
     put_padded(screen, shade ? NULL : tone_styles[cell->tone], cell->text ? cell->text : "", 0,
                own.head + most->tail);
     const char *quiet = cell->tone ? tone_styles[cell->tone] : FAINT;
-    put_padded(screen, shade ? NULL : quiet, cell->aside ? cell->aside : "", cell->aside != NULL,
-               most->aside);
+    put_padded(screen, shade ? NULL : quiet, cell->suffix ? cell->suffix : "", cell->suffix != NULL,
+               most->suffix);
     put_spaces(screen, spare - left + widths->columns[end - 1].after);
     end_style(screen, shade);
 }
 
 /* Draws one screen line of a table line whose words may wrap, and says whether another follows. */
-static gboolean put_cells(struct screen *screen, const struct part *part,
-                          const struct pmb_line *line, int index)
+static gboolean put_cells(struct screen *screen, const struct table_part *part,
+                          const struct pmb_table_line *line, int index)
 {
     gboolean more = FALSE;
     for (guint i = next_column(part, 0), end; i < part->end; i = next_column(part, end)) {
         const struct pmb_cell *cell = &line->cells[i];
         const struct pmb_column_width *width = &part->widths->columns[i];
-        end = i + cell->extra + 1;
-        if (pmb_block_column(part->block, i)->words) {
+        end = i + cell->merged + 1;
+        if (pmb_block_column(part->block, i)->is_text) {
             g_auto(GStrv) pieces = pmb_text_wrap(cell->text ? cell->text : "", width->width);
             put_padded(screen, tone_styles[cell->tone], piece(pieces, index), width->before,
                        pmb_widths_sum(part->widths, i, end));
@@ -208,12 +209,12 @@ static gboolean put_cells(struct screen *screen, const struct part *part,
     return more;
 }
 
-static void put_part(struct screen *screen, const struct part *part)
+static void put_part(struct screen *screen, const struct table_part *part)
 {
     put_heading(screen, part);
     for (guint i = 0; i < part->block->lines->len; i++) {
-        const struct pmb_line *line = part->block->lines->pdata[i];
-        if (line->parted)
+        const struct pmb_table_line *line = part->block->lines->pdata[i];
+        if (line->separated)
             end_line(screen);
         for (int index = 0; put_cells(screen, part, line, index);)
             index++;
@@ -221,11 +222,11 @@ static void put_part(struct screen *screen, const struct part *part)
 }
 
 /* Draws those columns in as many parts as it takes, cut between groups. */
-static void put_parts(struct screen *screen, const struct part *whole)
+static void put_parts(struct screen *screen, const struct table_part *whole)
 {
     const struct pmb_block *block = whole->block;
     int room = screen->width - pmb_widths_sum(whole->widths, 0, block->labels);
-    for (struct part part = *whole; part.first < whole->end; part.first = part.end) {
+    for (struct table_part part = *whole; part.first < whole->end; part.first = part.end) {
         part.end = pmb_block_group_end(block, part.first);
         while (part.end < whole->end &&
                pmb_widths_sum(part.widths, part.first, pmb_block_group_end(block, part.end)) <=
@@ -240,11 +241,11 @@ static void put_parts(struct screen *screen, const struct part *whole)
 static void put_table(struct screen *screen, const struct pmb_block *block)
 {
     g_autofree struct pmb_widths *widths = pmb_widths_fit(block, screen->width);
-    struct part rest = {block, widths, block->labels, block->columns->len};
-    if (block->gist && pmb_widths_sum(widths, 0, rest.end) > screen->width) {
-        put_parts(screen, &(struct part){block, widths, block->gist, rest.end});
+    struct table_part rest = {block, widths, block->labels, block->columns->len};
+    if (block->key_column && pmb_widths_sum(widths, 0, rest.end) > screen->width) {
+        put_parts(screen, &(struct table_part){block, widths, block->key_column, rest.end});
         end_line(screen);
-        rest.end = block->gist;
+        rest.end = block->key_column;
     }
     put_parts(screen, &rest);
 }
@@ -282,14 +283,14 @@ static void put_block(struct screen *screen, const struct pmb_block *block)
         put_paragraph(screen, FAINT, "", block->footnotes->pdata[i]);
 }
 
-void pmb_page_write_terminal(const struct pmb_page *page, FILE *stream,
+void pmb_view_write_terminal(const struct pmb_view *view, FILE *stream,
                              const struct pmb_report_options *options)
 {
     g_autoptr(GString) line = g_string_new(NULL);
     struct screen screen = {stream, options->colour, options->width, line};
-    for (guint i = 0; i < page->blocks->len; i++) {
+    for (guint i = 0; i < view->blocks->len; i++) {
         if (i > 0)
             end_line(&screen);
-        put_block(&screen, page->blocks->pdata[i]);
+        put_block(&screen, view->blocks->pdata[i]);
     }
 }

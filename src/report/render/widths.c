@@ -5,23 +5,23 @@
 
 #include <string.h>
 
-#define LEAST_WORDS_WIDTH 20 /* a column of words wraps no narrower */
+#define LEAST_TEXT_WIDTH 20  /* a column of words wraps no narrower */
 #define WIDEST_GROUP_NAME 26 /* a longer one wraps rather than widen its columns */
 
-struct pmb_extent pmb_extent_of(const struct pmb_cell *cell, gboolean aligned)
+struct pmb_number_width pmb_number_width_of(const struct pmb_cell *cell, gboolean aligned)
 {
     const char *text = cell->text ? cell->text : "";
     int width = pmb_text_width(text);
     int head = aligned ? (int)strspn(text, "+-,0123456789") : 0;
     if (head == 0)
         head = width;
-    return (struct pmb_extent){head, width - head,
-                               cell->aside ? 1 + pmb_text_width(cell->aside) : 0};
+    return (struct pmb_number_width){head, width - head,
+                                     cell->suffix ? 1 + pmb_text_width(cell->suffix) : 0};
 }
 
-static int extent_width(const struct pmb_extent *extent)
+static int total_width(const struct pmb_number_width *extent)
 {
-    return extent->head + extent->tail + extent->aside;
+    return extent->head + extent->tail + extent->suffix;
 }
 
 int pmb_widths_sum(const struct pmb_widths *widths, guint first, guint end)
@@ -54,38 +54,39 @@ static void make_room(struct pmb_widths *widths, guint first, guint end, int nee
 static guint measure_column(const struct pmb_block *block, guint index, struct pmb_widths *widths)
 {
     struct pmb_column_width *column = &widths->columns[index];
-    gboolean aligned = widths->aligned && !pmb_block_column(block, index)->words;
-    guint extra = 0;
+    gboolean aligned = widths->aligned && !pmb_block_column(block, index)->is_text;
+    guint merged = 0;
     for (guint i = 0; i < block->lines->len; i++) {
-        const struct pmb_cell *cell = &((struct pmb_line *)block->lines->pdata[i])->cells[index];
-        struct pmb_extent own = pmb_extent_of(cell, aligned);
-        struct pmb_extent *most = &column->extents[cell->extra > 0];
-        *most = (struct pmb_extent){MAX(most->head, own.head), MAX(most->tail, own.tail),
-                                    MAX(most->aside, own.aside)};
-        extra = MAX(extra, cell->extra);
+        const struct pmb_cell *cell =
+            &((struct pmb_table_line *)block->lines->pdata[i])->cells[index];
+        struct pmb_number_width own = pmb_number_width_of(cell, aligned);
+        struct pmb_number_width *most = &column->numbers[cell->merged > 0];
+        *most = (struct pmb_number_width){MAX(most->head, own.head), MAX(most->tail, own.tail),
+                                          MAX(most->suffix, own.suffix)};
+        merged = MAX(merged, cell->merged);
     }
-    column->width = MAX(extent_width(&column->extents[0]),
-                        pmb_text_width(pmb_block_column(block, index)->name));
-    return extra;
+    column->width =
+        MAX(total_width(&column->numbers[0]), pmb_text_width(pmb_block_column(block, index)->name));
+    return merged;
 }
 
 static struct pmb_widths *measure(const struct pmb_block *block, gboolean aligned, gboolean tight)
 {
     guint count = block->columns->len;
     struct pmb_widths *widths = g_malloc0(sizeof *widths + count * sizeof widths->columns[0]);
-    g_autofree guint *extras = g_new0(guint, count);
-    widths->aligned = aligned && block->alike;
+    g_autofree guint *merged = g_new0(guint, count);
+    widths->aligned = aligned && block->align_decimals;
     for (guint i = 0; i < count; i++) {
-        extras[i] = measure_column(block, i, widths);
+        merged[i] = measure_column(block, i, widths);
         widths->columns[i].before = i > 0;
         widths->columns[i].after = !tight;
     }
     for (guint first = 0, end; first < count; first = end) {
         const char *group = pmb_block_column(block, first)->group;
         end = pmb_block_group_end(block, first);
-        widths->columns[end - 1].after = (end < count && !block->gist) || !tight;
+        widths->columns[end - 1].after = (end < count && !block->key_column) || !tight;
         for (guint i = first; i < end; i++)
-            make_room(widths, i, i + extras[i] + 1, extent_width(&widths->columns[i].extents[1]));
+            make_room(widths, i, i + merged[i] + 1, total_width(&widths->columns[i].numbers[1]));
         if (group)
             make_room(widths, first, end, MIN(pmb_text_width(group), WIDEST_GROUP_NAME));
     }
@@ -93,13 +94,13 @@ static struct pmb_widths *measure(const struct pmb_block *block, gboolean aligne
 }
 
 /* Narrows the widest columns of words by up to `excess` in all, and returns what is left of it. */
-static int wrap_words(const struct pmb_block *block, struct pmb_widths *widths, int excess,
-                      int least)
+static int wrap_text_columns(const struct pmb_block *block, struct pmb_widths *widths, int excess,
+                             int least)
 {
     while (excess > 0) {
         struct pmb_column_width *widest = NULL;
         for (guint i = 0; i < block->columns->len; i++)
-            if (pmb_block_column(block, i)->words &&
+            if (pmb_block_column(block, i)->is_text &&
                 widths->columns[i].width > (widest ? widest->width : least))
                 widest = &widths->columns[i];
         if (!widest)
@@ -123,12 +124,12 @@ struct pmb_widths *pmb_widths_fit(const struct pmb_block *block, int limit)
 {
     static const struct {
         gboolean aligned, tight;
-        int least_words;
+        int least_text;
     } attempts[] = {
-        {TRUE, FALSE, 2 * LEAST_WORDS_WIDTH},
-        {FALSE, FALSE, 2 * LEAST_WORDS_WIDTH},
-        {FALSE, FALSE, LEAST_WORDS_WIDTH + 8},
-        {FALSE, TRUE, LEAST_WORDS_WIDTH},
+        {TRUE, FALSE, 2 * LEAST_TEXT_WIDTH},
+        {FALSE, FALSE, 2 * LEAST_TEXT_WIDTH},
+        {FALSE, FALSE, LEAST_TEXT_WIDTH + 8},
+        {FALSE, TRUE, LEAST_TEXT_WIDTH},
     };
     guint count = block->columns->len;
     for (size_t i = 0; i < G_N_ELEMENTS(attempts); i++) {
@@ -136,15 +137,15 @@ struct pmb_widths *pmb_widths_fit(const struct pmb_block *block, int limit)
             break;
         struct pmb_widths *widths = measure(block, attempts[i].aligned, attempts[i].tight);
         int excess = pmb_widths_sum(widths, 0, count) - limit;
-        if (wrap_words(block, widths, excess, attempts[i].least_words) <= 0)
+        if (wrap_text_columns(block, widths, excess, attempts[i].least_text) <= 0)
             return widths;
         g_free(widths);
     }
     /* The table will be drawn in parts, each with the labels, which get under half the width. */
     struct pmb_widths *widths = measure(block, FALSE, FALSE);
-    gboolean prose = pmb_block_column(block, count - 1)->words;
-    wrap_words(block, widths,
-               pmb_widths_sum(widths, 0, prose ? count : block->labels) - limit * 2 / 5,
-               LEAST_WORDS_WIDTH);
+    gboolean prose = pmb_block_column(block, count - 1)->is_text;
+    wrap_text_columns(block, widths,
+                      pmb_widths_sum(widths, 0, prose ? count : block->labels) - limit * 2 / 5,
+                      LEAST_TEXT_WIDTH);
     return widths;
 }

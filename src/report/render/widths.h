@@ -4,15 +4,15 @@
 #include "report/views/view.h"
 
 /* The parts of a number that line up down a column: "16,384" ".25 ms" " ±2%". */
-struct pmb_extent {
-    int head, tail, aside;
+struct pmb_number_width {
+    int head, tail, suffix;
 };
 
 struct pmb_column_width {
     int width;
     int before, after; /* the spaces on each side, which take a cell's shade */
-    struct pmb_extent
-        extents[2]; /* of the cells that have this column alone, and those that span */
+    struct pmb_number_width
+        numbers[2]; /* of the cells that have this column alone, and those that span */
 };
 
 struct pmb_widths {
@@ -28,4 +28,4 @@ int pmb_widths_sum(const struct pmb_widths *widths, guint first, guint end);
 /* The same without the outer spaces: the room for a text that spans those columns. */
 int pmb_widths_room(const struct pmb_widths *widths, guint first, guint end);
 
-struct pmb_extent pmb_extent_of(const struct pmb_cell *cell, gboolean aligned);
+struct pmb_number_width pmb_number_width_of(const struct pmb_cell *cell, gboolean aligned);

@@ -8,17 +8,17 @@
 const enum pmb_verdict pmb_verdict_order[] = {PMB_REGRESSED, PMB_IMPROVED, PMB_INCONCLUSIVE,
                                               PMB_UNCHANGED};
 
-GPtrArray *pmb_changes_by_verdict(const GPtrArray *figures)
+GPtrArray *pmb_changes_by_verdict(const GPtrArray *data)
 {
     g_autoptr(GArray) by = pmb_dimensions_new(PMB_BY_EVENT, PMB_BY_MODE, -1);
-    g_autoptr(GPtrArray) events = pmb_figures_split(figures, by);
-    g_autoptr(GPtrArray) flat = g_ptr_array_sized_new(figures->len);
+    g_autoptr(GPtrArray) events = pmb_data_split(data, by);
+    g_autoptr(GPtrArray) flat = g_ptr_array_sized_new(data->len);
     for (guint i = 0; i < events->len; i++)
         g_ptr_array_extend(flat, events->pdata[i], NULL, NULL);
-    GPtrArray *sorted = g_ptr_array_sized_new(figures->len);
+    GPtrArray *sorted = g_ptr_array_sized_new(data->len);
     for (size_t i = 0; i < G_N_ELEMENTS(pmb_verdict_order); i++)
         for (guint k = 0; k < flat->len; k++)
-            if (((struct pmb_figure *)flat->pdata[k])->change->verdict == pmb_verdict_order[i])
+            if (((struct pmb_datum *)flat->pdata[k])->change->verdict == pmb_verdict_order[i])
                 g_ptr_array_add(sorted, flat->pdata[k]);
     return sorted;
 }
@@ -33,9 +33,9 @@ gboolean pmb_changes_have_one_baseline(const struct pmb_comparison *comparison)
     return comparison->rows.count > 0;
 }
 
-char *pmb_changes_title(const struct pmb_comparison *comparison, const GPtrArray *figures)
+char *pmb_changes_title(const struct pmb_comparison *comparison, const GPtrArray *data)
 {
-    g_autofree char *names = pmb_figures_benchmarks(figures);
+    g_autofree char *names = pmb_data_benchmarks(data);
     const char *old =
         pmb_changes_have_one_baseline(comparison) ? comparison->rows.items[0].old_benchmark : NULL;
     if (old && !g_str_equal(old, names))

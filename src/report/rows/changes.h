@@ -6,11 +6,11 @@
 /* The verdicts in the order that reports list them: what changed comes first. */
 extern const enum pmb_verdict pmb_verdict_order[4];
 /* A new array in that order, and then by event. */
-GPtrArray *pmb_changes_by_verdict(const GPtrArray *figures);
+GPtrArray *pmb_changes_by_verdict(const GPtrArray *data);
 
 gboolean pmb_changes_have_one_baseline(const struct pmb_comparison *comparison);
 /* "new against old", with their names. */
-char *pmb_changes_title(const struct pmb_comparison *comparison, const GPtrArray *figures);
+char *pmb_changes_title(const struct pmb_comparison *comparison, const GPtrArray *data);
 
 /* "+1.02%", or "from 0". */
 char *pmb_change_format(const struct pmb_change *change);

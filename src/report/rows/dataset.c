@@ -8,107 +8,108 @@
 #include <math.h>
 #include <stdlib.h>
 
-static void free_level(gpointer data)
+static void free_level(gpointer pointer)
 {
-    struct pmb_level *level = data;
+    struct pmb_level *level = pointer;
     g_free(level->label);
     g_free(level);
 }
 
-static void free_dimension(gpointer data)
+static void free_dimension(gpointer pointer)
 {
-    struct pmb_dimension *dimension = data;
+    struct pmb_dimension *dimension = pointer;
     g_hash_table_unref(dimension->levels);
     g_free(dimension->name);
     g_free(dimension);
 }
 
-static void free_figure(gpointer data)
+static void free_datum(gpointer pointer)
 {
-    struct pmb_figure *figure = data;
-    g_ptr_array_unref(figure->levels);
-    g_free(figure);
+    struct pmb_datum *datum = pointer;
+    g_ptr_array_unref(datum->levels);
+    g_free(datum);
 }
 
-static void add_dimension(struct pmb_cube *cube, const char *name, gboolean bytes)
+static void add_dimension(struct pmb_dataset *dataset, const char *name, gboolean bytes)
 {
     struct pmb_dimension *dimension = g_new(struct pmb_dimension, 1);
     dimension->name = g_strdup(name);
     dimension->bytes = bytes;
     dimension->levels = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_level);
-    g_ptr_array_add(cube->dimensions, dimension);
+    g_ptr_array_add(dataset->dimensions, dimension);
 }
 
-static struct pmb_cube *cube_new(void)
+static struct pmb_dataset *dataset_new(void)
 {
     static const char *const names[PMB_BY_PARAM] = {"event", "machine", "benchmark", "variant",
                                                     "phase", "thread",  "mode"};
-    struct pmb_cube *cube = g_new(struct pmb_cube, 1);
-    cube->dimensions = g_ptr_array_new_with_free_func(free_dimension);
-    cube->params = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    cube->figures = g_ptr_array_new_with_free_func(free_figure);
+    struct pmb_dataset *dataset = g_new(struct pmb_dataset, 1);
+    dataset->dimensions = g_ptr_array_new_with_free_func(free_dimension);
+    dataset->params = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    dataset->data = g_ptr_array_new_with_free_func(free_datum);
     for (size_t i = 0; i < PMB_BY_PARAM; i++)
-        add_dimension(cube, names[i], FALSE);
-    return cube;
+        add_dimension(dataset, names[i], FALSE);
+    return dataset;
 }
 
-void pmb_cube_free(struct pmb_cube *cube)
+void pmb_dataset_free(struct pmb_dataset *dataset)
 {
-    g_ptr_array_unref(cube->figures);
-    g_hash_table_unref(cube->params);
-    g_ptr_array_unref(cube->dimensions);
-    g_free(cube);
+    g_ptr_array_unref(dataset->data);
+    g_hash_table_unref(dataset->params);
+    g_ptr_array_unref(dataset->dimensions);
+    g_free(dataset);
 }
 
-const struct pmb_dimension *pmb_cube_dimension(const struct pmb_cube *cube, guint index)
+const struct pmb_dimension *pmb_dataset_dimension(const struct pmb_dataset *dataset, guint index)
 {
-    return cube->dimensions->pdata[index];
+    return dataset->dimensions->pdata[index];
 }
 
-/* Puts the figure at the level that `identity` names, which `label` and `number` describe. */
-static struct pmb_level *place(struct pmb_cube *cube, struct pmb_figure *figure, guint dimension,
-                               const char *identity, const char *label, double number)
+/* Puts the datum at the level that `identity` names, which `label` and `number` describe. */
+static struct pmb_level *place(struct pmb_dataset *dataset, struct pmb_datum *datum,
+                               guint dimension, const char *identity, const char *label,
+                               double number)
 {
-    GHashTable *levels = pmb_cube_dimension(cube, dimension)->levels;
+    GHashTable *levels = pmb_dataset_dimension(dataset, dimension)->levels;
     struct pmb_level *level = g_hash_table_lookup(levels, identity);
     if (!level) {
         level = g_new(struct pmb_level, 1);
         *level = (struct pmb_level){g_strdup(label), number, g_hash_table_size(levels), FALSE};
         g_hash_table_insert(levels, g_strdup(identity), level);
     }
-    if (figure->levels->len <= dimension)
-        g_ptr_array_set_size(figure->levels, (gint)dimension + 1);
-    figure->levels->pdata[dimension] = level;
+    if (datum->levels->len <= dimension)
+        g_ptr_array_set_size(datum->levels, (gint)dimension + 1);
+    datum->levels->pdata[dimension] = level;
     return level;
 }
 
-static guint dimension_of(struct pmb_cube *cube, const struct pmb_param *param)
+static guint dimension_of(struct pmb_dataset *dataset, const struct pmb_param *param)
 {
     g_autofree char *key = g_strconcat(param->user ? "args." : "", param->name, NULL);
-    guint index = GPOINTER_TO_UINT(g_hash_table_lookup(cube->params, key));
+    guint index = GPOINTER_TO_UINT(g_hash_table_lookup(dataset->params, key));
     if (index)
         return index;
-    index = cube->dimensions->len;
-    gboolean clashes = param->user && g_hash_table_contains(cube->params, param->name);
-    add_dimension(cube, clashes ? key : param->name, param->bytes);
-    g_hash_table_insert(cube->params, g_steal_pointer(&key), GUINT_TO_POINTER(index));
+    index = dataset->dimensions->len;
+    gboolean clashes = param->user && g_hash_table_contains(dataset->params, param->name);
+    add_dimension(dataset, clashes ? key : param->name, param->bytes);
+    g_hash_table_insert(dataset->params, g_steal_pointer(&key), GUINT_TO_POINTER(index));
     return index;
 }
 
-static void place_param(struct pmb_cube *cube, struct pmb_figure *figure,
+static void place_param(struct pmb_dataset *dataset, struct pmb_datum *datum,
                         const struct pmb_param *param)
 {
-    guint dimension = dimension_of(cube, param);
-    if (!pmb_param_applies(param, figure->key))
+    guint dimension = dimension_of(dataset, param);
+    if (!pmb_param_applies(param, datum->key))
         return;
     g_autofree char *exact = param->text ? NULL : g_strdup_printf("%.17g", param->number);
     g_autofree char *size = exact && param->bytes ? pmb_format_size(param->number) : NULL;
     const char *identity = exact ? exact : param->text;
-    struct pmb_level *level = place(cube, figure, dimension, identity, size ? size : identity,
+    struct pmb_level *level = place(dataset, datum, dimension, identity, size ? size : identity,
                                     exact ? param->number : NAN);
     level->implied = !param->user && !g_str_equal(param->name, "size") &&
                      !g_str_equal(param->name, "pages") &&
-                     pmb_param_is_default(param, figure->machine->line_size);
+                     pmb_param_is_default(param, datum->machine->line_size);
 }
 
 /* Time comes first in every table, and what is made of it next. */
@@ -121,35 +122,35 @@ static double event_rank(const char *event)
     return (double)rank;
 }
 
-static void add_figure(struct pmb_cube *cube, const struct pmb_figure *model, const char *side)
+static void add_datum(struct pmb_dataset *dataset, const struct pmb_datum *model, const char *side)
 {
     static const struct pmb_event_info unknown = {.type = PMB_NONE, .pass = PMB_NONE};
-    struct pmb_figure *figure = g_memdup2(model, sizeof *model);
-    const struct pmb_key *key = figure->key;
-    figure->event = figure->event ? figure->event : &unknown;
-    figure->levels = g_ptr_array_sized_new(cube->dimensions->len);
-    g_ptr_array_add(cube->figures, figure);
+    struct pmb_datum *datum = g_memdup2(model, sizeof *model);
+    const struct pmb_key *key = datum->key;
+    datum->event = datum->event ? datum->event : &unknown;
+    datum->levels = g_ptr_array_sized_new(dataset->dimensions->len);
+    g_ptr_array_add(dataset->data, datum);
 
     /* Figures in different units must never share a line or an axis. */
-    g_autofree char *event = g_strjoin("\n", key->event, figure->unit, figure->per, NULL);
-    place(cube, figure, PMB_BY_EVENT, event, key->event, event_rank(key->event));
-    place(cube, figure, PMB_BY_SIDE, side, side, 0);
-    place(cube, figure, PMB_BY_BENCHMARK, key->benchmark, key->benchmark, 0);
+    g_autofree char *event = g_strjoin("\n", key->event, datum->unit, datum->per, NULL);
+    place(dataset, datum, PMB_BY_EVENT, event, key->event, event_rank(key->event));
+    place(dataset, datum, PMB_BY_MACHINE, side, side, 0);
+    place(dataset, datum, PMB_BY_BENCHMARK, key->benchmark, key->benchmark, 0);
     if (key->variant)
-        place(cube, figure, PMB_BY_VARIANT, key->variant, key->variant, 0);
+        place(dataset, datum, PMB_BY_VARIANT, key->variant, key->variant, 0);
     gboolean is_main = g_str_equal(key->phase, "main");
-    place(cube, figure, PMB_BY_PHASE, key->phase, key->phase, is_main)->implied = is_main;
+    place(dataset, datum, PMB_BY_PHASE, key->phase, key->phase, is_main)->implied = is_main;
     gboolean total = key->thread == PMB_NONE;
     g_autofree char *thread = total ? g_strdup("total") : g_strdup_printf("%" PRId64, key->thread);
-    place(cube, figure, PMB_BY_THREAD, thread, thread, (double)key->thread)->implied = total;
+    place(dataset, datum, PMB_BY_THREAD, thread, thread, (double)key->thread)->implied = total;
     const char *mode = pmb_mode_names[key->mode];
-    place(cube, figure, PMB_BY_MODE, mode, mode, key->mode)->implied = key->mode == PMB_MODE_ALL;
+    place(dataset, datum, PMB_BY_MODE, mode, mode, key->mode)->implied = key->mode == PMB_MODE_ALL;
 
     size_t count = 0;
-    struct pmb_param *params = pmb_params_list(key->params, figure->machine->line_size, &count);
+    struct pmb_param *params = pmb_params_list(key->params, datum->machine->line_size, &count);
     pmb_need_memory(params);
     for (size_t i = 0; i < count; i++)
-        place_param(cube, figure, &params[i]);
+        place_param(dataset, datum, &params[i]);
     free(params);
 }
 
@@ -161,67 +162,67 @@ static GHashTable *index_events(const struct pmb_event_info *events, size_t coun
     return index;
 }
 
-struct pmb_cube *pmb_cube_of_results(const struct pmb_result *const *results, size_t count,
-                                     const char *const *sides)
+struct pmb_dataset *pmb_dataset_of_results(const struct pmb_result *const *results, size_t count,
+                                           const char *const *sides)
 {
-    struct pmb_cube *cube = cube_new();
+    struct pmb_dataset *dataset = dataset_new();
     for (size_t side = 0; side < count; side++) {
         const struct pmb_result *result = results[side];
         g_autoptr(GHashTable) events = index_events(result->events.items, result->events.count);
         for (size_t i = 0; i < result->rows.count; i++) {
             const struct pmb_row *row = &result->rows.items[i];
-            struct pmb_figure figure = {.key = &row->key,
-                                        .row = row,
-                                        .event = g_hash_table_lookup(events, row->key.event),
-                                        .machine = &result->header.machine,
-                                        .simulation = &result->simulation,
-                                        .unit = row->unit ? row->unit : "events",
-                                        .per = row->per};
-            add_figure(cube, &figure, sides[side]);
+            struct pmb_datum datum = {.key = &row->key,
+                                      .row = row,
+                                      .event = g_hash_table_lookup(events, row->key.event),
+                                      .machine = &result->header.machine,
+                                      .simulation = &result->simulation,
+                                      .unit = row->unit ? row->unit : "events",
+                                      .per = row->per};
+            add_datum(dataset, &datum, sides[side]);
         }
     }
-    return cube;
+    return dataset;
 }
 
-struct pmb_cube *pmb_cube_of_comparison(const struct pmb_comparison *comparison)
+struct pmb_dataset *pmb_dataset_of_comparison(const struct pmb_comparison *comparison)
 {
-    struct pmb_cube *cube = cube_new();
+    struct pmb_dataset *dataset = dataset_new();
     g_autoptr(GHashTable) events = index_events(comparison->events.items, comparison->events.count);
     for (size_t i = 0; i < comparison->rows.count; i++) {
         const struct pmb_change *change = &comparison->rows.items[i];
-        struct pmb_figure figure = {.key = &change->key,
-                                    .change = change,
-                                    .event = g_hash_table_lookup(events, change->key.event),
-                                    .machine = &comparison->header.machine,
-                                    .unit = change->unit ? change->unit : "events",
-                                    .per = change->per};
-        add_figure(cube, &figure, "");
+        struct pmb_datum datum = {.key = &change->key,
+                                  .change = change,
+                                  .event = g_hash_table_lookup(events, change->key.event),
+                                  .machine = &comparison->header.machine,
+                                  .unit = change->unit ? change->unit : "events",
+                                  .per = change->per};
+        add_datum(dataset, &datum, "");
     }
-    return cube;
+    return dataset;
 }
 
-const struct pmb_level *pmb_figure_level(const struct pmb_figure *figure, guint dimension)
+const struct pmb_level *pmb_datum_level(const struct pmb_datum *datum, guint dimension)
 {
-    return dimension < figure->levels->len ? figure->levels->pdata[dimension] : NULL;
+    return dimension < datum->levels->len ? datum->levels->pdata[dimension] : NULL;
 }
 
-const char *pmb_figure_label(const struct pmb_figure *figure, guint dimension)
+const char *pmb_datum_label(const struct pmb_datum *datum, guint dimension)
 {
-    const struct pmb_level *level = pmb_figure_level(figure, dimension);
+    const struct pmb_level *level = pmb_datum_level(datum, dimension);
     return level ? level->label : "";
 }
 
-gboolean pmb_figure_has_value(const struct pmb_figure *figure)
+gboolean pmb_datum_has_value(const struct pmb_datum *datum)
 {
-    return isfinite(figure->row->value);
+    return isfinite(datum->row->value);
 }
 
-gboolean pmb_figure_is_simulated(const struct pmb_figure *figure)
+gboolean pmb_datum_is_simulated(const struct pmb_datum *datum)
 {
-    return pmb_source_is_simulated(figure->row ? figure->row->source : figure->change->source);
+    return pmb_source_is_simulated(datum->row ? datum->row->source : datum->change->source);
 }
 
-gboolean pmb_figure_is_not_zero(const struct pmb_figure *figure)
+gboolean pmb_datum_is_not_zero(const struct pmb_datum *datum)
 {
-    return figure->row->value != 0;
+    return datum->row->value != 0;
 }

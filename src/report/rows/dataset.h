@@ -1,4 +1,4 @@
-/* Rows as figures placed along dimensions (event, benchmark, size, ...), so that tables and charts
+/* Rows as data placed along dimensions (event, benchmark, size, ...), so that tables and charts
  * can ask what varies and group by it. */
 #pragma once
 
@@ -7,7 +7,7 @@
 /* Parameters follow these, a dimension each, in the order of pmb_params_list. */
 enum pmb_dimension_index {
     PMB_BY_EVENT,
-    PMB_BY_SIDE, /* which of several results the row is from */
+    PMB_BY_MACHINE, /* which of several results the row is from */
     PMB_BY_BENCHMARK,
     PMB_BY_VARIANT,
     PMB_BY_PHASE,
@@ -30,7 +30,7 @@ struct pmb_dimension {
     GHashTable *levels;
 };
 
-struct pmb_figure {
+struct pmb_datum {
     const struct pmb_key *key;
     const struct pmb_row *row;          /* of a result, or else */
     const struct pmb_change *change;    /* of a comparison */
@@ -41,24 +41,24 @@ struct pmb_figure {
     GPtrArray *levels;
 };
 
-struct pmb_cube {
+struct pmb_dataset {
     GPtrArray *dimensions;
     GHashTable *params; /* a parameter's dimension, by its key */
-    GPtrArray *figures;
+    GPtrArray *data;
 };
-typedef struct pmb_cube PmbCube;
+typedef struct pmb_dataset PmbDataset;
 
-/* The cube points into the documents. `sides` holds a label for each result. */
-struct pmb_cube *pmb_cube_of_results(const struct pmb_result *const *results, size_t count,
-                                     const char *const *sides);
-struct pmb_cube *pmb_cube_of_comparison(const struct pmb_comparison *comparison);
-void pmb_cube_free(struct pmb_cube *cube);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(PmbCube, pmb_cube_free)
+/* The dataset points into the documents. `sides` holds a label for each result. */
+struct pmb_dataset *pmb_dataset_of_results(const struct pmb_result *const *results, size_t count,
+                                           const char *const *sides);
+struct pmb_dataset *pmb_dataset_of_comparison(const struct pmb_comparison *comparison);
+void pmb_dataset_free(struct pmb_dataset *dataset);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(PmbDataset, pmb_dataset_free)
 
-const struct pmb_dimension *pmb_cube_dimension(const struct pmb_cube *cube, guint index);
-/* NULL where the figure has no such parameter, or no variant. */
-const struct pmb_level *pmb_figure_level(const struct pmb_figure *figure, guint dimension);
-gboolean pmb_figure_has_value(const struct pmb_figure *figure);
-gboolean pmb_figure_is_simulated(const struct pmb_figure *figure);
-gboolean pmb_figure_is_not_zero(const struct pmb_figure *figure);
-const char *pmb_figure_label(const struct pmb_figure *figure, guint dimension);
+const struct pmb_dimension *pmb_dataset_dimension(const struct pmb_dataset *dataset, guint index);
+/* NULL where the datum has no such parameter, or no variant. */
+const struct pmb_level *pmb_datum_level(const struct pmb_datum *datum, guint dimension);
+gboolean pmb_datum_has_value(const struct pmb_datum *datum);
+gboolean pmb_datum_is_simulated(const struct pmb_datum *datum);
+gboolean pmb_datum_is_not_zero(const struct pmb_datum *datum);
+const char *pmb_datum_label(const struct pmb_datum *datum, guint dimension);

@@ -13,7 +13,7 @@
 static const char *const field_names[] = {"event", "benchmark", "variant", "phase"};
 
 /* A list of records that each start with a key. */
-struct rows {
+struct keyed_list {
     const struct pmb_record *record;
     void *items;
     size_t *count;
@@ -21,7 +21,7 @@ struct rows {
 G_STATIC_ASSERT(offsetof(struct pmb_row, key) == 0 && offsetof(struct pmb_change, key) == 0 &&
                 offsetof(struct pmb_unmatched, key) == 0);
 
-static struct pmb_key *key_at(const struct rows *rows, size_t index)
+static struct pmb_key *key_at(const struct keyed_list *rows, size_t index)
 {
     return (struct pmb_key *)(void *)((char *)rows->items + index * rows->record->size);
 }
@@ -122,7 +122,7 @@ static GHashTable *list_present(const GArray *lists, enum pmb_filter_field field
 {
     GHashTable *present = names_new();
     for (guint i = 0; i < lists->len; i++) {
-        const struct rows *rows = &g_array_index(lists, struct rows, i);
+        const struct keyed_list *rows = &g_array_index(lists, struct keyed_list, i);
         for (size_t k = 0; k < *rows->count; k++)
             g_hash_table_add(present, field_of(key_at(rows, k), field));
     }
@@ -139,7 +139,7 @@ static gboolean is_chosen(const struct pmb_key *key, const GPtrArray *chosen)
     return TRUE;
 }
 
-static void keep_rows(const struct rows *rows, const GPtrArray *chosen)
+static void keep_rows(const struct keyed_list *rows, const GPtrArray *chosen)
 {
     size_t kept = 0;
     for (size_t i = 0; i < *rows->count; i++) {
@@ -187,7 +187,7 @@ static gboolean apply(const struct pmb_filter *filter, const GArray *lists,
     if (!narrows)
         return TRUE;
     for (guint i = 0; i < lists->len; i++)
-        keep_rows(&g_array_index(lists, struct rows, i), chosen);
+        keep_rows(&g_array_index(lists, struct keyed_list, i), chosen);
     g_autoptr(GHashTable) benchmarks = list_present(lists, PMB_FILTER_BENCHMARK);
     for (guint i = 0; i < messages->len; i++)
         keep_messages(messages->pdata[i], benchmarks);
@@ -198,10 +198,11 @@ static gboolean apply(const struct pmb_filter *filter, const GArray *lists,
 gboolean pmb_filter_results(const struct pmb_filter *filter, struct pmb_result *const *results,
                             size_t count, GError **error)
 {
-    g_autoptr(GArray) lists = g_array_new(FALSE, FALSE, sizeof(struct rows));
+    g_autoptr(GArray) lists = g_array_new(FALSE, FALSE, sizeof(struct keyed_list));
     g_autoptr(GPtrArray) messages = g_ptr_array_new();
     for (size_t i = 0; i < count; i++) {
-        const struct rows rows = {&pmb_row_record, results[i]->rows.items, &results[i]->rows.count};
+        const struct keyed_list rows = {&pmb_row_record, results[i]->rows.items,
+                                        &results[i]->rows.count};
         g_array_append_val(lists, rows);
         g_ptr_array_add(messages, &results[i]->header.findings);
         g_ptr_array_add(messages, &results[i]->header.notes);
@@ -212,7 +213,7 @@ gboolean pmb_filter_results(const struct pmb_filter *filter, struct pmb_result *
 gboolean pmb_filter_comparison(const struct pmb_filter *filter, struct pmb_comparison *comparison,
                                GError **error)
 {
-    const struct rows rows[] = {
+    const struct keyed_list rows[] = {
         {&pmb_change_record, comparison->rows.items, &comparison->rows.count},
         {&pmb_unmatched_record, comparison->unmatched.items, &comparison->unmatched.count},
     };

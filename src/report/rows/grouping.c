@@ -1,4 +1,4 @@
-/* Asks what varies among a cube's figures, and groups them by it. */
+/* Asks what varies among a dataset's data, and groups them by it. */
 #include "report/rows/grouping.h"
 
 #include "report/rows/text.h"
@@ -32,47 +32,47 @@ gboolean pmb_dimensions_remove(GArray *dimensions, guint dimension)
     return FALSE;
 }
 
-gboolean pmb_figures_vary(const GPtrArray *figures, guint dimension)
+gboolean pmb_data_vary(const GPtrArray *data, guint dimension)
 {
-    for (guint i = 1; i < figures->len; i++)
-        if (pmb_figure_level(figures->pdata[i], dimension) !=
-            pmb_figure_level(figures->pdata[0], dimension))
+    for (guint i = 1; i < data->len; i++)
+        if (pmb_datum_level(data->pdata[i], dimension) !=
+            pmb_datum_level(data->pdata[0], dimension))
             return TRUE;
     return FALSE;
 }
 
-guint pmb_figures_count_levels(const GPtrArray *figures, guint dimension)
+guint pmb_data_count_levels(const GPtrArray *data, guint dimension)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-    for (guint i = 0; i < figures->len; i++)
-        g_hash_table_add(seen, (gpointer)pmb_figure_level(figures->pdata[i], dimension));
+    for (guint i = 0; i < data->len; i++)
+        g_hash_table_add(seen, (gpointer)pmb_datum_level(data->pdata[i], dimension));
     return g_hash_table_size(seen);
 }
 
 /* Benchmark, the parameters and thread. */
-static GArray *point_dimensions(const struct pmb_cube *cube)
+static GArray *point_dimensions(const struct pmb_dataset *dataset)
 {
     GArray *dimensions = pmb_dimensions_new(PMB_BY_BENCHMARK, -1);
-    for (guint i = PMB_BY_PARAM; i < cube->dimensions->len; i++)
+    for (guint i = PMB_BY_PARAM; i < dataset->dimensions->len; i++)
         pmb_dimensions_add(dimensions, i);
     pmb_dimensions_add(dimensions, PMB_BY_THREAD);
     return dimensions;
 }
 
-GArray *pmb_cube_points(const struct pmb_cube *cube, const GPtrArray *figures)
+GArray *pmb_dataset_points(const struct pmb_dataset *dataset, const GPtrArray *data)
 {
-    GArray *dimensions = point_dimensions(cube);
+    GArray *dimensions = point_dimensions(dataset);
     for (guint i = dimensions->len; i-- > 0;)
-        if (!pmb_figures_vary(figures, g_array_index(dimensions, guint, i)))
+        if (!pmb_data_vary(data, g_array_index(dimensions, guint, i)))
             g_array_remove_index(dimensions, i);
     return dimensions;
 }
 
-GArray *pmb_cube_cases(const struct pmb_cube *cube, const GPtrArray *figures)
+GArray *pmb_dataset_cases(const struct pmb_dataset *dataset, const GPtrArray *data)
 {
-    GArray *dimensions = pmb_cube_points(cube, figures);
+    GArray *dimensions = pmb_dataset_points(dataset, data);
     for (guint dimension = PMB_BY_VARIANT; dimension <= PMB_BY_PHASE; dimension++)
-        if (pmb_figures_vary(figures, dimension))
+        if (pmb_data_vary(data, dimension))
             pmb_dimensions_add(dimensions, dimension);
     return dimensions;
 }
@@ -90,13 +90,13 @@ static int compare_levels(const struct pmb_level *a, const struct pmb_level *b)
     return a->order < b->order ? -1 : 1;
 }
 
-static int compare_figures(gconstpointer a, gconstpointer b, gpointer data)
+static int compare_data(gconstpointer a, gconstpointer b, gpointer pointer)
 {
-    const GArray *by = data;
+    const GArray *by = pointer;
     for (guint i = 0; i < by->len; i++) {
         guint dimension = g_array_index(by, guint, i);
-        int order = compare_levels(pmb_figure_level(*(struct pmb_figure *const *)a, dimension),
-                                   pmb_figure_level(*(struct pmb_figure *const *)b, dimension));
+        int order = compare_levels(pmb_datum_level(*(struct pmb_datum *const *)a, dimension),
+                                   pmb_datum_level(*(struct pmb_datum *const *)b, dimension));
         if (order)
             return order;
     }
@@ -108,69 +108,69 @@ static GPtrArray *groups_new(void)
     return g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
 }
 
-GPtrArray *pmb_figures_split(const GPtrArray *figures, const GArray *by)
+GPtrArray *pmb_data_split(const GPtrArray *data, const GArray *by)
 {
-    g_autoptr(GPtrArray) sorted = g_ptr_array_sized_new(figures->len);
-    g_ptr_array_extend(sorted, (GPtrArray *)figures, NULL, NULL);
-    g_ptr_array_sort_with_data(sorted, compare_figures, (gpointer)by);
+    g_autoptr(GPtrArray) sorted = g_ptr_array_sized_new(data->len);
+    g_ptr_array_extend(sorted, (GPtrArray *)data, NULL, NULL);
+    g_ptr_array_sort_with_data(sorted, compare_data, (gpointer)by);
     GPtrArray *groups = groups_new();
     for (guint i = 0; i < sorted->len; i++) {
-        if (i == 0 || compare_figures(&sorted->pdata[i - 1], &sorted->pdata[i], (gpointer)by))
+        if (i == 0 || compare_data(&sorted->pdata[i - 1], &sorted->pdata[i], (gpointer)by))
             g_ptr_array_add(groups, g_ptr_array_new());
         g_ptr_array_add(groups->pdata[groups->len - 1], sorted->pdata[i]);
     }
     return groups;
 }
 
-guint pmb_figures_count_groups(const GPtrArray *figures, const GArray *by)
+guint pmb_data_count_groups(const GPtrArray *data, const GArray *by)
 {
-    g_autoptr(GPtrArray) groups = pmb_figures_split(figures, by);
+    g_autoptr(GPtrArray) groups = pmb_data_split(data, by);
     return groups->len;
 }
 
-const struct pmb_figure *pmb_group_first(const GPtrArray *groups, guint index)
+const struct pmb_datum *pmb_first_datum(const GPtrArray *groups, guint index)
 {
     const GPtrArray *group = groups->pdata[index];
     return group->pdata[0];
 }
 
-const char *pmb_figures_per(const GPtrArray *figures)
+const char *pmb_data_per(const GPtrArray *data)
 {
     const char *per = NULL;
-    for (guint i = 0; i < figures->len; i++) {
-        const struct pmb_figure *figure = figures->pdata[i];
-        if (g_str_equal(figure->key->event, "time"))
-            return figure->per;
-        per = per ? per : figure->per;
+    for (guint i = 0; i < data->len; i++) {
+        const struct pmb_datum *datum = data->pdata[i];
+        if (g_str_equal(datum->key->event, "time"))
+            return datum->per;
+        per = per ? per : datum->per;
     }
     return per;
 }
 
 /* What two benchmarks must share to be of one family: divisor, variants, phases and swept axes. */
-static char *signature(const struct pmb_cube *cube, const GPtrArray *figures)
+static char *signature(const struct pmb_dataset *dataset, const GPtrArray *data)
 {
-    GString *text = g_string_new(pmb_figures_per(figures));
+    GString *text = g_string_new(pmb_data_per(data));
     g_autoptr(GArray) by = pmb_dimensions_new(PMB_BY_VARIANT, PMB_BY_PHASE, -1);
-    g_autoptr(GPtrArray) stages = pmb_figures_split(figures, by);
+    g_autoptr(GPtrArray) stages = pmb_data_split(data, by);
     for (guint i = 0; i < stages->len; i++) {
-        const struct pmb_figure *figure = pmb_group_first(stages, i);
-        g_string_append_printf(text, "\n%s\n%s", pmb_figure_label(figure, PMB_BY_VARIANT),
-                               figure->key->phase);
+        const struct pmb_datum *datum = pmb_first_datum(stages, i);
+        g_string_append_printf(text, "\n%s\n%s", pmb_datum_label(datum, PMB_BY_VARIANT),
+                               datum->key->phase);
     }
-    g_autoptr(GArray) points = pmb_cube_points(cube, figures);
+    g_autoptr(GArray) points = pmb_dataset_points(dataset, data);
     for (guint i = 0; i < points->len; i++)
         g_string_append_printf(text, "\n%u", g_array_index(points, guint, i));
     return g_string_free(text, FALSE);
 }
 
-GPtrArray *pmb_cube_families(const struct pmb_cube *cube)
+GPtrArray *pmb_dataset_families(const struct pmb_dataset *dataset)
 {
     g_autoptr(GArray) by = pmb_dimensions_new(PMB_BY_BENCHMARK, -1);
-    g_autoptr(GPtrArray) benchmarks = pmb_figures_split(cube->figures, by);
+    g_autoptr(GPtrArray) benchmarks = pmb_data_split(dataset->data, by);
     g_autoptr(GHashTable) known = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     GPtrArray *families = groups_new();
     for (guint i = 0; i < benchmarks->len; i++) {
-        g_autofree char *key = signature(cube, benchmarks->pdata[i]);
+        g_autofree char *key = signature(dataset, benchmarks->pdata[i]);
         GPtrArray *family = g_hash_table_lookup(known, key);
         if (!family) {
             family = g_ptr_array_new();
@@ -182,8 +182,8 @@ GPtrArray *pmb_cube_families(const struct pmb_cube *cube)
     return families;
 }
 
-static void add_words(GString *text, const struct pmb_cube *cube, const struct pmb_figure *figure,
-                      guint dimension)
+static void add_words(GString *text, const struct pmb_dataset *dataset,
+                      const struct pmb_datum *datum, guint dimension)
 {
     static const struct {
         const char *name, *before, *after;
@@ -191,8 +191,8 @@ static void add_words(GString *text, const struct pmb_cube *cube, const struct p
         {"size", "", ""},          {"pages", "", " pages"},   {"backing", "", " backing"},
         {"stride", "stride ", ""}, {"thread", "thread ", ""}, {"code_offset", "code offset ", ""},
     };
-    const char *name = pmb_cube_dimension(cube, dimension)->name;
-    const struct pmb_level *level = pmb_figure_level(figure, dimension);
+    const char *name = pmb_dataset_dimension(dataset, dimension)->name;
+    const struct pmb_level *level = pmb_datum_level(datum, dimension);
     if (!level || (dimension == PMB_BY_MODE && level->implied))
         return;
     if (dimension == PMB_BY_THREAD && level->implied) {
@@ -211,61 +211,61 @@ static void add_words(GString *text, const struct pmb_cube *cube, const struct p
         pmb_text_join(text, ", ", "%s=%s", name, level->label);
 }
 
-char *pmb_cube_describe(const struct pmb_cube *cube, const struct pmb_figure *figure,
-                        const GArray *dimensions)
+char *pmb_dataset_describe(const struct pmb_dataset *dataset, const struct pmb_datum *datum,
+                           const GArray *dimensions)
 {
     GString *text = g_string_new(NULL);
     for (guint i = 0; i < dimensions->len; i++)
-        add_words(text, cube, figure, g_array_index(dimensions, guint, i));
+        add_words(text, dataset, datum, g_array_index(dimensions, guint, i));
     return g_string_free(text, FALSE);
 }
 
-char *pmb_cube_describe_shared(const struct pmb_cube *cube, const GPtrArray *figures)
+char *pmb_dataset_describe_shared(const struct pmb_dataset *dataset, const GPtrArray *data)
 {
-    g_autoptr(GArray) dimensions = point_dimensions(cube);
+    g_autoptr(GArray) dimensions = point_dimensions(dataset);
     pmb_dimensions_remove(dimensions, PMB_BY_BENCHMARK);
     pmb_dimensions_add(dimensions, PMB_BY_VARIANT);
     pmb_dimensions_add(dimensions, PMB_BY_PHASE);
     GString *text = g_string_new(NULL);
     for (guint i = 0; i < dimensions->len; i++) {
         guint dimension = g_array_index(dimensions, guint, i);
-        const struct pmb_level *level = pmb_figure_level(figures->pdata[0], dimension);
-        if (level && !level->implied && !pmb_figures_vary(figures, dimension))
-            add_words(text, cube, figures->pdata[0], dimension);
+        const struct pmb_level *level = pmb_datum_level(data->pdata[0], dimension);
+        if (level && !level->implied && !pmb_data_vary(data, dimension))
+            add_words(text, dataset, data->pdata[0], dimension);
     }
     return g_string_free(text, FALSE);
 }
 
-char *pmb_figures_benchmarks(const GPtrArray *figures)
+char *pmb_data_benchmarks(const GPtrArray *data)
 {
     g_autoptr(GArray) by = pmb_dimensions_new(PMB_BY_BENCHMARK, -1);
-    g_autoptr(GPtrArray) benchmarks = pmb_figures_split(figures, by);
+    g_autoptr(GPtrArray) benchmarks = pmb_data_split(data, by);
     if (benchmarks->len > 5)
         return g_strdup_printf("%u benchmarks", benchmarks->len);
     GString *text = g_string_new(NULL);
     for (guint i = 0; i < benchmarks->len; i++)
-        pmb_text_join(text, ", ", "%s", pmb_group_first(benchmarks, i)->key->benchmark);
+        pmb_text_join(text, ", ", "%s", pmb_first_datum(benchmarks, i)->key->benchmark);
     return g_string_free(text, FALSE);
 }
 
-GPtrArray *pmb_figures_where(const GPtrArray *figures, gboolean (*test)(const struct pmb_figure *))
+GPtrArray *pmb_data_where(const GPtrArray *data, gboolean (*test)(const struct pmb_datum *))
 {
     GPtrArray *kept = g_ptr_array_new();
-    for (guint i = 0; i < figures->len; i++)
-        if (test(figures->pdata[i]))
-            g_ptr_array_add(kept, figures->pdata[i]);
+    for (guint i = 0; i < data->len; i++)
+        if (test(data->pdata[i]))
+            g_ptr_array_add(kept, data->pdata[i]);
     return kept;
 }
 
-static gboolean is_not_warm_up(const struct pmb_figure *figure)
+static gboolean is_not_warm_up(const struct pmb_datum *datum)
 {
-    return g_strcmp0(figure->key->variant, "Warm") || !g_str_equal(figure->key->phase, "init");
+    return g_strcmp0(datum->key->variant, "Warm") || !g_str_equal(datum->key->phase, "init");
 }
 
-GPtrArray *pmb_figures_without_warm_up(const GPtrArray *figures)
+GPtrArray *pmb_data_without_warm_up(const GPtrArray *data)
 {
-    GPtrArray *kept = pmb_figures_where(figures, is_not_warm_up);
+    GPtrArray *kept = pmb_data_where(data, is_not_warm_up);
     if (!kept->len)
-        g_ptr_array_extend(kept, (GPtrArray *)figures, NULL, NULL);
+        g_ptr_array_extend(kept, (GPtrArray *)data, NULL, NULL);
     return kept;
 }

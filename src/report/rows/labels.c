@@ -145,8 +145,8 @@ static char *label(enum label_kind kind, const struct pmb_result *result, const 
     return stem;
 }
 
-GStrv pmb_name_sides(const struct pmb_result *const *results, size_t count,
-                     const char *const *files)
+GStrv pmb_name_results(const struct pmb_result *const *results, size_t count,
+                       const char *const *files)
 {
     gboolean one = are_parts_of_one(results, count);
     for (enum label_kind kind = BY_HOST;; kind++) {

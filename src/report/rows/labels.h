@@ -27,5 +27,5 @@ char *pmb_name_command(const struct pmb_tool_info *tool);
 /* A label for each result: the first of host, CPU and file name that tells them apart. Results
  * that are parts of one experiment, from one machine and with no row in common, share a label.
  * `files` may be NULL. */
-GStrv pmb_name_sides(const struct pmb_result *const *results, size_t count,
-                     const char *const *files);
+GStrv pmb_name_results(const struct pmb_result *const *results, size_t count,
+                       const char *const *files);

@@ -1,4 +1,4 @@
-/* How a figure stands in a table. */
+/* How a datum stands in a table. */
 #include "report/views/cells.h"
 
 #include "report/rows/labels.h"
@@ -10,36 +10,36 @@
 #define APPROXIMATE_MARK "~"
 #define OVERCOUNT_MARK "!"
 
-gboolean pmb_figure_is_scaled(const struct pmb_figure *figure)
+gboolean pmb_datum_is_scaled(const struct pmb_datum *datum)
 {
-    return (g_str_equal(figure->unit, "ns") || g_str_equal(figure->unit, "bytes")) &&
-           g_strcmp0(figure->per, "line") && g_strcmp0(figure->per, "byte");
+    return (g_str_equal(datum->unit, "ns") || g_str_equal(datum->unit, "bytes")) &&
+           g_strcmp0(datum->per, "line") && g_strcmp0(datum->per, "byte");
 }
 
-char *pmb_event_label(const struct pmb_figure *figure, const char *name, const char *per)
+char *pmb_event_label(const struct pmb_datum *datum, const char *name, const char *per)
 {
     g_autoptr(GString) unit = g_string_new(NULL);
-    if (!pmb_figure_is_scaled(figure) && !g_str_equal(figure->unit, "events"))
-        g_string_append(unit, figure->unit);
-    if (figure->per && g_strcmp0(figure->per, per))
-        pmb_text_join(unit, " ", "per %s", figure->per);
+    if (!pmb_datum_is_scaled(datum) && !g_str_equal(datum->unit, "events"))
+        g_string_append(unit, datum->unit);
+    if (datum->per && g_strcmp0(datum->per, per))
+        pmb_text_join(unit, " ", "per %s", datum->per);
     GString *label = g_string_new(name);
     if (unit->len)
         g_string_append_printf(label, " (%s)", unit->str);
-    if (figure->event->approximate)
+    if (datum->event->approximate)
         g_string_append(label, " " APPROXIMATE_MARK);
-    if (figure->event->overcounts)
+    if (datum->event->overcounts)
         g_string_append(label, " " OVERCOUNT_MARK);
     return g_string_free(label, FALSE);
 }
 
-void pmb_explain_marks(struct pmb_block *block, const GPtrArray *figures)
+void pmb_explain_marks(struct pmb_block *block, const GPtrArray *data)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GString) nearest = g_string_new(NULL);
     gboolean overcounts = FALSE;
-    for (guint i = 0; i < figures->len; i++) {
-        const struct pmb_event_info *event = ((struct pmb_figure *)figures->pdata[i])->event;
+    for (guint i = 0; i < data->len; i++) {
+        const struct pmb_event_info *event = ((struct pmb_datum *)data->pdata[i])->event;
         overcounts |= event->overcounts;
         if (!event->approximate)
             continue;
@@ -59,24 +59,24 @@ char *pmb_per_words(const char *per)
     return g_strconcat("per ", g_str_equal(per, "line") ? "cache line" : per, NULL);
 }
 
-struct pmb_block *pmb_page_add_family(struct pmb_page *page, const struct pmb_cube *cube,
-                                      const GPtrArray *figures)
+struct pmb_block *pmb_view_add_family(struct pmb_view *view, const struct pmb_dataset *dataset,
+                                      const GPtrArray *data)
 {
-    g_autofree char *title = pmb_figures_benchmarks(figures);
-    g_autofree char *shared = pmb_cube_describe_shared(cube, figures);
+    g_autofree char *title = pmb_data_benchmarks(data);
+    g_autofree char *shared = pmb_dataset_describe_shared(dataset, data);
     g_autoptr(GString) text = g_string_new(shared);
-    const char *per = pmb_figures_per(figures);
+    const char *per = pmb_data_per(data);
     if (per) {
         g_autofree char *words = pmb_per_words(per);
         pmb_text_join(text, "; ", "%s", words);
     }
-    page->hint = "Point at or tap a figure for its interval, source and encoding.";
-    return pmb_page_add(page, title, text->str);
+    view->hint = "Point at or tap a figure for its interval, source and encoding.";
+    return pmb_view_add_block(view, title, text->str);
 }
 
-char *pmb_figure_format(const struct pmb_figure *figure, double value)
+char *pmb_datum_format(const struct pmb_datum *datum, double value)
 {
-    return pmb_format_quantity(value, pmb_figure_is_scaled(figure) ? figure->unit : NULL);
+    return pmb_format_quantity(value, pmb_datum_is_scaled(datum) ? datum->unit : NULL);
 }
 
 char *pmb_row_margin(const struct pmb_row *row)
@@ -134,16 +134,16 @@ static void add_row_details(struct pmb_cell *cell, const struct pmb_row *row)
     pmb_cell_add_detail(cell, "Source", "%s", source->str);
 }
 
-void pmb_cell_add_details(struct pmb_cell *cell, const struct pmb_figure *figure)
+void pmb_cell_add_details(struct pmb_cell *cell, const struct pmb_datum *datum)
 {
-    g_autofree char *event = pmb_name_event(figure->key);
-    g_autofree char *name = pmb_name_case(figure->key);
+    g_autofree char *event = pmb_name_event(datum->key);
+    g_autofree char *name = pmb_name_case(datum->key);
     pmb_cell_add_detail(cell, "Figure", "%s of %s", event, name);
-    if (figure->row)
-        add_row_details(cell, figure->row);
-    else if (figure->change->source)
-        pmb_cell_add_detail(cell, "Source", "%s", figure->change->source);
-    add_event_details(cell, figure->event);
+    if (datum->row)
+        add_row_details(cell, datum->row);
+    else if (datum->change->source)
+        pmb_cell_add_detail(cell, "Source", "%s", datum->change->source);
+    add_event_details(cell, datum->event);
 }
 
 struct pmb_scales {
@@ -151,42 +151,42 @@ struct pmb_scales {
 };
 
 /* Counts are all on one scale, as are times; anything else has its event's own. */
-static gconstpointer scale_of(const struct pmb_figure *figure)
+static gconstpointer scale_of(const struct pmb_datum *datum)
 {
-    if (g_str_equal(figure->unit, "events") || g_str_equal(figure->unit, "ns"))
-        return g_intern_string(figure->unit);
-    return pmb_figure_level(figure, PMB_BY_EVENT);
+    if (g_str_equal(datum->unit, "events") || g_str_equal(datum->unit, "ns"))
+        return g_intern_string(datum->unit);
+    return pmb_datum_level(datum, PMB_BY_EVENT);
 }
 
-static gboolean is_shaded(const struct pmb_figure *figure)
+static gboolean is_shaded(const struct pmb_datum *datum)
 {
-    return figure->row->value > 0 && !figure->event->overcounts;
+    return datum->row->value > 0 && !datum->event->overcounts;
 }
 
-struct pmb_scales *pmb_scales_new(const GPtrArray *figures)
+struct pmb_scales *pmb_scales_new(const GPtrArray *data)
 {
     struct pmb_scales *scales = g_new(struct pmb_scales, 1);
     scales->tops = g_hash_table_new(NULL, NULL);
-    for (guint i = 0; i < figures->len; i++) {
-        const struct pmb_figure *figure = figures->pdata[i];
-        const double *top = g_hash_table_lookup(scales->tops, scale_of(figure));
-        if (is_shaded(figure) && (!top || figure->row->value > *top))
-            g_hash_table_insert(scales->tops, (gpointer)scale_of(figure),
-                                (gpointer)&figure->row->value);
+    for (guint i = 0; i < data->len; i++) {
+        const struct pmb_datum *datum = data->pdata[i];
+        const double *top = g_hash_table_lookup(scales->tops, scale_of(datum));
+        if (is_shaded(datum) && (!top || datum->row->value > *top))
+            g_hash_table_insert(scales->tops, (gpointer)scale_of(datum),
+                                (gpointer)&datum->row->value);
     }
     return scales;
 }
 
-guint pmb_scales_shade(const struct pmb_scales *scales, const struct pmb_figure *figure)
+guint pmb_scales_shade(const struct pmb_scales *scales, const struct pmb_datum *datum)
 {
-    const double *top = g_hash_table_lookup(scales->tops, scale_of(figure));
-    if (!top || !is_shaded(figure))
+    const double *top = g_hash_table_lookup(scales->tops, scale_of(datum));
+    if (!top || !is_shaded(datum))
         return 0;
-    double share = figure->row->value / *top;
-    /* One fault per page and a hundred cycles per line both matter, so each shade of a count is a
+    double share = datum->row->value / *top;
+    /* One fault per view and a hundred cycles per line both matter, so each shade of a count is a
      * power of ten. */
     double height =
-        g_str_equal(figure->unit, "events") ? PMB_SHADES + log10(share) : PMB_SHADES * share + 0.3;
+        g_str_equal(datum->unit, "events") ? PMB_SHADES + log10(share) : PMB_SHADES * share + 0.3;
     return (guint)CLAMP(round(height), 0, PMB_SHADES);
 }
 

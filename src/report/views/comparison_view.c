@@ -1,4 +1,4 @@
-/* The page of a comparison: what changed, the findings, the other rows, and those unmatched. */
+/* The view of a comparison: what changed, the findings, the other rows, and those unmatched. */
 #include "report/rows/changes.h"
 #include "report/rows/labels.h"
 #include "report/rows/text.h"
@@ -14,39 +14,39 @@
 static const struct {
     enum pmb_tone tone;
     const char *brief;
-} looks[] = {
+} verdict_styles[] = {
     [PMB_REGRESSED] = {PMB_TONE_BAD, "worse"},
     [PMB_IMPROVED] = {PMB_TONE_GOOD, "better"},
     [PMB_INCONCLUSIVE] = {PMB_TONE_PLAIN, "unsure"},
     [PMB_UNCHANGED] = {PMB_TONE_MUTED, "same"},
 };
 
-struct draft {
-    struct pmb_page *page;
+struct comparison_view {
+    struct pmb_view *view;
     const struct pmb_comparison *comparison;
-    const struct pmb_cube *cube;
+    const struct pmb_dataset *dataset;
     const char *per;
     GArray *labels; /* the dimensions that vary, apart from event and mode */
 };
 
-static gboolean has_changed(const struct pmb_figure *figure)
+static gboolean has_changed(const struct pmb_datum *datum)
 {
-    return figure->change->verdict == PMB_REGRESSED || figure->change->verdict == PMB_IMPROVED;
+    return datum->change->verdict == PMB_REGRESSED || datum->change->verdict == PMB_IMPROVED;
 }
 
-static gboolean has_not_changed(const struct pmb_figure *figure)
+static gboolean has_not_changed(const struct pmb_datum *datum)
 {
-    return !has_changed(figure);
+    return !has_changed(datum);
 }
 
-static void add_details(const struct draft *draft, struct pmb_cell *cell,
-                        const struct pmb_figure *figure)
+static void add_details(const struct comparison_view *builder, struct pmb_cell *cell,
+                        const struct pmb_datum *datum)
 {
-    const struct pmb_change *change = figure->change;
-    if (draft->page->format != PMB_FORMAT_HTML)
+    const struct pmb_change *change = datum->change;
+    if (builder->view->format != PMB_FORMAT_HTML)
         return;
-    pmb_cell_add_details(cell, figure);
-    g_autofree char *unit = pmb_name_unit(figure->unit, figure->per);
+    pmb_cell_add_details(cell, datum);
+    g_autofree char *unit = pmb_name_unit(datum->unit, datum->per);
     pmb_cell_add_detail(cell, "Old, new", "%.9g, %.9g %s", change->old, change->new, unit);
     if (isfinite(change->ratio) && isfinite(change->low) && isfinite(change->high))
         pmb_cell_add_detail(cell, "Ratio", "%.6g, within %.6g to %.6g", change->ratio, change->low,
@@ -58,32 +58,32 @@ static void add_details(const struct draft *draft, struct pmb_cell *cell,
                         change->reason.message ? change->reason.message : "");
 }
 
-static void add_label_columns(const struct draft *draft, struct pmb_block *block,
+static void add_label_columns(const struct comparison_view *builder, struct pmb_block *block,
                               const GArray *labels)
 {
     pmb_block_add_column(block, NULL, "event", TRUE);
     for (guint i = 0; i < labels->len; i++)
-        pmb_block_add_column(block, NULL,
-                             pmb_cube_dimension(draft->cube, g_array_index(labels, guint, i))->name,
-                             TRUE);
+        pmb_block_add_column(
+            block, NULL,
+            pmb_dataset_dimension(builder->dataset, g_array_index(labels, guint, i))->name, TRUE);
     block->labels = block->columns->len;
 }
 
 /* Returns the line's first cell after the labels. */
-static struct pmb_cell *add_labelled_line(const struct draft *draft, struct pmb_block *block,
-                                          const GArray *labels, const struct pmb_figure *figure)
+static struct pmb_cell *add_labelled_line(const struct comparison_view *builder,
+                                          struct pmb_block *block, const GArray *labels,
+                                          const struct pmb_datum *datum)
 {
-    struct pmb_line *line = pmb_block_add_line(block);
-    g_autofree char *event = pmb_name_event(figure->key);
-    pmb_cell_take(&line->cells[0], pmb_event_label(figure, event, draft->per));
+    struct pmb_table_line *line = pmb_block_add_line(block);
+    g_autofree char *event = pmb_name_event(datum->key);
+    pmb_cell_take(&line->cells[0], pmb_event_label(datum, event, builder->per));
     for (guint i = 0; i < labels->len; i++)
-        pmb_cell_set(&line->cells[i + 1],
-                     pmb_figure_label(figure, g_array_index(labels, guint, i)));
+        pmb_cell_set(&line->cells[i + 1], pmb_datum_label(datum, g_array_index(labels, guint, i)));
     return &line->cells[block->labels];
 }
 
-static void add_change(const struct draft *draft, struct pmb_block *block,
-                       const struct pmb_figure *figure)
+static void add_change(const struct comparison_view *builder, struct pmb_block *block,
+                       const struct pmb_datum *datum)
 {
     enum {
         OLD,
@@ -93,81 +93,82 @@ static void add_change(const struct draft *draft, struct pmb_block *block,
         INTERVAL,
         VERDICT
     };
-    const struct pmb_change *change = figure->change;
-    struct pmb_cell *cells = add_labelled_line(draft, block, draft->labels, figure);
-    pmb_cell_take(&cells[OLD], pmb_figure_format(figure, change->old));
-    pmb_cell_take(&cells[NEW], pmb_figure_format(figure, change->new));
+    const struct pmb_change *change = datum->change;
+    struct pmb_cell *cells = add_labelled_line(builder, block, builder->labels, datum);
+    pmb_cell_take(&cells[OLD], pmb_datum_format(datum, change->old));
+    pmb_cell_take(&cells[NEW], pmb_datum_format(datum, change->new));
     pmb_cell_take(&cells[RATIO], pmb_change_format_ratio(change));
     pmb_cell_take(&cells[CHANGE], pmb_change_format(change));
     pmb_cell_take(&cells[INTERVAL], pmb_change_format_interval(change));
-    gboolean excused =
+    gboolean ungated =
         !change->gated && (change->verdict == PMB_REGRESSED ||
-                           (draft->comparison->strict && change->verdict == PMB_INCONCLUSIVE));
+                           (builder->comparison->strict && change->verdict == PMB_INCONCLUSIVE));
     pmb_cell_take(&cells[VERDICT], g_strconcat(pmb_verdict_names[change->verdict],
-                                               excused ? " (not gated)" : "", NULL));
+                                               ungated ? " (not gated)" : "", NULL));
     cells[CHANGE].tone = cells[VERDICT].tone =
-        excused ? PMB_TONE_WARNING : looks[change->verdict].tone;
-    add_details(draft, &cells[CHANGE], figure);
+        ungated ? PMB_TONE_WARNING : verdict_styles[change->verdict].tone;
+    add_details(builder, &cells[CHANGE], datum);
 }
 
-static void add_changes(const struct draft *draft, struct pmb_block *block,
-                        const GPtrArray *figures)
+static void add_changes(const struct comparison_view *builder, struct pmb_block *block,
+                        const GPtrArray *data)
 {
     static const char *const numbers[] = {"old", "new", "ratio", "change"};
-    add_label_columns(draft, block, draft->labels);
+    add_label_columns(builder, block, builder->labels);
     for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++)
         pmb_block_add_column(block, NULL, numbers[i], FALSE);
-    block->gist = block->columns->len - 1;
+    block->key_column = block->columns->len - 1;
     pmb_block_add_column(block, NULL, "interval", TRUE);
     pmb_block_add_column(block, NULL, "verdict", TRUE);
-    g_autoptr(GPtrArray) sorted = pmb_changes_by_verdict(figures);
+    g_autoptr(GPtrArray) sorted = pmb_changes_by_verdict(data);
     for (guint i = 0; i < sorted->len; i++)
-        add_change(draft, block, sorted->pdata[i]);
-    pmb_explain_marks(block, figures);
+        add_change(builder, block, sorted->pdata[i]);
+    pmb_explain_marks(block, data);
 }
 
 /* Percent changes: a line per event, and a column per candidate. */
-static void add_candidates(const struct draft *draft, struct pmb_block *block)
+static void add_candidates(const struct comparison_view *builder, struct pmb_block *block)
 {
-    const GPtrArray *figures = draft->cube->figures;
-    g_autoptr(GArray) labels = g_array_copy(draft->labels);
+    const GPtrArray *data = builder->dataset->data;
+    g_autoptr(GArray) labels = g_array_copy(builder->labels);
     pmb_dimensions_remove(labels, PMB_BY_BENCHMARK);
-    add_label_columns(draft, block, labels);
-    pmb_block_add_column(block, draft->comparison->rows.items[0].old_benchmark, "baseline", FALSE);
+    add_label_columns(builder, block, labels);
+    pmb_block_add_column(block, builder->comparison->rows.items[0].old_benchmark, "baseline",
+                         FALSE);
     block->labels++;
     g_autoptr(GArray) by = pmb_dimensions_new(PMB_BY_BENCHMARK, -1);
-    g_autoptr(GPtrArray) candidates = pmb_figures_split(figures, by);
+    g_autoptr(GPtrArray) candidates = pmb_data_split(data, by);
     for (guint i = 0; i < candidates->len; i++)
-        pmb_block_add_column(block, pmb_group_first(candidates, i)->key->benchmark, "change",
+        pmb_block_add_column(block, pmb_first_datum(candidates, i)->key->benchmark, "change",
                              FALSE);
 
     g_autoptr(GArray) down = pmb_dimensions_new(PMB_BY_EVENT, PMB_BY_MODE, -1);
     g_array_append_vals(down, labels->data, labels->len);
-    g_autoptr(GPtrArray) lines = pmb_figures_split(figures, down);
+    g_autoptr(GPtrArray) lines = pmb_data_split(data, down);
     for (guint i = 0; i < lines->len; i++) {
         const GPtrArray *line = lines->pdata[i];
-        const struct pmb_figure *first = line->pdata[0];
-        struct pmb_cell *cells = add_labelled_line(draft, block, labels, first);
-        pmb_cell_take(cells - 1, pmb_figure_format(first, first->change->old));
+        const struct pmb_datum *first = line->pdata[0];
+        struct pmb_cell *cells = add_labelled_line(builder, block, labels, first);
+        pmb_cell_take(cells - 1, pmb_datum_format(first, first->change->old));
         for (guint k = 0; k < line->len; k++) {
-            const struct pmb_figure *figure = line->pdata[k];
-            struct pmb_cell *cell = &cells[pmb_figure_level(figure, PMB_BY_BENCHMARK)->order];
-            pmb_cell_take(cell, pmb_change_format(figure->change));
-            g_free(cell->aside);
-            cell->aside = g_strdup(looks[figure->change->verdict].brief);
-            cell->tone = looks[figure->change->verdict].tone;
-            add_details(draft, cell, figure);
+            const struct pmb_datum *datum = line->pdata[k];
+            struct pmb_cell *cell = &cells[pmb_datum_level(datum, PMB_BY_BENCHMARK)->order];
+            pmb_cell_take(cell, pmb_change_format(datum->change));
+            g_free(cell->suffix);
+            cell->suffix = g_strdup(verdict_styles[datum->change->verdict].brief);
+            cell->tone = verdict_styles[datum->change->verdict].tone;
+            add_details(builder, cell, datum);
         }
     }
-    pmb_explain_marks(block, figures);
+    pmb_explain_marks(block, data);
 }
 
-static void add_unmatched(const struct draft *draft)
+static void add_unmatched(const struct comparison_view *builder)
 {
-    const struct pmb_comparison *comparison = draft->comparison;
+    const struct pmb_comparison *comparison = builder->comparison;
     if (!comparison->unmatched.count)
         return;
-    struct pmb_block *block = pmb_page_add(draft->page, "Not compared", NULL);
+    struct pmb_block *block = pmb_view_add_block(builder->view, "Not compared", NULL);
     block->folded = comparison->rows.count && comparison->unmatched.count > 10;
     static const char *const names[] = {"event", "of", "only in", "why"};
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
@@ -194,7 +195,7 @@ static gboolean gate_has(const struct pmb_comparison *comparison, enum pmb_verdi
 }
 
 /* The headline of a pass that --strict would have failed, or NULL. */
-static const char *name_doubt(const struct pmb_comparison *comparison)
+static const char *name_qualified_pass(const struct pmb_comparison *comparison)
 {
     for (size_t i = 0; i < comparison->unmatched.count; i++)
         if (comparison->unmatched.items[i].gated)
@@ -216,9 +217,9 @@ static const char *name_failure(const struct pmb_comparison *comparison)
     return comparison->strict ? "Failed (strict)" : "Failed in rows not shown";
 }
 
-static void add_summary(const struct draft *draft)
+static void add_summary(const struct comparison_view *builder)
 {
-    const struct pmb_comparison *comparison = draft->comparison;
+    const struct pmb_comparison *comparison = builder->comparison;
     size_t counts[G_N_ELEMENTS(pmb_verdict_order)] = {0};
     for (size_t i = 0; i < comparison->rows.count; i++)
         counts[comparison->rows.items[i].verdict]++;
@@ -234,65 +235,66 @@ static void add_summary(const struct draft *draft)
     if (isfinite(comparison->confidence))
         pmb_text_join(text, ", ", "%g%% confidence overall", 100 * comparison->confidence);
 
-    const char *doubt = comparison->passed ? name_doubt(comparison) : NULL;
-    if (doubt)
-        pmb_page_add(draft->page, doubt, text->str)->tone = PMB_TONE_WARNING;
+    const char *qualified = comparison->passed ? name_qualified_pass(comparison) : NULL;
+    if (qualified)
+        pmb_view_add_block(builder->view, qualified, text->str)->tone = PMB_TONE_WARNING;
     else if (comparison->passed)
-        pmb_page_add(draft->page, "Passed", text->str)->tone = PMB_TONE_GOOD;
+        pmb_view_add_block(builder->view, "Passed", text->str)->tone = PMB_TONE_GOOD;
     else
-        pmb_page_add(draft->page, name_failure(comparison), text->str)->tone = PMB_TONE_BAD;
+        pmb_view_add_block(builder->view, name_failure(comparison), text->str)->tone = PMB_TONE_BAD;
 }
 
 /* The first table, whose title names both sides. */
-static struct pmb_block *add_lead(const struct draft *draft)
+static struct pmb_block *add_lead(const struct comparison_view *builder)
 {
-    struct pmb_block *block = pmb_page_add_family(draft->page, draft->cube, draft->cube->figures);
+    struct pmb_block *block =
+        pmb_view_add_family(builder->view, builder->dataset, builder->dataset->data);
     g_free(block->title);
-    block->title = g_strdup(draft->page->title);
+    block->title = g_strdup(builder->view->title);
     return block;
 }
 
-/* Returns the figures that are still to be listed. */
-static GPtrArray *add_headline_table(const struct draft *draft)
+/* Returns the data that are still to be listed. */
+static GPtrArray *add_headline_table(const struct comparison_view *builder)
 {
-    const GPtrArray *figures = draft->cube->figures;
-    guint candidates = pmb_figures_count_levels(figures, PMB_BY_BENCHMARK);
-    if (pmb_changes_have_one_baseline(draft->comparison) && candidates > 1 &&
+    const GPtrArray *data = builder->dataset->data;
+    guint candidates = pmb_data_count_levels(data, PMB_BY_BENCHMARK);
+    if (pmb_changes_have_one_baseline(builder->comparison) && candidates > 1 &&
         candidates <= MOST_CANDIDATES) {
-        add_candidates(draft, add_lead(draft));
-        return g_ptr_array_ref((GPtrArray *)figures);
+        add_candidates(builder, add_lead(builder));
+        return g_ptr_array_ref((GPtrArray *)data);
     }
-    g_autoptr(GPtrArray) changed = pmb_figures_where(figures, has_changed);
-    if (figures->len)
-        add_changes(draft, add_lead(draft), changed->len ? changed : figures);
-    return changed->len ? pmb_figures_where(figures, has_not_changed) : g_ptr_array_new();
+    g_autoptr(GPtrArray) changed = pmb_data_where(data, has_changed);
+    if (data->len)
+        add_changes(builder, add_lead(builder), changed->len ? changed : data);
+    return changed->len ? pmb_data_where(data, has_not_changed) : g_ptr_array_new();
 }
 
-static void add_machines(struct pmb_page *page, const struct pmb_comparison *comparison,
+static void add_machines(struct pmb_view *view, const struct pmb_comparison *comparison,
                          const struct pmb_about *about)
 {
     g_autofree char *old = pmb_name_machine(&comparison->old_machine);
     g_autofree char *new = pmb_name_machine(&comparison->header.machine);
     if (!comparison->old_machine.cpu ||
         (g_str_equal(old, new) && !g_strcmp0(comparison->old_machine.host, about->machine->host))) {
-        pmb_page_add_machines(page, about, 1);
+        pmb_view_add_machines(view, about, 1);
         return;
     }
     struct pmb_about sides[] = {*about, *about};
     sides[0].label = "old";
     sides[0].machine = &comparison->old_machine;
     sides[1].label = "new";
-    pmb_page_add_machines(page, sides, 2);
+    pmb_view_add_machines(view, sides, 2);
 }
 
-struct pmb_page *pmb_page_of_comparison(const struct pmb_comparison *comparison,
+struct pmb_view *pmb_view_of_comparison(const struct pmb_comparison *comparison,
                                         enum pmb_format format)
 {
-    g_autoptr(PmbCube) cube = pmb_cube_of_comparison(comparison);
-    g_autoptr(GArray) labels = pmb_cube_cases(cube, cube->figures);
-    g_autofree char *title = pmb_changes_title(comparison, cube->figures);
-    struct draft draft = {pmb_page_new(format, title), comparison, cube,
-                          pmb_figures_per(cube->figures), labels};
+    g_autoptr(PmbDataset) dataset = pmb_dataset_of_comparison(comparison);
+    g_autoptr(GArray) labels = pmb_dataset_cases(dataset, dataset->data);
+    g_autofree char *title = pmb_changes_title(comparison, dataset->data);
+    struct comparison_view builder = {pmb_view_new(format, title), comparison, dataset,
+                                      pmb_data_per(dataset->data), labels};
     g_autofree char *seed =
         comparison->seed == PMB_NONE ? NULL : g_strdup_printf("seed %" PRId64, comparison->seed);
     const struct pmb_about about = {
@@ -306,25 +308,25 @@ struct pmb_page *pmb_page_of_comparison(const struct pmb_comparison *comparison,
         .method = seed,
     };
 
-    pmb_page_add_warnings(draft.page, &about, 1);
-    pmb_page_add_simulated(draft.page, cube->figures);
-    /* A page is read from the top, and a terminal from the prompt. */
+    pmb_view_add_warnings(builder.view, &about, 1);
+    pmb_view_add_simulated(builder.view, dataset->data);
+    /* A view is read from the top, and a terminal from the prompt. */
     if (format != PMB_FORMAT_TABLE)
-        add_summary(&draft);
-    g_autoptr(GPtrArray) rest = add_headline_table(&draft);
-    pmb_page_add_findings(draft.page, &about, 1, pmb_figures_vary(cube->figures, PMB_BY_BENCHMARK));
+        add_summary(&builder);
+    g_autoptr(GPtrArray) rest = add_headline_table(&builder);
+    pmb_view_add_findings(builder.view, &about, 1, pmb_data_vary(dataset->data, PMB_BY_BENCHMARK));
     if (format == PMB_FORMAT_HTML)
-        pmb_page_add_charts(draft.page, pmb_charts_of_comparison(comparison));
+        pmb_view_add_charts(builder.view, pmb_charts_of_comparison(comparison));
     if (rest->len) {
-        struct pmb_block *block = pmb_page_add(
-            draft.page, rest->len == cube->figures->len ? "In full" : "Other rows", NULL);
+        struct pmb_block *block = pmb_view_add_block(
+            builder.view, rest->len == dataset->data->len ? "In full" : "Other rows", NULL);
         block->folded = TRUE;
-        add_changes(&draft, block, rest);
+        add_changes(&builder, block, rest);
     }
-    add_unmatched(&draft);
-    pmb_page_add_notes(draft.page, &about, 1);
-    add_machines(draft.page, comparison, &about);
+    add_unmatched(&builder);
+    pmb_view_add_notes(builder.view, &about, 1);
+    add_machines(builder.view, comparison, &about);
     if (format == PMB_FORMAT_TABLE)
-        add_summary(&draft);
-    return draft.page;
+        add_summary(&builder);
+    return builder.view;
 }

@@ -16,9 +16,9 @@ static char *format_signed(double value, const char *unit)
     return g_strconcat(value > 0 ? "+" : value < 0 ? "-" : "", amount, NULL);
 }
 
-void pmb_view_size_columns(const struct pmb_layout_view *view, struct pmb_block *block)
+void pmb_layout_size_columns(const struct pmb_layout_tables *tables, struct pmb_block *block)
 {
-    if (!view->two) {
+    if (!tables->two) {
         pmb_block_add_column(block, "", "bytes", FALSE);
         return;
     }
@@ -27,27 +27,27 @@ void pmb_view_size_columns(const struct pmb_layout_view *view, struct pmb_block 
     pmb_block_add_column(block, NULL, "change", FALSE);
 }
 
-struct pmb_cell *pmb_view_size_cells(const struct pmb_layout_view *view, struct pmb_cell *cell,
-                                     int64_t old, int64_t new)
+struct pmb_cell *pmb_layout_size_cells(const struct pmb_layout_tables *tables,
+                                       struct pmb_cell *cell, int64_t old, int64_t new)
 {
-    if (view->two)
+    if (tables->two)
         pmb_cell_set_count(cell++, old);
     pmb_cell_set_count(cell++, new);
-    if (!view->two)
+    if (!tables->two)
         return cell;
     if (MAX(old, 0) != MAX(new, 0))
         pmb_cell_take(cell, format_signed((double)(MAX(new, 0) - MAX(old, 0)), NULL));
     return cell + 1;
 }
 
-void pmb_view_cost_columns(const struct pmb_layout_view *view, struct pmb_block *block)
+void pmb_layout_cost_columns(const struct pmb_layout_tables *tables, struct pmb_block *block)
 {
-    if (!view->sampled)
+    if (!tables->sampled)
         return;
-    g_autofree char *group = g_strconcat(view->layout->sampling.event, " per run", NULL);
-    pmb_block_add_column(block, group, view->two ? "old" : "cost", FALSE);
-    pmb_block_add_column(block, NULL, view->two ? "new" : "share", FALSE);
-    if (view->two) {
+    g_autofree char *group = g_strconcat(tables->layout->sampling.event, " per run", NULL);
+    pmb_block_add_column(block, group, tables->two ? "old" : "cost", FALSE);
+    pmb_block_add_column(block, NULL, tables->two ? "new" : "share", FALSE);
+    if (tables->two) {
         pmb_block_add_column(block, NULL, "change", FALSE);
         pmb_block_add_column(block, NULL, "95% interval", FALSE);
     }
@@ -68,22 +68,22 @@ static void set_change(struct pmb_cell *cells, const struct pmb_layout_change *c
     pmb_cell_take(&cells[1], g_strconcat("±", margin, NULL));
 }
 
-struct pmb_cell *pmb_view_cost_cells(const struct pmb_layout_view *view, struct pmb_cell *cell,
-                                     const struct pmb_layout_cost *old,
-                                     const struct pmb_layout_cost *new,
-                                     const struct pmb_layout_change *change)
+struct pmb_cell *pmb_layout_cost_cells(const struct pmb_layout_tables *tables,
+                                       struct pmb_cell *cell, const struct pmb_layout_cost *old,
+                                       const struct pmb_layout_cost *new,
+                                       const struct pmb_layout_change *change)
 {
-    if (!view->sampled)
+    if (!tables->sampled)
         return cell;
-    const char *unit = view->layout->sampling.unit;
+    const char *unit = tables->layout->sampling.unit;
     if (!(old->cost > 0) && !(new->cost > 0))
-        return cell + (view->two ? 4 : 2);
-    if (view->two && isfinite(old->cost))
+        return cell + (tables->two ? 4 : 2);
+    if (tables->two && isfinite(old->cost))
         pmb_cell_take(cell, pmb_format_quantity(old->cost, unit));
-    cell += view->two;
+    cell += tables->two;
     if (isfinite(new->cost))
         pmb_cell_take(cell, pmb_format_quantity(new->cost, unit));
-    if (view->two) {
+    if (tables->two) {
         set_change(cell + 1, change, unit);
         return cell + 3;
     }

@@ -6,7 +6,7 @@
 
 #define SOURCE_COMPONENTS 2
 
-struct entry {
+struct ranked {
     const struct pmb_layout_function *function;
     const struct pmb_layout_part *part; /* NULL for the function as a whole */
     double weight;
@@ -14,31 +14,31 @@ struct entry {
 
 static int heaviest_first(const void *left, const void *right)
 {
-    double a = ((const struct entry *)left)->weight;
-    double b = ((const struct entry *)right)->weight;
+    double a = ((const struct ranked *)left)->weight;
+    double b = ((const struct ranked *)right)->weight;
     return (a < b) - (a > b);
 }
 
 static GArray *entries_new(void)
 {
-    return g_array_new(FALSE, FALSE, sizeof(struct entry));
+    return g_array_new(FALSE, FALSE, sizeof(struct ranked));
 }
 
-static void add_entry(GArray *entries, struct entry entry)
+static void add_entry(GArray *entries, struct ranked entry)
 {
     g_array_append_val(entries, entry);
 }
 
 /* Sorts the entries and keeps the top ones. A footnote counts the rest. */
-static void keep_top(const struct pmb_layout_view *view, struct pmb_block *block, GArray *entries,
-                     const char *kind)
+static void keep_top(const struct pmb_layout_tables *tables, struct pmb_block *block,
+                     GArray *entries, const char *kind)
 {
     g_array_sort(entries, heaviest_first);
-    if (entries->len <= view->top)
+    if (entries->len <= tables->top)
         return;
-    pmb_texts_add(block->footnotes, "%zu more %s; --top all lists them.", entries->len - view->top,
-                  kind);
-    g_array_set_size(entries, view->top);
+    pmb_texts_add(block->footnotes, "%zu more %s; --top all lists them.",
+                  entries->len - tables->top, kind);
+    g_array_set_size(entries, tables->top);
 }
 
 static void set_name(struct pmb_cell *cell, const struct pmb_layout_function *function)
@@ -70,24 +70,24 @@ static GArray *entries_in_section(const struct pmb_layout *layout, const char *s
         const struct pmb_layout_function *function = &layout->functions.items[i];
         const struct pmb_layout_place *place = &function->place;
         if (place->parts.count == 0 && !place->alias_of && g_strcmp0(place->section, section) == 0)
-            add_entry(entries, (struct entry){function, NULL, (double)place->size});
+            add_entry(entries, (struct ranked){function, NULL, (double)place->size});
         for (size_t k = 0; k < place->parts.count && !place->alias_of; k++) {
             const struct pmb_layout_part *part = &place->parts.items[k];
             if (g_strcmp0(part->section, section) == 0)
-                add_entry(entries, (struct entry){function, part, (double)part->size});
+                add_entry(entries, (struct ranked){function, part, (double)part->size});
         }
     }
     return entries;
 }
 
-static void add_section_lines(const struct pmb_layout_view *view, struct pmb_block *block,
+static void add_section_lines(const struct pmb_layout_tables *tables, struct pmb_block *block,
                               const char *section)
 {
-    g_autoptr(GArray) entries = entries_in_section(view->layout, section);
+    g_autoptr(GArray) entries = entries_in_section(tables->layout, section);
     g_autofree char *kind = g_strconcat("in ", section, NULL);
-    keep_top(view, block, entries, kind);
+    keep_top(tables, block, entries, kind);
     for (guint i = 0; i < entries->len; i++) {
-        const struct entry *entry = &g_array_index(entries, struct entry, i);
+        const struct ranked *entry = &g_array_index(entries, struct ranked, i);
         const struct pmb_layout_function *function = entry->function;
         struct pmb_cell *cells = pmb_block_add_line(block)->cells;
         pmb_cell_set(&cells[0], i == 0 ? section : NULL);
@@ -102,65 +102,65 @@ static void add_section_lines(const struct pmb_layout_view *view, struct pmb_blo
     }
 }
 
-static void add_by_section(const struct pmb_layout_view *view)
+static void add_by_section(const struct pmb_layout_tables *tables)
 {
-    if (view->layout->functions.count == 0)
+    if (tables->layout->functions.count == 0)
         return;
-    struct pmb_block *block = pmb_page_add(view->page, "Largest functions", NULL);
+    struct pmb_block *block = pmb_view_add_block(tables->view, "Largest functions", NULL);
     block->labels = 2;
     pmb_block_add_column(block, NULL, "section", TRUE);
     pmb_block_add_column(block, NULL, "function", TRUE);
     pmb_block_add_column(block, NULL, "source", TRUE);
     pmb_block_add_column(block, NULL, "address", FALSE);
     pmb_block_add_column(block, NULL, "bytes", FALSE);
-    for (size_t i = 0; i < view->layout->sections.count; i++)
-        if (view->layout->sections.items[i].extent.functions > 0)
-            add_section_lines(view, block, view->layout->sections.items[i].name);
+    for (size_t i = 0; i < tables->layout->sections.count; i++)
+        if (tables->layout->sections.items[i].extent.functions > 0)
+            add_section_lines(tables, block, tables->layout->sections.items[i].name);
 }
 
-static void add_by_cost(const struct pmb_layout_view *view)
+static void add_by_cost(const struct pmb_layout_tables *tables)
 {
     g_autoptr(GArray) entries = entries_new();
-    for (size_t i = 0; i < view->layout->functions.count; i++) {
-        const struct pmb_layout_function *function = &view->layout->functions.items[i];
+    for (size_t i = 0; i < tables->layout->functions.count; i++) {
+        const struct pmb_layout_function *function = &tables->layout->functions.items[i];
         double cost = fmax(function->old.cost.cost, function->place.cost.cost);
         if (cost > 0)
             add_entry(
                 entries,
-                (struct entry){function, NULL,
-                               isnan(function->change.cost) ? cost : fabs(function->change.cost)});
+                (struct ranked){function, NULL,
+                                isnan(function->change.cost) ? cost : fabs(function->change.cost)});
     }
     if (entries->len == 0)
         return;
-    struct pmb_block *block = pmb_page_add(
-        view->page, view->two ? "Largest changes in cost" : "Costliest functions", NULL);
+    struct pmb_block *block = pmb_view_add_block(
+        tables->view, tables->two ? "Largest changes in cost" : "Costliest functions", NULL);
     block->labels = 1;
     pmb_block_add_column(block, NULL, "function", TRUE);
     pmb_block_add_column(block, NULL, "source", TRUE);
-    pmb_block_add_column(block, NULL, view->two ? "status" : "section", TRUE);
-    pmb_view_cost_columns(view, block);
-    if (!view->two)
+    pmb_block_add_column(block, NULL, tables->two ? "status" : "section", TRUE);
+    pmb_layout_cost_columns(tables, block);
+    if (!tables->two)
         pmb_block_add_column(block, NULL, "of it cold", FALSE);
-    keep_top(view, block, entries, "with samples");
+    keep_top(tables, block, entries, "with samples");
     for (guint i = 0; i < entries->len; i++) {
         const struct pmb_layout_function *function =
-            g_array_index(entries, struct entry, i).function;
+            g_array_index(entries, struct ranked, i).function;
         struct pmb_cell *cells = pmb_block_add_line(block)->cells;
         set_name(&cells[0], function);
         set_origin(&cells[1], function);
-        if (view->two)
+        if (tables->two)
             set_status(&cells[2], function);
         else
             pmb_cell_set(&cells[2], function->place.section);
-        struct pmb_cell *cold = pmb_view_cost_cells(view, &cells[3], &function->old.cost,
-                                                    &function->place.cost, &function->change);
-        if (!view->two && function->place.cost.cold_share > 0)
+        struct pmb_cell *cold = pmb_layout_cost_cells(tables, &cells[3], &function->old.cost,
+                                                      &function->place.cost, &function->change);
+        if (!tables->two && function->place.cost.cold_share > 0)
             pmb_cell_take(cold, g_strdup_printf("%.0f%%", 100 * function->place.cost.cold_share));
     }
 }
 
 /* Of those that moved, the ones with the shortest loop that lies differently matter most. */
-static double interest(const struct pmb_layout_function *function)
+static double importance(const struct pmb_layout_function *function)
 {
     if (function->status != PMB_STATUS_MOVED)
         return fabs((double)MAX(function->place.size, 0) - (double)MAX(function->old.size, 0));
@@ -170,26 +170,26 @@ static double interest(const struct pmb_layout_function *function)
     return most;
 }
 
-static void add_status_lines(const struct pmb_layout_view *view, struct pmb_block *block,
+static void add_status_lines(const struct pmb_layout_tables *tables, struct pmb_block *block,
                              enum pmb_status status)
 {
     g_autoptr(GArray) entries = entries_new();
-    for (size_t i = 0; i < view->layout->functions.count; i++) {
-        const struct pmb_layout_function *function = &view->layout->functions.items[i];
+    for (size_t i = 0; i < tables->layout->functions.count; i++) {
+        const struct pmb_layout_function *function = &tables->layout->functions.items[i];
         if (function->status == status && !function->library &&
             (function->place.address || function->old.address))
-            add_entry(entries, (struct entry){function, NULL, interest(function)});
+            add_entry(entries, (struct ranked){function, NULL, importance(function)});
     }
-    keep_top(view, block, entries, pmb_status_names[status]);
+    keep_top(tables, block, entries, pmb_status_names[status]);
     for (guint i = 0; i < entries->len; i++) {
         const struct pmb_layout_function *function =
-            g_array_index(entries, struct entry, i).function;
+            g_array_index(entries, struct ranked, i).function;
         struct pmb_cell *cells = pmb_block_add_line(block)->cells;
         set_name(&cells[0], function);
         set_origin(&cells[1], function);
         set_status(&cells[2], function);
         struct pmb_cell *how =
-            pmb_view_size_cells(view, &cells[3], function->old.size, function->place.size);
+            pmb_layout_size_cells(tables, &cells[3], function->old.size, function->place.size);
         if (function->detail || status != PMB_STATUS_MOVED)
             pmb_cell_set(how, function->detail);
         else if (g_strcmp0(function->old.section, function->place.section) != 0)
@@ -203,14 +203,14 @@ static void add_status_lines(const struct pmb_layout_view *view, struct pmb_bloc
     }
 }
 
-static void add_by_status(const struct pmb_layout_view *view)
+static void add_by_status(const struct pmb_layout_tables *tables)
 {
     static const enum pmb_status order[] = {PMB_STATUS_CHANGED, PMB_STATUS_ADDED,
                                             PMB_STATUS_REMOVED, PMB_STATUS_AMBIGUOUS,
                                             PMB_STATUS_MOVED};
     size_t counts[PMB_STATUS_COUNT] = {0};
-    for (size_t i = 0; i < view->layout->functions.count; i++) {
-        const struct pmb_layout_function *function = &view->layout->functions.items[i];
+    for (size_t i = 0; i < tables->layout->functions.count; i++) {
+        const struct pmb_layout_function *function = &tables->layout->functions.items[i];
         counts[function->status] +=
             !function->library && (function->place.address || function->old.address);
     }
@@ -218,23 +218,23 @@ static void add_by_status(const struct pmb_layout_view *view)
     for (int status = PMB_STATUS_SAME; status < PMB_STATUS_COUNT; status++)
         g_string_append_printf(summary, "%s%zu %s", summary->len ? ", " : "", counts[status],
                                pmb_status_names[status]);
-    struct pmb_block *block = pmb_page_add(view->page, "Functions", summary->str);
+    struct pmb_block *block = pmb_view_add_block(tables->view, "Functions", summary->str);
     block->labels = 1;
     pmb_block_add_column(block, NULL, "function", TRUE);
     pmb_block_add_column(block, NULL, "source", TRUE);
     pmb_block_add_column(block, NULL, "status", TRUE);
-    pmb_view_size_columns(view, block);
+    pmb_layout_size_columns(tables, block);
     pmb_block_add_column(block, "", "how", TRUE);
     for (size_t i = 0; i < G_N_ELEMENTS(order); i++)
-        add_status_lines(view, block, order[i]);
+        add_status_lines(tables, block, order[i]);
 }
 
-void pmb_view_add_functions(const struct pmb_layout_view *view)
+void pmb_layout_add_function_tables(const struct pmb_layout_tables *tables)
 {
-    if (view->two)
-        add_by_status(view);
-    if (view->sampled)
-        add_by_cost(view);
-    else if (!view->two)
-        add_by_section(view);
+    if (tables->two)
+        add_by_status(tables);
+    if (tables->sampled)
+        add_by_cost(tables);
+    else if (!tables->two)
+        add_by_section(tables);
 }

@@ -1,28 +1,28 @@
-/* The tables of a layout's page, and the cells that they share. */
+/* The tables of a layout's view, and the cells that they share. */
 #pragma once
 
 #include "report/views/layout_view.h"
 
-struct pmb_layout_view {
-    struct pmb_page *page;
+struct pmb_layout_tables {
+    struct pmb_view *view;
     const struct pmb_layout *layout;
     size_t top;
     bool two, sampled;
 };
 
-void pmb_view_add_functions(const struct pmb_layout_view *view);
+void pmb_layout_add_function_tables(const struct pmb_layout_tables *tables);
 void pmb_layout_write_csv(FILE *stream, const struct pmb_layout *layout);
 
 /* Each pair adds a group of columns, and fills them in and returns the cell after them. There are
  * old, new and change columns for two binaries, and no cost columns without sampling. */
-void pmb_view_size_columns(const struct pmb_layout_view *view, struct pmb_block *block);
-struct pmb_cell *pmb_view_size_cells(const struct pmb_layout_view *view, struct pmb_cell *cell,
-                                     int64_t old, int64_t new);
-void pmb_view_cost_columns(const struct pmb_layout_view *view, struct pmb_block *block);
-struct pmb_cell *pmb_view_cost_cells(const struct pmb_layout_view *view, struct pmb_cell *cell,
-                                     const struct pmb_layout_cost *old,
-                                     const struct pmb_layout_cost *new,
-                                     const struct pmb_layout_change *change);
+void pmb_layout_size_columns(const struct pmb_layout_tables *tables, struct pmb_block *block);
+struct pmb_cell *pmb_layout_size_cells(const struct pmb_layout_tables *tables,
+                                       struct pmb_cell *cell, int64_t old, int64_t new);
+void pmb_layout_cost_columns(const struct pmb_layout_tables *tables, struct pmb_block *block);
+struct pmb_cell *pmb_layout_cost_cells(const struct pmb_layout_tables *tables,
+                                       struct pmb_cell *cell, const struct pmb_layout_cost *old,
+                                       const struct pmb_layout_cost *new,
+                                       const struct pmb_layout_change *change);
 
 /* Leaves the cell empty for PMB_NONE. */
 void pmb_cell_set_count(struct pmb_cell *cell, int64_t count);

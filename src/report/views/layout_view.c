@@ -1,31 +1,31 @@
-/* A layout's page: its binaries, sections and hot code, its functions, and its findings. */
+/* A layout's view: its binaries, sections and hot code, its functions, and its findings. */
 #include "report/rows/text.h"
 #include "report/views/layout_tables.h"
 #include "report/views/metadata.h"
 
-static void add_binaries(const struct pmb_layout_view *view)
+static void add_binaries(const struct pmb_layout_tables *tables)
 {
-    struct pmb_block *block = pmb_page_add(view->page, NULL, NULL);
-    for (size_t i = 0; i < view->layout->binaries.count; i++) {
-        const struct pmb_layout_binary *binary = &view->layout->binaries.items[i];
+    struct pmb_block *block = pmb_view_add_block(tables->view, NULL, NULL);
+    for (size_t i = 0; i < tables->layout->binaries.count; i++) {
+        const struct pmb_layout_binary *binary = &tables->layout->binaries.items[i];
         g_autoptr(GString) text = g_string_new("");
         const char *traits[] = {binary->arch, binary->kind, binary->stripped ? "stripped" : NULL};
         for (size_t k = 0; k < G_N_ELEMENTS(traits); k++)
             if (traits[k])
                 pmb_text_join(text, ", ", "%s", traits[k]);
         g_autofree char *samples = pmb_format_number((double)binary->sample_count);
-        if (view->sampled)
+        if (tables->sampled)
             pmb_text_join(text, "; ", "%s samples, %" G_GINT64_FORMAT " lost", samples,
                           binary->lost_samples);
         pmb_texts_add(block->footnotes, "%s%s: %s",
-                      !view->two ? ""
-                      : i        ? "new "
-                                 : "old ",
+                      !tables->two ? ""
+                      : i          ? "new "
+                                   : "old ",
                       binary->path, text->str);
     }
 }
 
-static void add_section(const struct pmb_layout_view *view, struct pmb_line *line,
+static void add_section(const struct pmb_layout_tables *tables, struct pmb_table_line *line,
                         const struct pmb_layout_section *section)
 {
     struct pmb_cell *cell = line->cells;
@@ -35,28 +35,29 @@ static void add_section(const struct pmb_layout_view *view, struct pmb_line *lin
         pmb_cell_take(cell++, g_strjoin(" ", section->library, section->name, NULL));
     else
         pmb_cell_set(cell++, section->name);
-    cell = pmb_view_size_cells(view, cell, section->old.size, section->extent.size);
-    if (view->two)
+    cell = pmb_layout_size_cells(tables, cell, section->old.size, section->extent.size);
+    if (tables->two)
         pmb_cell_set_count(cell++, section->old.functions);
     pmb_cell_set_count(cell++, section->extent.functions);
-    pmb_view_cost_cells(view, cell, &section->old.cost, &section->extent.cost, &section->change);
+    pmb_layout_cost_cells(tables, cell, &section->old.cost, &section->extent.cost,
+                          &section->change);
 }
 
-static void add_sections(const struct pmb_layout_view *view)
+static void add_sections(const struct pmb_layout_tables *tables)
 {
-    const struct pmb_layout *layout = view->layout;
-    struct pmb_block *block = pmb_page_add(view->page, "Sections", NULL);
+    const struct pmb_layout *layout = tables->layout;
+    struct pmb_block *block = pmb_view_add_block(tables->view, "Sections", NULL);
     block->labels = 1;
     pmb_block_add_column(block, NULL, "section", TRUE);
-    pmb_view_size_columns(view, block);
-    pmb_block_add_column(block, view->two ? "functions" : "", view->two ? "old" : "functions",
+    pmb_layout_size_columns(tables, block);
+    pmb_block_add_column(block, tables->two ? "functions" : "", tables->two ? "old" : "functions",
                          FALSE);
-    if (view->two)
+    if (tables->two)
         pmb_block_add_column(block, NULL, "new", FALSE);
-    pmb_view_cost_columns(view, block);
+    pmb_layout_cost_columns(tables, block);
 
     struct pmb_layout_section total = {.name = "total",
-                                       .extent = layout->binaries.items[view->two].extent,
+                                       .extent = layout->binaries.items[tables->two].extent,
                                        .old = layout->binaries.items[0].extent,
                                        .change = layout->change};
     total.extent.functions = total.old.functions = 0;
@@ -68,28 +69,28 @@ static void add_sections(const struct pmb_layout_view *view)
                 section.old.size = PMB_NONE;
         total.extent.functions += MAX(section.extent.functions, 0);
         total.old.functions += MAX(section.old.functions, 0);
-        add_section(view, pmb_block_add_line(block), &section);
+        add_section(tables, pmb_block_add_line(block), &section);
     }
-    struct pmb_line *line = pmb_block_add_line(block);
-    line->parted = TRUE;
-    add_section(view, line, &total);
+    struct pmb_table_line *line = pmb_block_add_line(block);
+    line->separated = TRUE;
+    add_section(tables, line, &total);
 }
 
-static void add_hot_code(const struct pmb_layout_view *view)
+static void add_hot_code(const struct pmb_layout_tables *tables)
 {
     static const char *const units[] = {"64-byte lines", "4 KiB pages", "2 MiB pages"};
-    const struct pmb_layout_binary *binaries = view->layout->binaries.items;
+    const struct pmb_layout_binary *binaries = tables->layout->binaries.items;
     struct pmb_block *block =
-        pmb_page_add(view->page, "Hot code", "what the samples in user mode span");
+        pmb_view_add_block(tables->view, "Hot code", "what the samples in user mode span");
     block->labels = 1;
     pmb_block_add_column(block, NULL, "samples", TRUE);
     for (size_t i = 0; i < G_N_ELEMENTS(units); i++) {
-        pmb_block_add_column(block, view->two ? units[i] : NULL, view->two ? "old" : units[i],
+        pmb_block_add_column(block, tables->two ? units[i] : NULL, tables->two ? "old" : units[i],
                              FALSE);
-        if (view->two)
+        if (tables->two)
             pmb_block_add_column(block, NULL, "new", FALSE);
     }
-    size_t sides = view->layout->binaries.count;
+    size_t sides = tables->layout->binaries.count;
     for (size_t i = 0; i < MIN(binaries[0].hot_code.count, binaries[sides - 1].hot_code.count);
          i++) {
         struct pmb_cell *cells = pmb_block_add_line(block)->cells;
@@ -111,12 +112,12 @@ static char *method(const struct pmb_layout_sampling *sampling)
                            sampling->event);
 }
 
-static struct pmb_page *page_of(const struct pmb_layout *layout, size_t top, enum pmb_format format)
+static struct pmb_view *view_of(const struct pmb_layout *layout, size_t top, enum pmb_format format)
 {
-    const struct pmb_layout_view view = {pmb_page_new(format, "Code layout"), layout, top,
-                                         layout->binaries.count == 2,
-                                         layout->sampling.event != NULL};
-    g_autofree char *how = view.sampled ? method(&layout->sampling) : NULL;
+    const struct pmb_layout_tables tables = {pmb_view_new(format, "Code layout"), layout, top,
+                                             layout->binaries.count == 2,
+                                             layout->sampling.event != NULL};
+    g_autofree char *how = tables.sampled ? method(&layout->sampling) : NULL;
     static const pmb_messages no_failures;
     const struct pmb_about about = {
         .tool = &layout->header.tool,
@@ -126,17 +127,17 @@ static struct pmb_page *page_of(const struct pmb_layout *layout, size_t top, enu
         .emulated = layout->header.machine.emulated,
         .messages = {&layout->header.findings, &no_failures, &layout->header.notes},
         .method = how};
-    pmb_page_add_warnings(view.page, &about, 1);
-    add_binaries(&view);
-    add_sections(&view);
-    pmb_view_add_functions(&view);
-    if (view.sampled)
-        add_hot_code(&view);
-    pmb_page_add_findings(view.page, &about, 1, FALSE);
-    pmb_page_add_notes(view.page, &about, 1);
-    if (view.sampled)
-        pmb_page_add_machines(view.page, &about, 1);
-    return view.page;
+    pmb_view_add_warnings(tables.view, &about, 1);
+    add_binaries(&tables);
+    add_sections(&tables);
+    pmb_layout_add_function_tables(&tables);
+    if (tables.sampled)
+        add_hot_code(&tables);
+    pmb_view_add_findings(tables.view, &about, 1, FALSE);
+    pmb_view_add_notes(tables.view, &about, 1);
+    if (tables.sampled)
+        pmb_view_add_machines(tables.view, &about, 1);
+    return tables.view;
 }
 
 gboolean pmb_layout_check_format(enum pmb_format format, GError **error)
@@ -159,7 +160,7 @@ gboolean pmb_report_layout(FILE *stream, const struct pmb_layout *layout, size_t
         pmb_layout_write_csv(stream, layout);
         return TRUE;
     }
-    g_autoptr(PmbPage) page = page_of(layout, top, options->format);
-    pmb_page_write(page, stream, options);
+    g_autoptr(PmbView) view = view_of(layout, top, options->format);
+    pmb_view_write(view, stream, options);
     return TRUE;
 }

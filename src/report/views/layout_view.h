@@ -1,4 +1,4 @@
-/* A layout goes in; a table, a page, CSV or JSON comes out. */
+/* A layout goes in; a table, a view, CSV or JSON comes out. */
 #pragma once
 
 #include "report/views/view.h"

@@ -1,4 +1,4 @@
-/* The parts of a page that are not figures: warnings, messages, charts and the machine. */
+/* The parts of a view that are not data: warnings, messages, charts and the machine. */
 #include "report/views/metadata.h"
 
 #include "report/chart/gnuplot.h"
@@ -11,39 +11,39 @@
 
 #define CHART_WIDTH 480 /* pixels; any wider, and a phone would shrink its text too far */
 
-static void warn(struct pmb_page *page, const char *title, const char *label, const char *text)
+static void warn(struct pmb_view *view, const char *title, const char *label, const char *text)
 {
     g_autofree char *named = label ? g_strdup_printf("%s (%s)", title, label) : g_strdup(title);
-    pmb_page_add(page, named, text)->tone = PMB_TONE_WARNING;
+    pmb_view_add_block(view, named, text)->tone = PMB_TONE_WARNING;
 }
 
-void pmb_page_add_warnings(struct pmb_page *page, const struct pmb_about *abouts, size_t count)
+void pmb_view_add_warnings(struct pmb_view *view, const struct pmb_about *abouts, size_t count)
 {
     for (const struct pmb_about *about = abouts; about < abouts + count; about++) {
         if (about->partial)
-            warn(page, "Partial", about->label,
+            warn(view, "Partial", about->label,
                  "the run was interrupted, and this is only what it had finished.");
         if (about->emulated)
-            warn(page, "Emulated", about->label,
+            warn(view, "Emulated", about->label,
                  "these counts and times are an emulator's, not those of real hardware.");
     }
 }
 
-void pmb_page_add_simulated(struct pmb_page *page, const GPtrArray *figures)
+void pmb_view_add_simulated(struct pmb_view *view, const GPtrArray *data)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GString) names = g_string_new(NULL);
-    for (guint i = 0; i < figures->len; i++) {
-        const struct pmb_figure *figure = figures->pdata[i];
+    for (guint i = 0; i < data->len; i++) {
+        const struct pmb_datum *datum = data->pdata[i];
         const char *name =
-            g_str_has_prefix(figure->key->event, "sim.") ? "sim.*" : figure->key->event;
-        if (pmb_figure_is_simulated(figure) && g_hash_table_add(seen, (char *)name))
+            g_str_has_prefix(datum->key->event, "sim.") ? "sim.*" : datum->key->event;
+        if (pmb_datum_is_simulated(datum) && g_hash_table_add(seen, (char *)name))
             pmb_text_join(names, ", ", "%s", name);
     }
     g_autofree char *text = g_strdup_printf(
         "the rows %s come from a model machine, which has no prefetchers.", names->str);
     if (names->len)
-        warn(page, "Simulated", NULL, text);
+        warn(view, "Simulated", NULL, text);
 }
 
 static char *describe_simulation(const struct pmb_about *about)
@@ -52,7 +52,7 @@ static char *describe_simulation(const struct pmb_about *about)
                                                           : NULL;
 }
 
-static void add_list(struct pmb_page *page, const char *title, const struct pmb_about *abouts,
+static void add_list(struct pmb_view *view, const char *title, const struct pmb_about *abouts,
                      size_t count, enum pmb_message_kind kind, gboolean name_benchmarks)
 {
     struct pmb_block *block = NULL;
@@ -69,19 +69,19 @@ static void add_list(struct pmb_page *page, const char *title, const struct pmb_
             char *whole = g_string_free(item, FALSE);
             if (!g_hash_table_add(seen, whole))
                 continue;
-            block = block ? block : pmb_page_add(page, title, NULL);
+            block = block ? block : pmb_view_add_block(view, title, NULL);
             pmb_texts_add(block->items, "%s", whole);
         }
     }
 }
 
-void pmb_page_add_findings(struct pmb_page *page, const struct pmb_about *abouts, size_t count,
+void pmb_view_add_findings(struct pmb_view *view, const struct pmb_about *abouts, size_t count,
                            gboolean name_benchmarks)
 {
-    add_list(page, "Findings", abouts, count, PMB_FINDINGS, name_benchmarks);
+    add_list(view, "Findings", abouts, count, PMB_FINDINGS, name_benchmarks);
 }
 
-void pmb_page_add_charts(struct pmb_page *page, struct pmb_charts *charts)
+void pmb_view_add_charts(struct pmb_view *view, struct pmb_charts *charts)
 {
     g_autoptr(PmbCharts) owned = charts;
     struct pmb_chart *const *list = (struct pmb_chart **)owned->charts->pdata;
@@ -97,7 +97,7 @@ void pmb_page_add_charts(struct pmb_page *page, struct pmb_charts *charts)
                                            .width = CHART_WIDTH};
     g_autoptr(GError) error = NULL;
     g_autoptr(GPtrArray) drawn = pmb_gnuplot_draw(pictures, 2 * count, &error);
-    struct pmb_block *block = pmb_page_add(page, "Charts", NULL);
+    struct pmb_block *block = pmb_view_add_block(view, "Charts", NULL);
     for (guint i = 0; drawn && i < count; i++) {
         struct pmb_chart_image image = {g_strdup(list[i]->title), g_bytes_ref(drawn->pdata[i]),
                                         g_bytes_ref(drawn->pdata[count + i])};
@@ -110,12 +110,12 @@ void pmb_page_add_charts(struct pmb_page *page, struct pmb_charts *charts)
                       owned->left_out);
 }
 
-void pmb_page_add_notes(struct pmb_page *page, const struct pmb_about *abouts, size_t count)
+void pmb_view_add_notes(struct pmb_view *view, const struct pmb_about *abouts, size_t count)
 {
-    if (page->format == PMB_FORMAT_TABLE)
+    if (view->format == PMB_FORMAT_TABLE)
         return;
-    add_list(page, "Failures", abouts, count, PMB_FAILURES, TRUE);
-    add_list(page, "Notes", abouts, count, PMB_NOTES, TRUE);
+    add_list(view, "Failures", abouts, count, PMB_FAILURES, TRUE);
+    add_list(view, "Notes", abouts, count, PMB_NOTES, TRUE);
 }
 
 static char *count_or_null(int64_t count)
@@ -140,20 +140,20 @@ static char *describe_caches(const struct pmb_machine_info *machine)
     return g_string_free(text, FALSE);
 }
 
-struct fact {
+struct property {
     const char *name;
     char *value;
 };
 
-static void clear_fact(gpointer fact)
+static void clear_property(gpointer property)
 {
-    g_free(((struct fact *)fact)->value);
+    g_free(((struct property *)property)->value);
 }
 
-static GArray *list_facts(const struct pmb_about *about)
+static GArray *list_properties(const struct pmb_about *about)
 {
     const struct pmb_machine_info *machine = about->machine;
-    const struct fact facts[] = {
+    const struct property properties[] = {
         {"Host", g_strdup(machine->host)},
         {"CPU", g_strdup(machine->cpu)},
         {"CPU id", g_strdup(machine->cpu_id)},
@@ -176,41 +176,42 @@ static GArray *list_facts(const struct pmb_about *about)
         {"Command", pmb_name_command(about->tool)},
         {"pmubench", g_strdup(about->tool->version)},
     };
-    GArray *list = g_array_new(FALSE, FALSE, sizeof facts[0]);
-    g_array_set_clear_func(list, clear_fact);
-    return g_array_append_vals(list, facts, G_N_ELEMENTS(facts));
+    GArray *list = g_array_new(FALSE, FALSE, sizeof properties[0]);
+    g_array_set_clear_func(list, clear_property);
+    return g_array_append_vals(list, properties, G_N_ELEMENTS(properties));
 }
 
-static void add_machine_table(struct pmb_page *page, const struct pmb_about *abouts, size_t count)
+static void add_machine_table(struct pmb_view *view, const struct pmb_about *abouts, size_t count)
 {
-    struct pmb_block *block = pmb_page_add(page, count > 1 ? "Machines" : "Machine", NULL);
+    struct pmb_block *block = pmb_view_add_block(view, count > 1 ? "Machines" : "Machine", NULL);
     g_autoptr(GPtrArray) lists = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
     block->labels = 1;
     pmb_block_add_column(block, NULL, "", TRUE);
     for (size_t i = 0; i < count; i++) {
         pmb_block_add_column(block, NULL, abouts[i].label, TRUE);
-        g_ptr_array_add(lists, list_facts(&abouts[i]));
+        g_ptr_array_add(lists, list_properties(&abouts[i]));
     }
     for (guint index = 0; count && index < ((GArray *)lists->pdata[0])->len; index++) {
-        struct pmb_line *line = NULL;
+        struct pmb_table_line *line = NULL;
         for (size_t i = 0; i < count; i++) {
-            const struct fact *fact = &g_array_index((GArray *)lists->pdata[i], struct fact, index);
-            if (!fact->value || !*fact->value)
+            const struct property *property =
+                &g_array_index((GArray *)lists->pdata[i], struct property, index);
+            if (!property->value || !*property->value)
                 continue;
             line = line ? line : pmb_block_add_line(block);
-            pmb_cell_set(&line->cells[0], fact->name);
-            pmb_cell_set(&line->cells[i + 1], fact->value);
+            pmb_cell_set(&line->cells[0], property->name);
+            pmb_cell_set(&line->cells[i + 1], property->value);
         }
     }
 }
 
-void pmb_page_add_machines(struct pmb_page *page, const struct pmb_about *abouts, size_t count)
+void pmb_view_add_machines(struct pmb_view *view, const struct pmb_about *abouts, size_t count)
 {
-    if (page->format == PMB_FORMAT_HTML) {
-        add_machine_table(page, abouts, count);
+    if (view->format == PMB_FORMAT_HTML) {
+        add_machine_table(view, abouts, count);
         return;
     }
-    struct pmb_block *block = pmb_page_add(page, NULL, NULL);
+    struct pmb_block *block = pmb_view_add_block(view, NULL, NULL);
     for (const struct pmb_about *about = abouts; about < abouts + count; about++) {
         g_autofree char *machine = pmb_name_machine(about->machine);
         g_autofree char *command = pmb_name_command(about->tool);
@@ -218,7 +219,7 @@ void pmb_page_add_machines(struct pmb_page *page, const struct pmb_about *abouts
         pmb_text_join(text, ": ", "%s", machine);
         if (about->method)
             pmb_text_join(text, "; ", "%s", about->method);
-        if (page->format == PMB_FORMAT_MARKDOWN && *command)
+        if (view->format == PMB_FORMAT_MARKDOWN && *command)
             pmb_text_join(text, "; ", "%s", command);
         pmb_texts_add(block->footnotes, "%s", text->str);
         g_autofree char *simulation = describe_simulation(about);

@@ -1,4 +1,4 @@
-/* The parts of a page that are not figures: warnings, messages, charts and the machine. */
+/* The parts of a view that are not data: warnings, messages, charts and the machine. */
 #pragma once
 
 #include "report/chart/chart.h"
@@ -14,7 +14,7 @@ enum pmb_message_kind {
 
 /* What results and comparisons have in common. */
 struct pmb_about {
-    const char *label; /* NULL where the page has only one */
+    const char *label; /* NULL where the view has only one */
     const struct pmb_tool_info *tool;
     const struct pmb_machine_info *machine;
     const struct pmb_simulation_info *simulation; /* may be NULL */
@@ -25,14 +25,14 @@ struct pmb_about {
 };
 
 /* Says which of the documents are partial or emulated. */
-void pmb_page_add_warnings(struct pmb_page *page, const struct pmb_about *abouts, size_t count);
-/* Says which of the figures are simulated, if any is. */
-void pmb_page_add_simulated(struct pmb_page *page, const GPtrArray *figures);
-void pmb_page_add_findings(struct pmb_page *page, const struct pmb_about *abouts, size_t count,
+void pmb_view_add_warnings(struct pmb_view *view, const struct pmb_about *abouts, size_t count);
+/* Says which of the data are simulated, if any is. */
+void pmb_view_add_simulated(struct pmb_view *view, const GPtrArray *data);
+void pmb_view_add_findings(struct pmb_view *view, const struct pmb_about *abouts, size_t count,
                            gboolean name_benchmarks);
 /* Has them drawn, or says why they were not, and frees them. */
-void pmb_page_add_charts(struct pmb_page *page, struct pmb_charts *charts);
+void pmb_view_add_charts(struct pmb_view *view, struct pmb_charts *charts);
 /* Failures and notes, except in a terminal, which has them on standard error. */
-void pmb_page_add_notes(struct pmb_page *page, const struct pmb_about *abouts, size_t count);
+void pmb_view_add_notes(struct pmb_view *view, const struct pmb_about *abouts, size_t count);
 /* A line for each machine, or in HTML a table. */
-void pmb_page_add_machines(struct pmb_page *page, const struct pmb_about *abouts, size_t count);
+void pmb_view_add_machines(struct pmb_view *view, const struct pmb_about *abouts, size_t count);

@@ -1,4 +1,4 @@
-/* Lays a family of a result's figures out as a table. Each dimension that varies goes down the
+/* Lays a family of a result's data out as a table. Each dimension that varies goes down the
  * side or along the top. Along the top, each combination is a *slot*: a pair of columns for user
  * and kernel mode, or one column where nothing in it is split. */
 #include "report/views/pivot.h"
@@ -10,7 +10,7 @@
 #define LONGEST_NAME 20
 #define FEW 4 /* so many levels of a dimension still sit well beside each other */
 
-struct slot {
+struct column_set {
     guint first;
     int offsets[3]; /* from `first`, by mode; -1 for a mode that has no column of its own */
     guint width;
@@ -18,13 +18,13 @@ struct slot {
 
 struct pivot {
     struct pmb_block *block;
-    const struct pmb_cube *cube;
-    const GPtrArray *figures;
+    const struct pmb_dataset *dataset;
+    const GPtrArray *data;
     const char *per;
     GArray *down;                         /* the dimensions that label lines */
     GArray *groups;                       /* those of the heading's upper line */
     GArray *within;                       /* those of its lower line */
-    GHashTable *slots;                    /* by figure */
+    GHashTable *column_sets;              /* by datum */
     gboolean numbered, lettered, margins; /* what the legend has to explain */
 };
 
@@ -37,7 +37,7 @@ static gboolean is_sweep(const struct pivot *pivot, const GArray *points)
 {
     for (guint i = 0; i < points->len; i++) {
         guint dimension = g_array_index(points, guint, i);
-        const struct pmb_level *level = pmb_figure_level(pivot->figures->pdata[0], dimension);
+        const struct pmb_level *level = pmb_datum_level(pivot->data->pdata[0], dimension);
         if (dimension >= PMB_BY_PARAM && level && !isnan(level->number))
             return TRUE;
     }
@@ -52,7 +52,7 @@ static void move_short_axis_across(struct pivot *pivot)
     guint most = 0;
     for (guint i = 0; i < pivot->down->len; i++) {
         guint dimension = g_array_index(pivot->down, guint, i);
-        guint levels = pmb_figures_count_levels(pivot->figures, dimension);
+        guint levels = pmb_data_count_levels(pivot->data, dimension);
         if (dimension == PMB_BY_THREAD)
             return;
         if (levels < fewest) {
@@ -69,21 +69,21 @@ static void move_short_axis_across(struct pivot *pivot)
 
 static void arrange(struct pivot *pivot)
 {
-    const GPtrArray *figures = pivot->figures;
-    g_autoptr(GArray) points = pmb_cube_points(pivot->cube, figures);
-    gboolean variants = pmb_figures_vary(figures, PMB_BY_VARIANT);
-    gboolean phases = pmb_figures_vary(figures, PMB_BY_PHASE);
-    if (pmb_figures_vary(figures, PMB_BY_SIDE)) {
-        g_autoptr(GArray) cases = pmb_cube_cases(pivot->cube, figures);
+    const GPtrArray *data = pivot->data;
+    g_autoptr(GArray) points = pmb_dataset_points(pivot->dataset, data);
+    gboolean variants = pmb_data_vary(data, PMB_BY_VARIANT);
+    gboolean phases = pmb_data_vary(data, PMB_BY_PHASE);
+    if (pmb_data_vary(data, PMB_BY_MACHINE)) {
+        g_autoptr(GArray) cases = pmb_dataset_cases(pivot->dataset, data);
         append(pivot->down, cases);
-        pmb_dimensions_add(pivot->groups, PMB_BY_SIDE);
+        pmb_dimensions_add(pivot->groups, PMB_BY_MACHINE);
     } else if (variants || phases || !points->len) {
         append(pivot->down, points);
         if (variants || phases)
             pmb_dimensions_add(pivot->groups, PMB_BY_VARIANT);
         pmb_dimensions_add(pivot->within, PMB_BY_PHASE);
-    } else if (!is_sweep(pivot, points) && pmb_figures_count_groups(figures, points) <= FEW &&
-               pmb_figures_count_levels(figures, PMB_BY_EVENT) > FEW) {
+    } else if (!is_sweep(pivot, points) && pmb_data_count_groups(data, points) <= FEW &&
+               pmb_data_count_levels(data, PMB_BY_EVENT) > FEW) {
         append(pivot->groups, points);
     } else {
         pmb_dimensions_remove(pivot->down, PMB_BY_EVENT);
@@ -94,13 +94,13 @@ static void arrange(struct pivot *pivot)
 }
 
 /* Rows with little in common would make a vast table of empty cells, so they get a line each. */
-static void avoid_emptiness(struct pivot *pivot)
+static void avoid_sparse_table(struct pivot *pivot)
 {
     g_autoptr(GArray) across = g_array_copy(pivot->groups);
     append(across, pivot->within);
-    double cells = (double)pmb_figures_count_groups(pivot->figures, pivot->down) *
-                   pmb_figures_count_groups(pivot->figures, across);
-    if (cells <= 8.0 * pivot->figures->len + 1000)
+    double cells = (double)pmb_data_count_groups(pivot->data, pivot->down) *
+                   pmb_data_count_groups(pivot->data, across);
+    if (cells <= 8.0 * pivot->data->len + 1000)
         return;
     if (pmb_dimensions_remove(across, PMB_BY_EVENT))
         g_array_prepend_val(pivot->down, (guint){PMB_BY_EVENT});
@@ -115,30 +115,30 @@ static gboolean is_by_event(const GArray *dimensions)
 }
 
 /* An event's marks come from whichever of the machines in a line has them. */
-static char *label_event(const struct pivot *pivot, const GPtrArray *figures)
+static char *label_event(const struct pivot *pivot, const GPtrArray *data)
 {
-    struct pmb_figure figure = *(struct pmb_figure *)figures->pdata[0];
+    struct pmb_datum datum = *(struct pmb_datum *)data->pdata[0];
     struct pmb_event_info marks = {0};
-    for (guint i = 0; i < figures->len; i++) {
-        const struct pmb_figure *other = figures->pdata[i];
+    for (guint i = 0; i < data->len; i++) {
+        const struct pmb_datum *other = data->pdata[i];
         marks.approximate |= other->event->approximate;
         marks.overcounts |= other->event->overcounts;
     }
-    figure.event = &marks;
-    return pmb_event_label(&figure, figure.key->event, pivot->per);
+    datum.event = &marks;
+    return pmb_event_label(&datum, datum.key->event, pivot->per);
 }
 
-/* Which modes get a column. An unsplit figure spans the pair, unless its line has both kinds,
+/* Which modes get a column. An unsplit datum spans the pair, unless its line has both kinds,
  * or it is a program's, where beside long counts it would seem to be in one of them. */
-static struct slot plan_slot(const struct pivot *pivot, const GPtrArray *figures)
+static struct column_set plan_column_set(const struct pivot *pivot, const GPtrArray *data)
 {
     gboolean has[3] = {FALSE};
     gboolean apart = FALSE;
-    g_autoptr(GPtrArray) lines = pmb_figures_split(figures, pivot->down);
+    g_autoptr(GPtrArray) lines = pmb_data_split(data, pivot->down);
     for (guint i = 0; i < lines->len; i++) {
         const GPtrArray *line = lines->pdata[i];
         for (guint k = 0; k < line->len; k++) {
-            const struct pmb_key *key = ((struct pmb_figure *)line->pdata[k])->key;
+            const struct pmb_key *key = ((struct pmb_datum *)line->pdata[k])->key;
             has[key->mode] = TRUE;
             apart |= key->mode == PMB_MODE_ALL && (line->len > 1 || !key->variant);
         }
@@ -147,24 +147,24 @@ static struct slot plan_slot(const struct pivot *pivot, const GPtrArray *figures
         has[PMB_MODE_USER] = has[PMB_MODE_KERNEL] = TRUE;
         has[PMB_MODE_ALL] = FALSE;
     }
-    struct slot slot = {.first = pivot->block->columns->len};
+    struct column_set column_set = {.first = pivot->block->columns->len};
     for (size_t mode = 0; mode < G_N_ELEMENTS(has); mode++)
-        slot.offsets[mode] = has[mode] ? (int)slot.width++ : -1;
-    return slot;
+        column_set.offsets[mode] = has[mode] ? (int)column_set.width++ : -1;
+    return column_set;
 }
 
 /* What a slot's column names start with: its phase's number, or its place on a short axis. */
-static char *slot_prefix(struct pivot *pivot, const struct pmb_figure *figure, guint siblings)
+static char *column_prefix(struct pivot *pivot, const struct pmb_datum *datum, guint siblings)
 {
     if (!pivot->within->len)
         return g_strdup("");
     if (g_array_index(pivot->within, guint, 0) != PMB_BY_PHASE) {
-        g_autofree char *place = pmb_cube_describe(pivot->cube, figure, pivot->within);
+        g_autofree char *place = pmb_dataset_describe(pivot->dataset, datum, pivot->within);
         return g_strconcat(place, " ", NULL);
     }
-    const char *phase = figure->key->phase;
+    const char *phase = datum->key->phase;
     gboolean is_main = g_str_equal(phase, "main");
-    if (siblings == 1 && (is_main || !pmb_figures_vary(pivot->figures, PMB_BY_PHASE)))
+    if (siblings == 1 && (is_main || !pmb_data_vary(pivot->data, PMB_BY_PHASE)))
         return g_strdup("");
     if (!is_main && !g_str_equal(phase, "init"))
         return g_strconcat(phase, " ", NULL);
@@ -172,17 +172,17 @@ static char *slot_prefix(struct pivot *pivot, const struct pmb_figure *figure, g
     return g_strdup(is_main ? "2" : "1");
 }
 
-static void add_slot(struct pivot *pivot, const GPtrArray *figures, const char *group,
-                     const char *prefix, gboolean roomy)
+static void add_column_set(struct pivot *pivot, const GPtrArray *data, const char *group,
+                           const char *prefix, gboolean full_names)
 {
     static const char *const letters[] = {"U", "K", "all"};
-    struct slot planned = plan_slot(pivot, figures);
-    struct slot *slot = g_rc_box_dup(sizeof planned, &planned);
+    struct column_set planned = plan_column_set(pivot, data);
+    struct column_set *column_set = g_rc_box_dup(sizeof planned, &planned);
     for (size_t mode = 0; mode < G_N_ELEMENTS(letters); mode++) {
-        if (slot->offsets[mode] < 0)
+        if (column_set->offsets[mode] < 0)
             continue;
-        gboolean alone = mode == PMB_MODE_ALL && slot->width == 1;
-        const char *suffix = roomy ? pmb_mode_names[mode] : letters[mode];
+        gboolean alone = mode == PMB_MODE_ALL && column_set->width == 1;
+        const char *suffix = full_names ? pmb_mode_names[mode] : letters[mode];
         g_autofree char *name = g_strconcat(prefix, alone ? "" : suffix, NULL);
         /* A lone column takes its group's name, unless that is long enough to need wrapping. */
         if (!*name && !pivot->within->len && group && pmb_text_width(group) <= LONGEST_NAME)
@@ -190,12 +190,12 @@ static void add_slot(struct pivot *pivot, const GPtrArray *figures, const char *
         else
             pmb_block_add_column(pivot->block, group, *name || group ? g_strchomp(name) : "value",
                                  FALSE);
-        pivot->lettered |= !alone && !roomy;
+        pivot->lettered |= !alone && !full_names;
         group = NULL;
     }
-    for (guint i = 0; i < figures->len; i++)
-        g_hash_table_insert(pivot->slots, figures->pdata[i], g_rc_box_acquire(slot));
-    g_rc_box_release(slot);
+    for (guint i = 0; i < data->len; i++)
+        g_hash_table_insert(pivot->column_sets, data->pdata[i], g_rc_box_acquire(column_set));
+    g_rc_box_release(column_set);
 }
 
 /* Returns the number of slots. */
@@ -203,87 +203,87 @@ static guint add_columns(struct pivot *pivot)
 {
     for (guint i = 0; i < pivot->down->len; i++) {
         guint dimension = g_array_index(pivot->down, guint, i);
-        const struct pmb_level *level = pmb_figure_level(pivot->figures->pdata[0], dimension);
-        gboolean words = dimension < PMB_BY_PARAM || !level || isnan(level->number);
-        pmb_block_add_column(pivot->block, NULL, pmb_cube_dimension(pivot->cube, dimension)->name,
-                             words);
+        const struct pmb_level *level = pmb_datum_level(pivot->data->pdata[0], dimension);
+        gboolean is_text = dimension < PMB_BY_PARAM || !level || isnan(level->number);
+        pmb_block_add_column(pivot->block, NULL,
+                             pmb_dataset_dimension(pivot->dataset, dimension)->name, is_text);
     }
     pivot->block->labels = pivot->down->len;
 
     guint count = 0;
-    g_autoptr(GPtrArray) groups = pmb_figures_split(pivot->figures, pivot->groups);
+    g_autoptr(GPtrArray) groups = pmb_data_split(pivot->data, pivot->groups);
     for (guint i = 0; i < groups->len; i++) {
         g_autofree char *group =
             is_by_event(pivot->groups)
                 ? label_event(pivot, groups->pdata[i])
-                : pmb_cube_describe(pivot->cube, pmb_group_first(groups, i), pivot->groups);
-        g_autoptr(GPtrArray) slots = pmb_figures_split(groups->pdata[i], pivot->within);
-        gboolean roomy = !pivot->within->len || (groups->len == 1 && slots->len == 1);
-        for (guint k = 0; k < slots->len; k++) {
-            g_autofree char *prefix = slot_prefix(pivot, pmb_group_first(slots, k), slots->len);
-            add_slot(pivot, slots->pdata[k], k == 0 && pivot->groups->len ? group : NULL, prefix,
-                     roomy);
+                : pmb_dataset_describe(pivot->dataset, pmb_first_datum(groups, i), pivot->groups);
+        g_autoptr(GPtrArray) column_sets = pmb_data_split(groups->pdata[i], pivot->within);
+        gboolean full_names = !pivot->within->len || (groups->len == 1 && column_sets->len == 1);
+        for (guint k = 0; k < column_sets->len; k++) {
+            g_autofree char *prefix =
+                column_prefix(pivot, pmb_first_datum(column_sets, k), column_sets->len);
+            add_column_set(pivot, column_sets->pdata[k],
+                           k == 0 && pivot->groups->len ? group : NULL, prefix, full_names);
         }
-        count += slots->len;
+        count += column_sets->len;
     }
     return count;
 }
 
-static struct pmb_cell *place_figure(struct pivot *pivot, struct pmb_line *line,
-                                     const struct pmb_figure *figure, gboolean all_margins)
+static struct pmb_cell *place_datum(struct pivot *pivot, struct pmb_table_line *line,
+                                    const struct pmb_datum *datum, gboolean all_margins)
 {
-    const struct slot *slot = g_hash_table_lookup(pivot->slots, figure);
-    int offset = slot->offsets[figure->key->mode];
-    struct pmb_cell *cell = &line->cells[slot->first + MAX(offset, 0)];
-    cell->extra = offset < 0 ? slot->width - 1 : 0;
-    pmb_cell_take(cell, pmb_figure_format(figure, figure->row->value));
-    if (all_margins || figure->key->mode == PMB_MODE_ALL) {
-        g_free(cell->aside);
-        cell->aside = pmb_row_margin(figure->row);
-        pivot->margins |= cell->aside != NULL;
+    const struct column_set *column_set = g_hash_table_lookup(pivot->column_sets, datum);
+    int offset = column_set->offsets[datum->key->mode];
+    struct pmb_cell *cell = &line->cells[column_set->first + MAX(offset, 0)];
+    cell->merged = offset < 0 ? column_set->width - 1 : 0;
+    pmb_cell_take(cell, pmb_datum_format(datum, datum->row->value));
+    if (all_margins || datum->key->mode == PMB_MODE_ALL) {
+        g_free(cell->suffix);
+        cell->suffix = pmb_row_margin(datum->row);
+        pivot->margins |= cell->suffix != NULL;
     }
-    if (figure->event->overcounts || isnan(figure->row->value) || figure->row->value == 0)
+    if (datum->event->overcounts || isnan(datum->row->value) || datum->row->value == 0)
         cell->tone = PMB_TONE_MUTED;
     return cell;
 }
 
 /* Returns whether the line is the first with its first label. An event is named only there. */
-static gboolean label_line(struct pivot *pivot, struct pmb_line *line, const GPtrArray *lines,
+static gboolean label_line(struct pivot *pivot, struct pmb_table_line *line, const GPtrArray *lines,
                            guint index)
 {
-    const struct pmb_figure *figure = pmb_group_first(lines, index);
+    const struct pmb_datum *datum = pmb_first_datum(lines, index);
     guint outer = g_array_index(pivot->down, guint, 0);
-    gboolean opens = index == 0 || pmb_figure_level(figure, outer) !=
-                                       pmb_figure_level(pmb_group_first(lines, index - 1), outer);
+    gboolean opens = index == 0 || pmb_datum_level(datum, outer) !=
+                                       pmb_datum_level(pmb_first_datum(lines, index - 1), outer);
     for (guint i = 0; i < pivot->down->len; i++)
-        pmb_cell_set(&line->cells[i],
-                     pmb_figure_label(figure, g_array_index(pivot->down, guint, i)));
+        pmb_cell_set(&line->cells[i], pmb_datum_label(datum, g_array_index(pivot->down, guint, i)));
     if (outer != PMB_BY_EVENT)
         return opens;
     pmb_cell_take(&line->cells[0], opens ? label_event(pivot, lines->pdata[index]) : NULL);
-    if (figure->event->overcounts)
+    if (datum->event->overcounts)
         line->cells[0].tone = PMB_TONE_MUTED;
     return opens;
 }
 
-static void add_lines(struct pivot *pivot, guint slots, gboolean details)
+static void add_lines(struct pivot *pivot, guint column_sets, gboolean details)
 {
-    g_autoptr(GPtrArray) lines = pmb_figures_split(pivot->figures, pivot->down);
-    g_autoptr(PmbScales) scales = pmb_scales_new(pivot->figures);
-    /* A list of unlike figures in one slot has nothing to compare by shade. */
-    gboolean shaded = slots > 1 || pivot->down->len > 1 || !is_by_event(pivot->down);
-    gboolean all_margins = slots <= 2 && is_by_event(pivot->down);
+    g_autoptr(GPtrArray) lines = pmb_data_split(pivot->data, pivot->down);
+    g_autoptr(PmbScales) scales = pmb_scales_new(pivot->data);
+    /* A list of unlike data in one slot has nothing to compare by shade. */
+    gboolean shaded = column_sets > 1 || pivot->down->len > 1 || !is_by_event(pivot->down);
+    gboolean all_margins = column_sets <= 2 && is_by_event(pivot->down);
     gboolean parts =
-        lines->len > pmb_figures_count_levels(pivot->figures, g_array_index(pivot->down, guint, 0));
+        lines->len > pmb_data_count_levels(pivot->data, g_array_index(pivot->down, guint, 0));
     for (guint i = 0; i < lines->len; i++) {
-        const GPtrArray *figures = lines->pdata[i];
-        struct pmb_line *line = pmb_block_add_line(pivot->block);
-        line->parted = label_line(pivot, line, lines, i) && i > 0 && parts;
-        for (guint k = 0; k < figures->len; k++) {
-            struct pmb_cell *cell = place_figure(pivot, line, figures->pdata[k], all_margins);
-            cell->shade = shaded ? pmb_scales_shade(scales, figures->pdata[k]) : 0;
+        const GPtrArray *data = lines->pdata[i];
+        struct pmb_table_line *line = pmb_block_add_line(pivot->block);
+        line->separated = label_line(pivot, line, lines, i) && i > 0 && parts;
+        for (guint k = 0; k < data->len; k++) {
+            struct pmb_cell *cell = place_datum(pivot, line, data->pdata[k], all_margins);
+            cell->shade = shaded ? pmb_scales_shade(scales, data->pdata[k]) : 0;
             if (details)
-                pmb_cell_add_details(cell, figures->pdata[k]);
+                pmb_cell_add_details(cell, data->pdata[k]);
         }
     }
 }
@@ -301,25 +301,25 @@ static void add_legend(const struct pivot *pivot)
         pmb_texts_add(pivot->block->footnotes, "%s.", legend->str);
 }
 
-void pmb_pivot(struct pmb_block *block, const struct pmb_cube *cube, const GPtrArray *figures,
+void pmb_pivot(struct pmb_block *block, const struct pmb_dataset *dataset, const GPtrArray *data,
                gboolean details)
 {
     g_autoptr(GArray) down = pmb_dimensions_new(PMB_BY_EVENT, -1);
     g_autoptr(GArray) groups = pmb_dimensions_new(-1);
     g_autoptr(GArray) within = pmb_dimensions_new(-1);
-    g_autoptr(GHashTable) slots = g_hash_table_new_full(NULL, NULL, NULL, g_rc_box_release);
+    g_autoptr(GHashTable) column_sets = g_hash_table_new_full(NULL, NULL, NULL, g_rc_box_release);
     struct pivot pivot = {.block = block,
-                          .cube = cube,
-                          .figures = figures,
-                          .per = pmb_figures_per(figures),
+                          .dataset = dataset,
+                          .data = data,
+                          .per = pmb_data_per(data),
                           .down = down,
                           .groups = groups,
                           .within = within,
-                          .slots = slots};
+                          .column_sets = column_sets};
     arrange(&pivot);
-    avoid_emptiness(&pivot);
-    block->alike = is_by_event(groups);
+    avoid_sparse_table(&pivot);
+    block->align_decimals = is_by_event(groups);
     add_lines(&pivot, add_columns(&pivot), details);
     add_legend(&pivot);
-    pmb_explain_marks(block, figures);
+    pmb_explain_marks(block, data);
 }

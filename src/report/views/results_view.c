@@ -1,4 +1,4 @@
-/* The page of one or more results: a table for each family of benchmarks, then the findings. */
+/* The view of one or more results: a table for each family of benchmarks, then the findings. */
 #include "report/rows/text.h"
 #include "report/views/metadata.h"
 #include "report/views/pivot.h"
@@ -7,24 +7,24 @@
 #define LONG_SWEEP 6 /* points */
 #define MOST_NAMED 3 /* events or reasons that one footnote spells out */
 
-static const char *reason_code(const struct pmb_figure *figure)
+static const char *reason_code(const struct pmb_datum *datum)
 {
-    return figure->row->reason.code ? figure->row->reason.code : "not-counted";
+    return datum->row->reason.code ? datum->row->reason.code : "not-counted";
 }
 
 /* An event with no value anywhere gets no line, which keeps a table from a machine without a PMU
- * short. Returns the figures of the other events, and adds one of each such event to `missing`. */
-static GPtrArray *without_missing_events(const GPtrArray *figures, GPtrArray *missing)
+ * short. Returns the data of the other events, and adds one of each such event to `missing`. */
+static GPtrArray *without_missing_events(const GPtrArray *data, GPtrArray *missing)
 {
     GPtrArray *kept = g_ptr_array_new();
     g_autoptr(GArray) by = pmb_dimensions_new(PMB_BY_EVENT, -1);
-    g_autoptr(GPtrArray) events = pmb_figures_split(figures, by);
+    g_autoptr(GPtrArray) events = pmb_data_split(data, by);
     for (guint i = 0; i < events->len; i++) {
-        g_autoptr(GPtrArray) valued = pmb_figures_where(events->pdata[i], pmb_figure_has_value);
+        g_autoptr(GPtrArray) valued = pmb_data_where(events->pdata[i], pmb_datum_has_value);
         if (valued->len)
             g_ptr_array_extend(kept, events->pdata[i], NULL, NULL);
         else
-            g_ptr_array_add(missing, (gpointer)pmb_group_first(events, i));
+            g_ptr_array_add(missing, (gpointer)pmb_first_datum(events, i));
     }
     return kept;
 }
@@ -39,9 +39,9 @@ static void explain_missing_events(struct pmb_block *block, const GPtrArray *mis
         g_autoptr(GString) names = g_string_new(NULL);
         guint count = 0;
         for (guint k = i; k < missing->len; k++) {
-            const struct pmb_figure *figure = missing->pdata[k];
-            if (g_str_equal(reason_code(figure), code) && ++count <= MOST_NAMED)
-                pmb_text_join(names, ", ", "%s", figure->key->event);
+            const struct pmb_datum *datum = missing->pdata[k];
+            if (g_str_equal(reason_code(datum), code) && ++count <= MOST_NAMED)
+                pmb_text_join(names, ", ", "%s", datum->key->event);
         }
         if (count > MOST_NAMED)
             g_string_append_printf(names, " and %u more", count - MOST_NAMED);
@@ -49,47 +49,47 @@ static void explain_missing_events(struct pmb_block *block, const GPtrArray *mis
     }
 }
 
-static void explain_missing_cells(struct pmb_block *block, const GPtrArray *figures)
+static void explain_missing_cells(struct pmb_block *block, const GPtrArray *data)
 {
     g_autoptr(GHashTable) done = g_hash_table_new(g_str_hash, g_str_equal);
-    for (guint i = 0; i < figures->len && g_hash_table_size(done) < MOST_NAMED; i++) {
-        const struct pmb_figure *figure = figures->pdata[i];
-        const char *message = figure->row->reason.message;
-        if (!pmb_figure_has_value(figure) && g_hash_table_add(done, (gpointer)reason_code(figure)))
-            pmb_texts_add(block->footnotes, "n/a: %s", message ? message : reason_code(figure));
+    for (guint i = 0; i < data->len && g_hash_table_size(done) < MOST_NAMED; i++) {
+        const struct pmb_datum *datum = data->pdata[i];
+        const char *message = datum->row->reason.message;
+        if (!pmb_datum_has_value(datum) && g_hash_table_add(done, (gpointer)reason_code(datum)))
+            pmb_texts_add(block->footnotes, "n/a: %s", message ? message : reason_code(datum));
     }
 }
 
-/* In a long sweep, columns of zeros would crowd out the curve. Returns the other figures, and names
+/* In a long sweep, columns of zeros would crowd out the curve. Returns the other data, and names
  * those events in `zeros`. */
-static GPtrArray *without_zero_events(const struct pmb_cube *cube, const GPtrArray *figures,
+static GPtrArray *without_zero_events(const struct pmb_dataset *dataset, const GPtrArray *data,
                                       GString *zeros)
 {
     g_autoptr(GPtrArray) kept = g_ptr_array_new();
-    g_autoptr(GArray) points = pmb_cube_points(cube, figures);
+    g_autoptr(GArray) points = pmb_dataset_points(dataset, data);
     g_autoptr(GArray) by = pmb_dimensions_new(PMB_BY_EVENT, -1);
-    g_autoptr(GPtrArray) events = pmb_figures_split(figures, by);
+    g_autoptr(GPtrArray) events = pmb_data_split(data, by);
     for (guint i = 0; i < events->len; i++) {
-        g_autoptr(GPtrArray) telling = pmb_figures_where(events->pdata[i], pmb_figure_is_not_zero);
-        if (telling->len || i == 0 ||
-            pmb_figures_count_groups(events->pdata[i], points) < LONG_SWEEP)
+        g_autoptr(GPtrArray) nonzero = pmb_data_where(events->pdata[i], pmb_datum_is_not_zero);
+        if (nonzero->len || i == 0 || pmb_data_count_groups(events->pdata[i], points) < LONG_SWEEP)
             g_ptr_array_extend(kept, events->pdata[i], NULL, NULL);
         else
-            pmb_text_join(zeros, ", ", "%s", pmb_group_first(events, i)->key->event);
+            pmb_text_join(zeros, ", ", "%s", pmb_first_datum(events, i)->key->event);
     }
     return g_steal_pointer(&kept);
 }
 
-static void add_family(struct pmb_page *page, const struct pmb_cube *cube, const GPtrArray *family)
+static void add_family(struct pmb_view *view, const struct pmb_dataset *dataset,
+                       const GPtrArray *family)
 {
-    g_autoptr(GPtrArray) wanted = pmb_figures_without_warm_up(family);
+    g_autoptr(GPtrArray) wanted = pmb_data_without_warm_up(family);
     g_autoptr(GPtrArray) missing = g_ptr_array_new();
     g_autoptr(GPtrArray) measured = without_missing_events(wanted, missing);
     g_autoptr(GString) zeros = g_string_new(NULL);
-    g_autoptr(GPtrArray) shown = without_zero_events(cube, measured, zeros);
-    struct pmb_block *block = pmb_page_add_family(page, cube, wanted);
+    g_autoptr(GPtrArray) shown = without_zero_events(dataset, measured, zeros);
+    struct pmb_block *block = pmb_view_add_family(view, dataset, wanted);
     if (shown->len)
-        pmb_pivot(block, cube, shown, page->format == PMB_FORMAT_HTML);
+        pmb_pivot(block, dataset, shown, view->format == PMB_FORMAT_HTML);
     if (zeros->len)
         pmb_texts_add(block->footnotes, "Exactly 0 at every point: %s.", zeros->str);
     explain_missing_cells(block, shown);
@@ -117,10 +117,10 @@ static char *describe_method(const struct pmb_result *result)
     return g_string_free(text, rounds == 0);
 }
 
-struct pmb_page *pmb_page_of_results(const struct pmb_result *const *results, size_t count,
+struct pmb_view *pmb_view_of_results(const struct pmb_result *const *results, size_t count,
                                      const char *const *sides, enum pmb_format format)
 {
-    g_autoptr(PmbCube) cube = pmb_cube_of_results(results, count, sides);
+    g_autoptr(PmbDataset) dataset = pmb_dataset_of_results(results, count, sides);
     g_autofree struct pmb_about *abouts = g_new(struct pmb_about, count);
     gboolean several = !g_str_equal(sides[0], sides[count - 1]);
     for (size_t i = 0; i < count; i++) {
@@ -138,22 +138,22 @@ struct pmb_page *pmb_page_of_results(const struct pmb_result *const *results, si
         };
     }
 
-    g_autofree char *title = pmb_figures_benchmarks(cube->figures);
-    struct pmb_page *page = pmb_page_new(format, title);
-    pmb_page_add_warnings(page, abouts, count);
-    pmb_page_add_simulated(page, cube->figures);
-    g_autoptr(GPtrArray) families = pmb_cube_families(cube);
+    g_autofree char *title = pmb_data_benchmarks(dataset->data);
+    struct pmb_view *view = pmb_view_new(format, title);
+    pmb_view_add_warnings(view, abouts, count);
+    pmb_view_add_simulated(view, dataset->data);
+    g_autoptr(GPtrArray) families = pmb_dataset_families(dataset);
     for (guint i = 0; i < families->len; i++)
-        add_family(page, cube, families->pdata[i]);
+        add_family(view, dataset, families->pdata[i]);
     if (!families->len)
-        pmb_page_add(page, NULL, "Nothing was measured.");
-    pmb_page_add_findings(page, abouts, count, pmb_figures_vary(cube->figures, PMB_BY_BENCHMARK));
+        pmb_view_add_block(view, NULL, "Nothing was measured.");
+    pmb_view_add_findings(view, abouts, count, pmb_data_vary(dataset->data, PMB_BY_BENCHMARK));
     if (format == PMB_FORMAT_HTML)
-        pmb_page_add_charts(page, pmb_charts_of_results(results, count, sides));
-    pmb_page_add_notes(page, abouts, count);
-    pmb_page_add_machines(page, abouts, count);
+        pmb_view_add_charts(view, pmb_charts_of_results(results, count, sides));
+    pmb_view_add_notes(view, abouts, count);
+    pmb_view_add_machines(view, abouts, count);
 
     for (size_t i = 0; i < count; i++)
         g_free(abouts[i].method);
-    return page;
+    return view;
 }

@@ -1,4 +1,4 @@
-/* Builds and frees a page's blocks. */
+/* Builds and frees a view's blocks. */
 #include "report/views/view.h"
 
 #include "report/rows/text.h"
@@ -27,10 +27,10 @@ static void free_block(gpointer data)
 {
     struct pmb_block *block = data;
     for (guint i = 0; i < block->lines->len; i++) {
-        struct pmb_line *line = block->lines->pdata[i];
+        struct pmb_table_line *line = block->lines->pdata[i];
         for (guint column = 0; column < block->columns->len; column++) {
             g_free(line->cells[column].text);
-            g_free(line->cells[column].aside);
+            g_free(line->cells[column].suffix);
             g_free(line->cells[column].details);
         }
     }
@@ -44,23 +44,23 @@ static void free_block(gpointer data)
     g_free(block);
 }
 
-struct pmb_page *pmb_page_new(enum pmb_format format, const char *title)
+struct pmb_view *pmb_view_new(enum pmb_format format, const char *title)
 {
-    struct pmb_page *page = g_new0(struct pmb_page, 1);
-    page->format = format;
-    page->title = pmb_text_clean(title);
-    page->blocks = g_ptr_array_new_with_free_func(free_block);
-    return page;
+    struct pmb_view *view = g_new0(struct pmb_view, 1);
+    view->format = format;
+    view->title = pmb_text_clean(title);
+    view->blocks = g_ptr_array_new_with_free_func(free_block);
+    return view;
 }
 
-void pmb_page_free(struct pmb_page *page)
+void pmb_view_free(struct pmb_view *view)
 {
-    g_ptr_array_unref(page->blocks);
-    g_free(page->title);
-    g_free(page);
+    g_ptr_array_unref(view->blocks);
+    g_free(view->title);
+    g_free(view);
 }
 
-struct pmb_block *pmb_page_add(struct pmb_page *page, const char *title, const char *text)
+struct pmb_block *pmb_view_add_block(struct pmb_view *view, const char *title, const char *text)
 {
     struct pmb_block *block = g_new0(struct pmb_block, 1);
     block->title = clean_or_null(title);
@@ -72,20 +72,21 @@ struct pmb_block *pmb_page_add(struct pmb_page *page, const char *title, const c
     block->footnotes = g_ptr_array_new_with_free_func(g_free);
     block->charts = g_array_new(FALSE, FALSE, sizeof(struct pmb_chart_image));
     g_array_set_clear_func(block->charts, clear_chart);
-    g_ptr_array_add(page->blocks, block);
+    g_ptr_array_add(view->blocks, block);
     return block;
 }
 
 void pmb_block_add_column(struct pmb_block *block, const char *group, const char *name,
-                          gboolean words)
+                          gboolean is_text)
 {
-    struct pmb_table_column column = {clean_or_null(group), pmb_text_clean(name), words};
+    struct pmb_table_column column = {clean_or_null(group), pmb_text_clean(name), is_text};
     g_array_append_val(block->columns, column);
 }
 
-struct pmb_line *pmb_block_add_line(struct pmb_block *block)
+struct pmb_table_line *pmb_block_add_line(struct pmb_block *block)
 {
-    struct pmb_line *line = g_malloc0(sizeof *line + block->columns->len * sizeof line->cells[0]);
+    struct pmb_table_line *line =
+        g_malloc0(sizeof *line + block->columns->len * sizeof line->cells[0]);
     g_ptr_array_add(block->lines, line);
     return line;
 }

@@ -16,9 +16,9 @@ enum pmb_tone {
 
 struct pmb_cell {
     char *text;    /* NULL for an empty cell */
-    char *aside;   /* follows the text less loudly, as "±2%" does; may be NULL */
+    char *suffix;  /* follows the text less loudly, as "±2%" does; may be NULL */
     char *details; /* lines of "name\tvalue" that HTML shows on demand; may be NULL */
-    guint extra;   /* how many of the following cells this one covers too */
+    guint merged;  /* how many of the following cells this one covers too */
     guint shade;   /* from 0, none, to PMB_SHADES */
     enum pmb_tone tone;
 };
@@ -26,11 +26,11 @@ struct pmb_cell {
 struct pmb_table_column {
     char *group; /* stands above this column and those after it that have none; may be NULL */
     char *name;
-    gboolean words; /* holds words, which align to the left and may wrap, rather than numbers */
+    gboolean is_text; /* holds words, which align to the left and may wrap, rather than numbers */
 };
 
-struct pmb_line {
-    gboolean parted; /* from the line before, by a gap or a rule */
+struct pmb_table_line {
+    gboolean separated; /* from the line before, by a gap or a rule */
     struct pmb_cell cells[];
 };
 
@@ -44,35 +44,35 @@ struct pmb_block {
     char *title;
     char *text; /* goes with the title, if there is one */
     enum pmb_tone tone;
-    gboolean folded;  /* shown on demand, where the format can do that */
-    GArray *columns;  /* struct pmb_table_column */
-    gboolean alike;   /* each column holds one quantity, so its decimal points can line up */
-    guint labels;     /* how many of the first columns say what a line is of */
-    guint gist;       /* if the table has to be cut, the columns from this one on come first */
-    GPtrArray *lines; /* struct pmb_line */
+    gboolean folded;         /* shown on demand, where the format can do that */
+    GArray *columns;         /* struct pmb_table_column */
+    gboolean align_decimals; /* each column holds one quantity, so its decimal points can line up */
+    guint labels;            /* how many of the first columns say what a line is of */
+    guint key_column; /* if the table has to be cut, the columns from this one on come first */
+    GPtrArray *lines; /* struct pmb_table_line */
     GPtrArray *items; /* of a list */
     GPtrArray *footnotes;
     GArray *charts; /* struct pmb_chart_image */
 };
 
-struct pmb_page {
+struct pmb_view {
     enum pmb_format format;
     char *title;
-    const char *hint; /* for the top of an HTML page; may be NULL */
+    const char *hint; /* for the top of an HTML view; may be NULL */
     GPtrArray *blocks;
 };
-typedef struct pmb_page PmbPage;
+typedef struct pmb_view PmbView;
 
-struct pmb_page *pmb_page_new(enum pmb_format format, const char *title);
-void pmb_page_free(struct pmb_page *page);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(PmbPage, pmb_page_free)
+struct pmb_view *pmb_view_new(enum pmb_format format, const char *title);
+void pmb_view_free(struct pmb_view *view);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(PmbView, pmb_view_free)
 
 /* These copy and clean their texts, any of which may be NULL. */
-struct pmb_block *pmb_page_add(struct pmb_page *page, const char *title, const char *text);
+struct pmb_block *pmb_view_add_block(struct pmb_view *view, const char *title, const char *text);
 void pmb_block_add_column(struct pmb_block *block, const char *group, const char *name,
-                          gboolean words);
+                          gboolean is_text);
 /* A line of empty cells, one per column: add the columns first. */
-struct pmb_line *pmb_block_add_line(struct pmb_block *block);
+struct pmb_table_line *pmb_block_add_line(struct pmb_block *block);
 void pmb_cell_set(struct pmb_cell *cell, const char *text);
 /* The same for a text that it then frees. */
 void pmb_cell_take(struct pmb_cell *cell, char *text);
@@ -87,9 +87,9 @@ guint pmb_block_group_end(const struct pmb_block *block, guint first);
 gboolean pmb_block_has_groups(const struct pmb_block *block);
 
 /* As HTML or Markdown if that is the format in `options`, and otherwise for a terminal. */
-void pmb_page_write(const struct pmb_page *page, FILE *stream,
+void pmb_view_write(const struct pmb_view *view, FILE *stream,
                     const struct pmb_report_options *options);
-void pmb_page_write_terminal(const struct pmb_page *page, FILE *stream,
+void pmb_view_write_terminal(const struct pmb_view *view, FILE *stream,
                              const struct pmb_report_options *options);
-void pmb_page_write_markdown(const struct pmb_page *page, FILE *stream);
-void pmb_page_write_html(const struct pmb_page *page, FILE *stream);
+void pmb_view_write_markdown(const struct pmb_view *view, FILE *stream);
+void pmb_view_write_html(const struct pmb_view *view, FILE *stream);
