@@ -58,7 +58,7 @@ static int print(const struct pmb_machine *machine, const GArray *conditions, co
         failed += g_array_index(checks, struct pmb_check, i).grade >= PMB_OVERCOUNTS;
         untested += g_array_index(checks, struct pmb_check, i).grade == PMB_UNTESTED;
     }
-    if (options->format == PMB_FORMAT_JSON) {
+    if (options->format == &pmb_json_format) {
         pmb_lookup_print_json(json_pack(
             "{ss si sb so so so}", "format", "pmubench-doctor", "version", 1, "passed", failed == 0,
             "machine", pmb_record_to_json(&pmb_machine_info_record, &machine->info), "conditions",

@@ -63,7 +63,7 @@ static void add_line(struct pmb_listing *listing, const struct pmb_event *event)
 
 static void print(const struct pmb_selection *selection, const struct pmb_report_options *options)
 {
-    if (options->format == PMB_FORMAT_JSON) {
+    if (options->format == &pmb_json_format) {
         json_t *list = json_array();
         for (size_t i = 0; i < selection->events.count; i++)
             json_array_append_new(list, event_to_json(&selection->events.items[i]));

@@ -38,8 +38,9 @@ struct document {
 static gboolean render(const struct document *document, FILE *stream,
                        const struct pmb_report_options *options, GError **error)
 {
-    return document->result ? pmb_report_results(stream, &document->result, 1, options, error)
-                            : pmb_report_comparison(stream, document->comparison, options, error);
+    const struct pmb_document *header =
+        document->result ? &document->result->header : &document->comparison->header;
+    return pmb_report(stream, &header, 1, options, error);
 }
 
 static gboolean save(const struct document *document, const char *path, GError **error)
@@ -49,7 +50,7 @@ static gboolean save(const struct document *document, const char *path, GError *
     FILE *stream = open_memstream(&text, &length);
     pmb_need_memory(stream);
     gboolean rendered =
-        render(document, stream, &(struct pmb_report_options){.format = PMB_FORMAT_JSON}, error);
+        render(document, stream, &(struct pmb_report_options){.format = &pmb_json_format}, error);
     pmb_need_memory(!ferror(stream) && fclose(stream) == 0);
     return rendered && pmb_output_save(path, text, length, error);
 }
@@ -69,7 +70,7 @@ static int finish(const struct document *document, const struct pmb_options *opt
     if (options->output && !document->empty)
         save(document, options->output, &unsaved);
     pmb_cli_print_messages("note", document->notes);
-    gboolean printed = (document->empty && options->report.format != PMB_FORMAT_JSON) ||
+    gboolean printed = (document->empty && options->report.format != &pmb_json_format) ||
                        render(document, stdout, &options->report, error);
     fflush(stdout);
     pmb_cli_print_messages("error", document->failures);

@@ -1,6 +1,4 @@
 /* pmubench layout: where a binary's code lies, what it costs, and how two builds differ. */
-#include "report/views/layout_view.h"
-
 #include "cli/cli.h"
 #include "layout/describe.h"
 #include "util/files.h"
@@ -50,7 +48,7 @@ static gboolean check_usage(const struct pmb_options *options, const Typed *type
         return pmb_fail(error, PMB_ERROR_INPUT,
                         "these options are for sampling a run; end the command with -- and the "
                         "program's arguments, if it has any");
-    return pmb_layout_check_format(options->report.format, error);
+    return pmb_report_format_check(options->report.format, &pmb_layout_type, error);
 }
 
 static struct pmb_selection *select_event(const struct pmb_options *options,
@@ -175,7 +173,9 @@ static int run(const struct pmb_subcommand *command, char **argv, GError **error
     pmb_cli_print_messages("note", &layout->header.notes);
     /* Figures that cannot be saved are still printed. */
     gboolean saved = !options.output || save(layout, options.output, error);
-    pmb_report_layout(stdout, layout, (size_t)top, &options.report, saved ? error : NULL);
+    options.report.top = (size_t)top;
+    pmb_report(stdout, &(const struct pmb_document *){&layout->header}, 1, &options.report,
+               saved ? error : NULL);
     return layout->header.partial ? PMB_ERROR_INTERRUPTED : PMB_EXIT_DONE;
 }
 

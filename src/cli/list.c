@@ -206,7 +206,7 @@ static void print(const struct query *query, const struct subject *subject)
     if (query->names_only)
         for (size_t i = 0; i < json_array_size(query->items); i++)
             puts(json_string_value(json_object_get(json_array_get(query->items, i), "name")));
-    else if (query->options->report.format == PMB_FORMAT_JSON)
+    else if (query->options->report.format == &pmb_json_format)
         pmb_lookup_print_json(json_incref(query->items));
     else if (json_array_size(query->items))
         print_table(query, subject);

@@ -3,10 +3,10 @@
 
 gboolean pmb_lookup_check_format(const struct pmb_options *options, GError **error)
 {
-    enum pmb_format format = options->report.format;
-    return format == PMB_FORMAT_TABLE || format == PMB_FORMAT_JSON ||
+    const struct pmb_report_format *format = options->report.format;
+    return format == &pmb_table_format || format == &pmb_json_format ||
            pmb_fail(error, PMB_ERROR_INPUT, "--format %s is for results; use table or json here",
-                    pmb_format_names[format]);
+                    format->name);
 }
 
 struct pmb_names *pmb_lookup_names(const struct pmb_options *options, const char *model,

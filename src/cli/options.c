@@ -212,11 +212,9 @@ static gboolean parse_typed(const Typed *typed, struct pmb_options *options, GEr
     options->rounds_given = typed->rounds != NULL;
     options->cpu = (int)cpu;
 
-    int format = PMB_FORMAT_TABLE;
     if (typed->format &&
-        (format = pmb_choose("format", typed->format, pmb_format_names, error)) < 0)
+        !(options->report.format = pmb_report_format_by_name(typed->format, error)))
         return FALSE;
-    options->report.format = (enum pmb_format)format;
     return !options->output || check_output(options, error);
 }
 
@@ -226,6 +224,8 @@ static struct pmb_report_options terminal_options(void)
     const char *no_colour = g_getenv("NO_COLOR");
     gboolean sized = ioctl(STDOUT_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col > 0;
     return (struct pmb_report_options){
+        .format = &pmb_table_format,
+        .top = PMB_LAYOUT_TOP,
         .colour = isatty(STDOUT_FILENO) && !(no_colour && *no_colour) &&
                   g_strcmp0(g_getenv("TERM"), "dumb") != 0,
         .width = sized ? window.ws_col : DEFAULT_WIDTH,

@@ -1,47 +1,24 @@
 /* pmubench report: redraws stored results and comparisons. */
 #include "cli/stored.h"
 #include "report/rows/text.h"
-#include "report/views/layout_view.h"
 #include "util/files.h"
-#include "util/nearest.h"
 
 static gboolean choose_format(struct pmb_stored *stored, const char *typed, GError **error)
 {
-    static const struct {
-        const char *ending;
-        enum pmb_format format;
-    } endings[] = {
-        {"json", PMB_FORMAT_JSON}, {"csv", PMB_FORMAT_CSV},  {"md", PMB_FORMAT_MARKDOWN},
-        {"html", PMB_FORMAT_HTML}, {"htm", PMB_FORMAT_HTML}, {"txt", PMB_FORMAT_TABLE},
-    };
-    if (typed) {
-        int format = pmb_choose("format", typed, pmb_format_names, error);
-        stored->options.report.format = (enum pmb_format)MAX(format, 0);
-        return format >= 0;
-    }
-    g_autofree char *ending = pmb_path_ending(stored->output);
-    for (size_t i = 0; i < G_N_ELEMENTS(endings); i++) {
-        if (g_str_equal(ending, endings[i].ending)) {
-            stored->options.report.format = endings[i].format;
-            return TRUE;
-        }
-    }
-    return !*ending || pmb_fail(error, PMB_ERROR_INPUT,
-                                "the name %s does not say which format to write: end it in .html, "
-                                ".md, .csv, .json or .txt, or give --format (pictures come from "
-                                "pmubench plot)",
-                                stored->output);
+    stored->options.report.format = typed ? pmb_report_format_by_name(typed, error)
+                                          : pmb_report_format_by_ending(stored->output, error);
+    return stored->options.report.format != NULL;
 }
 
 static gboolean draw(const struct pmb_stored *stored, FILE *stream, GError **error)
 {
-    if (stored->layout)
-        return pmb_report_layout(stream, stored->layout, PMB_LAYOUT_TOP, &stored->options.report,
-                                 error);
-    if (stored->comparison)
-        return pmb_report_comparison(stream, stored->comparison, &stored->options.report, error);
-    return pmb_report_results(stream, (const struct pmb_result *const *)stored->results->pdata,
-                              stored->results->len, &stored->options.report, error);
+    const struct pmb_document *single = stored->layout       ? &stored->layout->header
+                                        : stored->comparison ? &stored->comparison->header
+                                                             : NULL;
+    if (single)
+        return pmb_report(stream, &single, 1, &stored->options.report, error);
+    return pmb_report(stream, (const struct pmb_document *const *)stored->results->pdata,
+                      stored->results->len, &stored->options.report, error);
 }
 
 static gboolean save(struct pmb_stored *stored, GError **error)
@@ -97,7 +74,7 @@ static int report(const struct pmb_subcommand *command, char **argv, GError **er
     if (!pmb_stored_open(&stored, command, own, argv, error) ||
         !choose_format(&stored, format, error))
         return PMB_ERROR_INPUT;
-    if (stored.options.report.format == PMB_FORMAT_TABLE)
+    if (stored.options.report.format->terminal)
         print_messages(&stored);
     gboolean done = stored.output ? save(&stored, error) : draw(&stored, stdout, error);
     return done ? PMB_EXIT_DONE : PMB_ERROR_INPUT;

@@ -1,85 +1,111 @@
-/* Hands a document to the code for its format. */
+/* The table of output formats, and the choice of a format's writer for a document. */
 #include "report/formats.h"
 
-#include "report/export/export.h"
 #include "report/rows/labels.h"
 #include "report/views/views.h"
+#include "util/files.h"
+#include "util/nearest.h"
 
-const char *const pmb_format_names[] = {"table",  "json",    "csv",    "markdown", "html",
-                                        "gbench", "bencher", "github", NULL};
+/* In the order that help and error messages list them. */
+#define FORMATS(X)                                                                                 \
+    X(table)                                                                                       \
+    X(json)                                                                                        \
+    X(csv)                                                                                         \
+    X(markdown)                                                                                    \
+    X(html)                                                                                        \
+    X(gbench)                                                                                      \
+    X(bencher)                                                                                     \
+    X(github)
 
-void pmb_view_write(const struct pmb_view *view, FILE *stream,
-                    const struct pmb_report_options *options)
+#define DECLARE(name) extern const struct pmb_report_format pmb_##name##_format;
+#define ADDRESS(name) &pmb_##name##_format,
+#define NAME(name) #name,
+FORMATS(DECLARE)
+static const struct pmb_report_format *const formats[] = {FORMATS(ADDRESS)};
+const char *const pmb_report_format_names[] = {FORMATS(NAME) NULL};
+
+/* Builds "a, b or c" from its end. */
+static void prepend_choice(GString *list, const char *prefix, const char *choice)
 {
-    if (options->format == PMB_FORMAT_HTML)
-        pmb_view_write_html(view, stream);
-    else if (options->format == PMB_FORMAT_MARKDOWN)
-        pmb_view_write_markdown(view, stream);
-    else
-        pmb_view_write_terminal(view, stream, options);
+    if (list->len)
+        g_string_prepend(list, strchr(list->str, ' ') ? ", " : " or ");
+    g_string_prepend(g_string_prepend(list, choice), prefix);
 }
 
-static gboolean write_page(struct pmb_view *view, FILE *stream,
-                           const struct pmb_report_options *options)
+const struct pmb_report_format *pmb_report_format_by_name(const char *typed, GError **error)
 {
-    pmb_view_write(view, stream, options);
-    pmb_view_free(view);
-    return TRUE;
+    int index = pmb_choose("format", typed, pmb_report_format_names, error);
+    return index < 0 ? NULL : formats[index];
 }
 
-/* Several results make an array, as `jq --slurp` would. */
-static gboolean write_json(FILE *stream, const struct pmb_result *const *results, size_t count,
-                           GError **error)
+const struct pmb_report_format *pmb_report_format_by_ending(const char *path, GError **error)
 {
-    struct pmb_error cause;
-    for (size_t i = 0; i < count; i++) {
-        if (count > 1)
-            fputs(i == 0 ? "[\n" : ",\n", stream);
-        if (!pmb_document_write(&results[i]->header, stream, &cause))
-            return pmb_fail_with(error, &cause);
+    g_autofree char *ending = pmb_path_ending(path);
+    if (!*ending)
+        return &pmb_table_format;
+    g_autoptr(GString) known = g_string_new(NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(formats); i++) {
+        if (g_strv_contains(formats[i]->endings, ending))
+            return formats[i];
+        if (formats[i]->endings[0])
+            prepend_choice(known, ".", formats[i]->endings[0]);
     }
-    if (count > 1)
-        fputs("]\n", stream);
-    return TRUE;
+    pmb_fail(error, PMB_ERROR_INPUT,
+             "the name %s does not say which format to write: end it in %s, or give --format "
+             "(pictures come from pmubench plot)",
+             path, known->str);
+    return NULL;
 }
 
-gboolean pmb_report_results(FILE *stream, const struct pmb_result *const *results, size_t count,
-                            const struct pmb_report_options *options, GError **error)
+static gboolean can_hold(const struct pmb_report_format *format,
+                         const struct pmb_document_type *type)
 {
-    if (options->format == PMB_FORMAT_JSON)
-        return write_json(stream, results, count, error);
-    g_auto(GStrv) labels = pmb_name_results(results, count, options->files);
-    const char *const *sides = (const char *const *)labels;
-    switch (options->format) {
-    case PMB_FORMAT_CSV:
-        pmb_export_csv(stream, results, count, sides);
+    return format->write_view || (type == &pmb_result_type && format->write_results) ||
+           (type == &pmb_comparison_type && format->write_comparison) ||
+           (type == &pmb_layout_type && format->write_layout);
+}
+
+gboolean pmb_report_format_check(const struct pmb_report_format *format,
+                                 const struct pmb_document_type *type, GError **error)
+{
+    if (can_hold(format, type))
         return TRUE;
-    case PMB_FORMAT_GBENCH:
-    case PMB_FORMAT_BENCHER:
-    case PMB_FORMAT_GITHUB:
-        return pmb_export_json(stream, options->format, results, count, sides, error);
-    default:
-        return write_page(pmb_view_of_results(results, count, sides, options->format), stream,
-                          options);
-    }
+    g_autoptr(GString) others = g_string_new(NULL);
+    for (size_t i = G_N_ELEMENTS(formats); i-- > 0;)
+        if (can_hold(formats[i], type))
+            prepend_choice(others, "", formats[i]->name);
+    return pmb_fail(error, PMB_ERROR_INPUT, "the %s format cannot hold a %s; use %s", format->name,
+                    type->noun, others->str);
 }
 
-gboolean pmb_report_comparison(FILE *stream, const struct pmb_comparison *comparison,
-                               const struct pmb_report_options *options, GError **error)
+gboolean pmb_report(FILE *stream, const struct pmb_document *const *documents, size_t count,
+                    const struct pmb_report_options *options, GError **error)
 {
-    struct pmb_error cause;
-    switch (options->format) {
-    case PMB_FORMAT_JSON:
-        return pmb_document_write(&comparison->header, stream, &cause) ||
-               pmb_fail_with(error, &cause);
-    case PMB_FORMAT_CSV:
-        pmb_export_comparison_csv(stream, comparison);
-        return TRUE;
-    case PMB_FORMAT_GBENCH:
-    case PMB_FORMAT_BENCHER:
-    case PMB_FORMAT_GITHUB:
-        return pmb_export_comparison_json(stream, options->format, comparison, error);
-    default:
-        return write_page(pmb_view_of_comparison(comparison, options->format), stream, options);
+    const struct pmb_report_format *format = options->format;
+    const struct pmb_document_type *type = documents[0]->type;
+    if (!pmb_report_format_check(format, type, error))
+        return FALSE;
+
+    g_autoptr(PmbView) view = NULL;
+    if (type == &pmb_layout_type) {
+        const struct pmb_layout *layout = (const struct pmb_layout *)documents[0];
+        if (!format->write_view)
+            return format->write_layout(stream, layout, error);
+        view = pmb_view_of_layout(layout, options->top, format);
+    } else if (type == &pmb_comparison_type) {
+        const struct pmb_comparison *comparison = (const struct pmb_comparison *)documents[0];
+        if (!format->write_view)
+            return format->write_comparison(stream, comparison, error);
+        view = pmb_view_of_comparison(comparison, format);
+    } else {
+        g_autofree const struct pmb_result **results = g_new(const struct pmb_result *, count);
+        for (size_t i = 0; i < count; i++)
+            results[i] = (const struct pmb_result *)documents[i];
+        g_auto(GStrv) labels = pmb_name_results(results, count, options->files);
+        if (!format->write_view)
+            return format->write_results(stream, results, count, (const char **)labels, error);
+        view = pmb_view_of_results(results, count, (const char **)labels, format);
     }
+    format->write_view(view, stream, options);
+    return TRUE;
 }

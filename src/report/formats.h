@@ -1,31 +1,55 @@
-/* Rows go in; tables, pages and exports come out. */
+/* Writes a result, a comparison or a layout in one of the output formats. */
 #pragma once
 
 #include "util/failure.h"
 
-enum pmb_format {
-    PMB_FORMAT_TABLE,
-    PMB_FORMAT_JSON,
-    PMB_FORMAT_CSV,
-    PMB_FORMAT_MARKDOWN,
-    PMB_FORMAT_HTML,
-    PMB_FORMAT_GBENCH,
-    PMB_FORMAT_BENCHER,
-    PMB_FORMAT_GITHUB,
-};
-extern const char *const pmb_format_names[]; /* ends with NULL */
+#define PMB_LAYOUT_TOP 10
+
+struct pmb_view;
 
 struct pmb_report_options {
-    enum pmb_format format;
+    const struct pmb_report_format *format;
     gboolean colour;
-    int width; /* of the terminal; 120 where there is none */
-    const char *const
-        *files; /* the results' paths, which label those of one machine; may be NULL */
+    int width;                /* of the terminal; 120 where there is none */
+    const char *const *files; /* the results' paths, to label them by; may be NULL */
+    size_t top;               /* how many functions of each kind a layout's tables list */
 };
 
-/* A table holds the findings, but not the notes and failures, which belong on standard error. The
- * caller checks the stream for write errors. */
-gboolean pmb_report_results(FILE *stream, const struct pmb_result *const *results, size_t count,
-                            const struct pmb_report_options *options, GError **error);
-gboolean pmb_report_comparison(FILE *stream, const struct pmb_comparison *comparison,
-                               const struct pmb_report_options *options, GError **error);
+/* `labels` holds one for each result: see pmb_name_results. */
+typedef gboolean pmb_results_writer(FILE *stream, const struct pmb_result *const *results,
+                                    size_t count, const char *const *labels, GError **error);
+
+/* To add a format, define `pmb_NAME_format` in a new file, and add NAME to the table in formats.c.
+ */
+struct pmb_report_format {
+    const char *name;
+    const char *endings[3]; /* of file names, without the dot; the usual one first */
+
+    /* A format for people draws a view, and so can show every type of document. */
+    void (*write_view)(const struct pmb_view *view, FILE *stream,
+                       const struct pmb_report_options *options);
+    gboolean terminal; /* the verdict comes last; the caller prints notes and failures to stderr */
+    gboolean rich;     /* the view gets charts, details for each cell, and a table of machines */
+
+    /* A format for programs has a writer for each type of document that it can hold. */
+    pmb_results_writer *write_results;
+    gboolean (*write_comparison)(FILE *stream, const struct pmb_comparison *comparison,
+                                 GError **error);
+    gboolean (*write_layout)(FILE *stream, const struct pmb_layout *layout, GError **error);
+};
+
+extern const struct pmb_report_format pmb_table_format, pmb_json_format;
+extern const char *const pmb_report_format_names[]; /* ends with NULL */
+
+/* Both return NULL on failure. A path that is NULL or has no ending gives the table format. */
+const struct pmb_report_format *pmb_report_format_by_name(const char *typed, GError **error);
+const struct pmb_report_format *pmb_report_format_by_ending(const char *path, GError **error);
+
+/* Fails if the format cannot hold that type of document, and names the formats that can. */
+gboolean pmb_report_format_check(const struct pmb_report_format *format,
+                                 const struct pmb_document_type *type, GError **error);
+
+/* Takes one or more results, or one comparison, or one layout. The caller checks the stream for
+ * write errors. */
+gboolean pmb_report(FILE *stream, const struct pmb_document *const *documents, size_t count,
+                    const struct pmb_report_options *options, GError **error);

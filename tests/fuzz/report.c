@@ -29,14 +29,17 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         json ? pmb_document_from_json(json, &pmb_result_type, &error) : NULL;
     g_autoptr(PmbComparison) comparison =
         json ? pmb_document_from_json(json, &pmb_comparison_type, &error) : NULL;
-    const struct pmb_result *const results[] = {result, result};
-    for (enum pmb_format format = 0; pmb_format_names[format]; format++) {
-        const struct pmb_report_options options = {format, size % 2, (int)(size % 150), NULL};
-        if (result)
-            pmb_report_results(sink, results, 1 + size % 3 / 2, &options, NULL);
-        if (comparison)
-            pmb_report_comparison(sink, comparison, &options, NULL);
+    const struct pmb_document *document = result       ? &result->header
+                                          : comparison ? &comparison->header
+                                                       : NULL;
+    const struct pmb_document *const documents[] = {document, document};
+    for (const char *const *name = pmb_report_format_names; document && *name; name++) {
+        const struct pmb_report_options options = {.format = pmb_report_format_by_name(*name, NULL),
+                                                   .colour = size % 2,
+                                                   .width = (int)(size % 150)};
+        pmb_report(sink, documents, result ? 1 + size % 3 / 2 : 1, &options, NULL);
     }
+    const struct pmb_result *const results[] = {result};
     if (result)
         write_script(pmb_charts_of_results(results, 1, (const char *const[]){"here"}));
     if (comparison)

@@ -1,5 +1,5 @@
 /* Tidy CSV, as RFC 4180 quotes it: a line per datum, and a column per parameter. */
-#include "report/export/export.h"
+#include "report/formats.h"
 #include "report/rows/labels.h"
 #include "report/rows/text.h"
 
@@ -180,8 +180,8 @@ static void put_row(struct csv *csv, const struct pmb_result *result, const stru
     end_line(csv);
 }
 
-void pmb_export_csv(FILE *stream, const struct pmb_result *const *results, size_t count,
-                    const char *const *sides)
+static gboolean write_results(FILE *stream, const struct pmb_result *const *results, size_t count,
+                              const char *const *sides, G_GNUC_UNUSED GError **error)
 {
     g_autoptr(GPtrArray) params = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GHashTable) indices = g_hash_table_new(g_str_hash, g_str_equal);
@@ -196,6 +196,7 @@ void pmb_export_csv(FILE *stream, const struct pmb_result *const *results, size_
             put_row(&csv, results[side], &results[side]->rows.items[i]);
         }
     }
+    return TRUE;
 }
 
 #define CHANGE_HEADING                                                                             \
@@ -222,7 +223,8 @@ static void put_change(struct csv *csv, const struct pmb_comparison *comparison,
     end_line(csv);
 }
 
-void pmb_export_comparison_csv(FILE *stream, const struct pmb_comparison *comparison)
+static gboolean write_comparison(FILE *stream, const struct pmb_comparison *comparison,
+                                 G_GNUC_UNUSED GError **error)
 {
     g_autoptr(GPtrArray) params = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GHashTable) indices = g_hash_table_new(g_str_hash, g_str_equal);
@@ -246,15 +248,40 @@ void pmb_export_comparison_csv(FILE *stream, const struct pmb_comparison *compar
         g_autofree char *verdict = g_strconcat("only-", row->side, NULL);
         put_change(&csv, comparison, &change, verdict);
     }
+    return TRUE;
 }
 
-void pmb_export_csv_line(FILE *stream, const char *const *texts, size_t text_count,
-                         const double *numbers, size_t number_count)
+static gboolean write_layout(FILE *stream, const struct pmb_layout *layout,
+                             G_GNUC_UNUSED GError **error)
 {
     struct csv csv = {.stream = stream};
-    for (size_t i = 0; i < text_count; i++)
-        put_text(&csv, texts[i]);
-    for (size_t i = 0; i < number_count; i++)
-        put_number(&csv, numbers[i]);
-    end_line(&csv);
+    fputs("name,demangled,source,library,status,detail,section,address,old_section,old_address,"
+          "size,old_size,cost,old_cost,share,cold_share,change,low,high\n",
+          stream);
+    for (size_t i = 0; i < layout->functions.count; i++) {
+        const struct pmb_layout_function *f = &layout->functions.items[i];
+        const char *status = f->status ? pmb_status_names[f->status] : NULL;
+        const char *const texts[] = {
+            f->name,   f->demangled,     f->source,        f->library,     status,
+            f->detail, f->place.section, f->place.address, f->old.section, f->old.address};
+        const double numbers[] = {
+            f->place.cost.cost, f->old.cost.cost, f->place.cost.share, f->place.cost.cold_share,
+            f->change.cost,     f->change.low,    f->change.high};
+        for (size_t k = 0; k < G_N_ELEMENTS(texts); k++)
+            put_text(&csv, texts[k]);
+        put_integer(&csv, f->place.size);
+        put_integer(&csv, f->old.size);
+        for (size_t k = 0; k < G_N_ELEMENTS(numbers); k++)
+            put_number(&csv, numbers[k]);
+        end_line(&csv);
+    }
+    return TRUE;
 }
+
+const struct pmb_report_format pmb_csv_format = {
+    .name = "csv",
+    .endings = {"csv"},
+    .write_results = write_results,
+    .write_comparison = write_comparison,
+    .write_layout = write_layout,
+};

@@ -1,6 +1,6 @@
 /* The JSON that benchmark trackers read: Google Benchmark's, Bencher's, and that of
  * github-action-benchmark. */
-#include "report/export/export.h"
+#include "report/formats.h"
 #include "report/rows/grouping.h"
 #include "report/rows/labels.h"
 #include "report/rows/text.h"
@@ -18,6 +18,7 @@
 struct tracked {
     char *name;
     GPtrArray *data;
+    guint index;
 };
 
 static void clear_tracked(gpointer data)
@@ -54,7 +55,8 @@ static GArray *list_tracked(const struct pmb_dataset *dataset)
         g_autofree char *whole =
             g_strconcat(sides ? pmb_datum_label(first, PMB_BY_MACHINE) : "", sides ? "/" : "", name,
                         first->machine->emulated ? "/emulated" : "", NULL);
-        struct tracked tracked = {g_utf8_make_valid(whole, -1), g_ptr_array_ref(groups->pdata[i])};
+        struct tracked tracked = {g_utf8_make_valid(whole, -1), g_ptr_array_ref(groups->pdata[i]),
+                                  i};
         g_array_append_val(list, tracked);
     }
     return list;
@@ -97,21 +99,21 @@ static double cpu_time(const GPtrArray *data, size_t round, double elapsed)
     return isfinite(time) ? time : elapsed;
 }
 
-static void add_gbench_run(json_t *runs, const struct tracked *tracked, guint family,
-                           const struct pmb_row *time, size_t round)
+static void add_gbench_run(json_t *runs, const struct tracked *tracked, const struct pmb_row *time,
+                           size_t round)
 {
     double elapsed = in_round(time, round);
     if (!isfinite(elapsed))
         return;
     gboolean median = round == MEDIAN;
     json_int_t rounds = (json_int_t)time->samples.count;
-    json_t *run =
-        json_pack("{s:s+, s:i, s:i, s:s, s:s, s:I, s:i, s:I, s:f, s:f, s:s}", "name", tracked->name,
-                  median ? "_median" : "", "family_index", family, "per_family_instance_index", 0,
-                  "run_name", tracked->name, "run_type", median ? "aggregate" : "iteration",
-                  "repetitions", rounds, "threads", 1, "iterations",
-                  median ? rounds : (json_int_t)CLAMP(time->divisor, 1, 1e18), "real_time", elapsed,
-                  "cpu_time", cpu_time(tracked->data, round, elapsed), "time_unit", "ns");
+    json_t *run = json_pack(
+        "{s:s+, s:i, s:i, s:s, s:s, s:I, s:i, s:I, s:f, s:f, s:s}", "name", tracked->name,
+        median ? "_median" : "", "family_index", tracked->index, "per_family_instance_index", 0,
+        "run_name", tracked->name, "run_type", median ? "aggregate" : "iteration", "repetitions",
+        rounds, "threads", 1, "iterations",
+        median ? rounds : (json_int_t)CLAMP(time->divisor, 1, 1e18), "real_time", elapsed,
+        "cpu_time", cpu_time(tracked->data, round, elapsed), "time_unit", "ns");
     push(runs, run);
     if (median) {
         set(run, "aggregate_name", json_string("median"));
@@ -149,14 +151,14 @@ static json_t *gbench_context(const struct pmb_result *result)
 }
 
 /* Each round is a repetition, so that compare.py can run its rank test. */
-static void add_gbench(json_t *runs, const struct tracked *tracked, guint family)
+static void add_gbench(json_t *runs, const struct tracked *tracked)
 {
     const struct pmb_row *time = find_row(tracked->data, "time", PMB_MODE_ALL);
     if (!time)
         return;
     for (size_t round = 0; round < time->samples.count; round++)
-        add_gbench_run(runs, tracked, family, time, round);
-    add_gbench_run(runs, tracked, family, time, MEDIAN);
+        add_gbench_run(runs, tracked, time, round);
+    add_gbench_run(runs, tracked, time, MEDIAN);
 }
 
 /* A name past the limit keeps its start, and ends in a hash of the whole. */
@@ -218,40 +220,60 @@ static void add_github(json_t *entries, const struct tracked *tracked)
     }
 }
 
-gboolean pmb_export_json(FILE *stream, enum pmb_format format,
-                         const struct pmb_result *const *results, size_t count,
-                         const char *const *sides, GError **error)
+/* Calls `add` for each benchmark, and returns whether `body` then holds anything. */
+static gboolean fill(json_t *body, void (*add)(json_t *body, const struct tracked *tracked),
+                     const struct pmb_result *const *results, size_t count,
+                     const char *const *sides)
 {
-    static const char *const needs[] = {
-        [PMB_FORMAT_GBENCH] = "the event \"time\"",
-        [PMB_FORMAT_BENCHER] = "a row that has a value",
-        [PMB_FORMAT_GITHUB] = "a row with a value of which less is better",
-    };
     g_autoptr(PmbDataset) dataset = pmb_dataset_of_results(results, count, sides);
     g_autoptr(GArray) list = list_tracked(dataset);
-    g_autoptr(json_t) body = format == PMB_FORMAT_BENCHER ? json_object() : json_array();
-    for (guint i = 0; i < list->len; i++) {
-        const struct tracked *tracked = &g_array_index(list, struct tracked, i);
-        if (format == PMB_FORMAT_GBENCH)
-            add_gbench(body, tracked, i);
-        else if (format == PMB_FORMAT_BENCHER)
-            add_bencher(body, tracked);
-        else
-            add_github(body, tracked);
-    }
-    if (json_object_size(body) + json_array_size(body) == 0)
-        return pmb_fail(error, PMB_ERROR_INPUT, "--format %s needs %s, and there is none",
-                        pmb_format_names[format], needs[format]);
+    for (guint i = 0; i < list->len; i++)
+        add(body, &g_array_index(list, struct tracked, i));
+    return json_object_size(body) + json_array_size(body) > 0;
+}
 
-    g_autoptr(json_t) document =
-        format == PMB_FORMAT_GBENCH
-            ? json_pack("{s:o, s:O}", "context", gbench_context(results[0]), "benchmarks", body)
-            : json_incref(body);
+static gboolean fail_empty(const char *format, const char *needed, GError **error)
+{
+    return pmb_fail(error, PMB_ERROR_INPUT, "--format %s needs %s, and there is none", format,
+                    needed);
+}
+
+/* In ASCII, since compare.py reads its files in the locale's encoding. */
+static gboolean dump(FILE *stream, const json_t *document)
+{
     pmb_need_memory(document);
-    /* In ASCII, since compare.py reads its files in the locale's encoding. */
     json_dumpf(document, stream, JSON_INDENT(2) | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(15));
     fputc('\n', stream);
     return TRUE;
+}
+
+static gboolean write_gbench(FILE *stream, const struct pmb_result *const *results, size_t count,
+                             const char *const *sides, GError **error)
+{
+    g_autoptr(json_t) runs = json_array();
+    if (!fill(runs, add_gbench, results, count, sides))
+        return fail_empty("gbench", "the event \"time\"", error);
+    g_autoptr(json_t) document =
+        json_pack("{s:o, s:O}", "context", gbench_context(results[0]), "benchmarks", runs);
+    return dump(stream, document);
+}
+
+static gboolean write_bencher(FILE *stream, const struct pmb_result *const *results, size_t count,
+                              const char *const *sides, GError **error)
+{
+    g_autoptr(json_t) document = json_object();
+    if (!fill(document, add_bencher, results, count, sides))
+        return fail_empty("bencher", "a row that has a value", error);
+    return dump(stream, document);
+}
+
+static gboolean write_github(FILE *stream, const struct pmb_result *const *results, size_t count,
+                             const char *const *sides, GError **error)
+{
+    g_autoptr(json_t) entries = json_array();
+    if (!fill(entries, add_github, results, count, sides))
+        return fail_empty("github", "a row with a value of which less is better", error);
+    return dump(stream, entries);
 }
 
 /* One side of a comparison as a result, which borrows all but its array of rows. */
@@ -280,18 +302,43 @@ static struct pmb_result side_of(const struct pmb_comparison *comparison, gboole
     return result;
 }
 
-/* Bencher and the action keep their own history, so they get only the new side. */
-gboolean pmb_export_comparison_json(FILE *stream, enum pmb_format format,
-                                    const struct pmb_comparison *comparison, GError **error)
+static gboolean write_sides(FILE *stream, const struct pmb_comparison *comparison,
+                            gboolean with_old, pmb_results_writer *writer, GError **error)
 {
     static const char *const labels[] = {"old", "new"};
     const struct pmb_result old = side_of(comparison, TRUE);
     const struct pmb_result new = side_of(comparison, FALSE);
     const struct pmb_result *const results[] = {&old, &new};
-    size_t first = format == PMB_FORMAT_GBENCH ? 0 : 1;
-    gboolean written =
-        pmb_export_json(stream, format, results + first, 2 - first, labels + first, error);
+    size_t first = with_old ? 0 : 1;
+    gboolean written = writer(stream, results + first, 2 - first, labels + first, error);
     g_free(old.rows.items);
     g_free(new.rows.items);
     return written;
 }
+
+static gboolean write_gbench_comparison(FILE *stream, const struct pmb_comparison *comparison,
+                                        GError **error)
+{
+    return write_sides(stream, comparison, TRUE, write_gbench, error);
+}
+
+/* Bencher and the action keep their own history, so they get only the new side. */
+static gboolean write_bencher_comparison(FILE *stream, const struct pmb_comparison *comparison,
+                                         GError **error)
+{
+    return write_sides(stream, comparison, FALSE, write_bencher, error);
+}
+
+static gboolean write_github_comparison(FILE *stream, const struct pmb_comparison *comparison,
+                                        GError **error)
+{
+    return write_sides(stream, comparison, FALSE, write_github, error);
+}
+
+const struct pmb_report_format pmb_gbench_format = {
+    .name = "gbench", .write_results = write_gbench, .write_comparison = write_gbench_comparison};
+const struct pmb_report_format pmb_bencher_format = {.name = "bencher",
+                                                     .write_results = write_bencher,
+                                                     .write_comparison = write_bencher_comparison};
+const struct pmb_report_format pmb_github_format = {
+    .name = "github", .write_results = write_github, .write_comparison = write_github_comparison};

@@ -218,7 +218,8 @@ static void put_block(FILE *stream, const struct pmb_block *block)
     fputs(block->folded ? "</details>\n" : "</section>\n", stream);
 }
 
-void pmb_view_write_html(const struct pmb_view *view, FILE *stream)
+static void write_view(const struct pmb_view *view, FILE *stream,
+                       G_GNUC_UNUSED const struct pmb_report_options *options)
 {
     fputs("<!DOCTYPE html>\n<html lang=en>\n<meta charset=utf-8>\n"
           "<meta name=viewport content=\"width=device-width,initial-scale=1\">\n"
@@ -235,3 +236,6 @@ void pmb_view_write_html(const struct pmb_view *view, FILE *stream)
         put_block(stream, view->blocks->pdata[i]);
     fputs("</main>\n</html>\n", stream);
 }
+
+const struct pmb_report_format pmb_html_format = {
+    .name = "html", .endings = {"html", "htm"}, .write_view = write_view, .rich = TRUE};

@@ -133,8 +133,12 @@ static void put_block(FILE *stream, const struct pmb_block *block)
         fputs("</details>\n\n", stream);
 }
 
-void pmb_view_write_markdown(const struct pmb_view *view, FILE *stream)
+static void write_view(const struct pmb_view *view, FILE *stream,
+                       G_GNUC_UNUSED const struct pmb_report_options *options)
 {
     for (guint i = 0; i < view->blocks->len; i++)
         put_block(stream, view->blocks->pdata[i]);
 }
+
+const struct pmb_report_format pmb_markdown_format = {
+    .name = "markdown", .endings = {"md"}, .write_view = write_view};

@@ -283,8 +283,8 @@ static void put_block(struct screen *screen, const struct pmb_block *block)
         put_paragraph(screen, FAINT, "", block->footnotes->pdata[i]);
 }
 
-void pmb_view_write_terminal(const struct pmb_view *view, FILE *stream,
-                             const struct pmb_report_options *options)
+static void write_view(const struct pmb_view *view, FILE *stream,
+                       const struct pmb_report_options *options)
 {
     g_autoptr(GString) line = g_string_new(NULL);
     struct screen screen = {stream, options->colour, options->width, line};
@@ -294,3 +294,6 @@ void pmb_view_write_terminal(const struct pmb_view *view, FILE *stream,
         put_block(&screen, view->blocks->pdata[i]);
     }
 }
+
+const struct pmb_report_format pmb_table_format = {
+    .name = "table", .endings = {"txt"}, .write_view = write_view, .terminal = TRUE};

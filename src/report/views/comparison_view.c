@@ -43,7 +43,7 @@ static void add_details(const struct comparison_view *builder, struct pmb_cell *
                         const struct pmb_datum *datum)
 {
     const struct pmb_change *change = datum->change;
-    if (builder->view->format != PMB_FORMAT_HTML)
+    if (!builder->view->format->rich)
         return;
     pmb_cell_add_details(cell, datum);
     g_autofree char *unit = pmb_name_unit(datum->unit, datum->per);
@@ -288,7 +288,7 @@ static void add_machines(struct pmb_view *view, const struct pmb_comparison *com
 }
 
 struct pmb_view *pmb_view_of_comparison(const struct pmb_comparison *comparison,
-                                        enum pmb_format format)
+                                        const struct pmb_report_format *format)
 {
     g_autoptr(PmbDataset) dataset = pmb_dataset_of_comparison(comparison);
     g_autoptr(GArray) labels = pmb_dataset_cases(dataset, dataset->data);
@@ -311,11 +311,11 @@ struct pmb_view *pmb_view_of_comparison(const struct pmb_comparison *comparison,
     pmb_view_add_warnings(builder.view, &about, 1);
     pmb_view_add_simulated(builder.view, dataset->data);
     /* A view is read from the top, and a terminal from the prompt. */
-    if (format != PMB_FORMAT_TABLE)
+    if (!format->terminal)
         add_summary(&builder);
     g_autoptr(GPtrArray) rest = add_headline_table(&builder);
     pmb_view_add_findings(builder.view, &about, 1, pmb_data_vary(dataset->data, PMB_BY_BENCHMARK));
-    if (format == PMB_FORMAT_HTML)
+    if (format->rich)
         pmb_view_add_charts(builder.view, pmb_charts_of_comparison(comparison));
     if (rest->len) {
         struct pmb_block *block = pmb_view_add_block(
@@ -326,7 +326,7 @@ struct pmb_view *pmb_view_of_comparison(const struct pmb_comparison *comparison,
     add_unmatched(&builder);
     pmb_view_add_notes(builder.view, &about, 1);
     add_machines(builder.view, comparison, &about);
-    if (format == PMB_FORMAT_TABLE)
+    if (format->terminal)
         add_summary(&builder);
     return builder.view;
 }

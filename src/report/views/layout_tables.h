@@ -1,7 +1,7 @@
 /* The tables of a layout's view, and the cells that they share. */
 #pragma once
 
-#include "report/views/layout_view.h"
+#include "report/views/view.h"
 
 struct pmb_layout_tables {
     struct pmb_view *view;
@@ -11,7 +11,6 @@ struct pmb_layout_tables {
 };
 
 void pmb_layout_add_function_tables(const struct pmb_layout_tables *tables);
-void pmb_layout_write_csv(FILE *stream, const struct pmb_layout *layout);
 
 /* Each pair adds a group of columns, and fills them in and returns the cell after them. There are
  * old, new and change columns for two binaries, and no cost columns without sampling. */

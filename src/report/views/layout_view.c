@@ -2,6 +2,7 @@
 #include "report/rows/text.h"
 #include "report/views/layout_tables.h"
 #include "report/views/metadata.h"
+#include "report/views/views.h"
 
 static void add_binaries(const struct pmb_layout_tables *tables)
 {
@@ -112,7 +113,8 @@ static char *method(const struct pmb_layout_sampling *sampling)
                            sampling->event);
 }
 
-static struct pmb_view *view_of(const struct pmb_layout *layout, size_t top, enum pmb_format format)
+struct pmb_view *pmb_view_of_layout(const struct pmb_layout *layout, size_t top,
+                                    const struct pmb_report_format *format)
 {
     const struct pmb_layout_tables tables = {pmb_view_new(format, "Code layout"), layout, top,
                                              layout->binaries.count == 2,
@@ -138,29 +140,4 @@ static struct pmb_view *view_of(const struct pmb_layout *layout, size_t top, enu
     if (tables.sampled)
         pmb_view_add_machines(tables.view, &about, 1);
     return tables.view;
-}
-
-gboolean pmb_layout_check_format(enum pmb_format format, GError **error)
-{
-    return format <= PMB_FORMAT_HTML ||
-           pmb_fail(error, PMB_ERROR_INPUT,
-                    "the %s format cannot hold a layout; use table, json, csv, markdown or html",
-                    pmb_format_names[format]);
-}
-
-gboolean pmb_report_layout(FILE *stream, const struct pmb_layout *layout, size_t top,
-                           const struct pmb_report_options *options, GError **error)
-{
-    struct pmb_error cause;
-    if (!pmb_layout_check_format(options->format, error))
-        return FALSE;
-    if (options->format == PMB_FORMAT_JSON)
-        return pmb_document_write(&layout->header, stream, &cause) || pmb_fail_with(error, &cause);
-    if (options->format == PMB_FORMAT_CSV) {
-        pmb_layout_write_csv(stream, layout);
-        return TRUE;
-    }
-    g_autoptr(PmbView) view = view_of(layout, top, options->format);
-    pmb_view_write(view, stream, options);
-    return TRUE;
 }

@@ -112,7 +112,7 @@ void pmb_view_add_charts(struct pmb_view *view, struct pmb_charts *charts)
 
 void pmb_view_add_notes(struct pmb_view *view, const struct pmb_about *abouts, size_t count)
 {
-    if (view->format == PMB_FORMAT_TABLE)
+    if (view->format->terminal)
         return;
     add_list(view, "Failures", abouts, count, PMB_FAILURES, TRUE);
     add_list(view, "Notes", abouts, count, PMB_NOTES, TRUE);
@@ -207,7 +207,7 @@ static void add_machine_table(struct pmb_view *view, const struct pmb_about *abo
 
 void pmb_view_add_machines(struct pmb_view *view, const struct pmb_about *abouts, size_t count)
 {
-    if (view->format == PMB_FORMAT_HTML) {
+    if (view->format->rich) {
         add_machine_table(view, abouts, count);
         return;
     }
@@ -219,7 +219,7 @@ void pmb_view_add_machines(struct pmb_view *view, const struct pmb_about *abouts
         pmb_text_join(text, ": ", "%s", machine);
         if (about->method)
             pmb_text_join(text, "; ", "%s", about->method);
-        if (view->format == PMB_FORMAT_MARKDOWN && *command)
+        if (!view->format->terminal && *command)
             pmb_text_join(text, "; ", "%s", command);
         pmb_texts_add(block->footnotes, "%s", text->str);
         g_autofree char *simulation = describe_simulation(about);

@@ -89,7 +89,7 @@ static void add_family(struct pmb_view *view, const struct pmb_dataset *dataset,
     g_autoptr(GPtrArray) shown = without_zero_events(dataset, measured, zeros);
     struct pmb_block *block = pmb_view_add_family(view, dataset, wanted);
     if (shown->len)
-        pmb_pivot(block, dataset, shown, view->format == PMB_FORMAT_HTML);
+        pmb_pivot(block, dataset, shown, view->format->rich);
     if (zeros->len)
         pmb_texts_add(block->footnotes, "Exactly 0 at every point: %s.", zeros->str);
     explain_missing_cells(block, shown);
@@ -118,7 +118,8 @@ static char *describe_method(const struct pmb_result *result)
 }
 
 struct pmb_view *pmb_view_of_results(const struct pmb_result *const *results, size_t count,
-                                     const char *const *sides, enum pmb_format format)
+                                     const char *const *sides,
+                                     const struct pmb_report_format *format)
 {
     g_autoptr(PmbDataset) dataset = pmb_dataset_of_results(results, count, sides);
     g_autofree struct pmb_about *abouts = g_new(struct pmb_about, count);
@@ -148,7 +149,7 @@ struct pmb_view *pmb_view_of_results(const struct pmb_result *const *results, si
     if (!families->len)
         pmb_view_add_block(view, NULL, "Nothing was measured.");
     pmb_view_add_findings(view, abouts, count, pmb_data_vary(dataset->data, PMB_BY_BENCHMARK));
-    if (format == PMB_FORMAT_HTML)
+    if (format->rich)
         pmb_view_add_charts(view, pmb_charts_of_results(results, count, sides));
     pmb_view_add_notes(view, abouts, count);
     pmb_view_add_machines(view, abouts, count);

@@ -44,7 +44,7 @@ static void free_block(gpointer data)
     g_free(block);
 }
 
-struct pmb_view *pmb_view_new(enum pmb_format format, const char *title)
+struct pmb_view *pmb_view_new(const struct pmb_report_format *format, const char *title)
 {
     struct pmb_view *view = g_new0(struct pmb_view, 1);
     view->format = format;

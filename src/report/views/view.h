@@ -56,14 +56,14 @@ struct pmb_block {
 };
 
 struct pmb_view {
-    enum pmb_format format;
+    const struct pmb_report_format *format;
     char *title;
     const char *hint; /* for the top of an HTML view; may be NULL */
     GPtrArray *blocks;
 };
 typedef struct pmb_view PmbView;
 
-struct pmb_view *pmb_view_new(enum pmb_format format, const char *title);
+struct pmb_view *pmb_view_new(const struct pmb_report_format *format, const char *title);
 void pmb_view_free(struct pmb_view *view);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PmbView, pmb_view_free)
 
@@ -85,11 +85,3 @@ const struct pmb_table_column *pmb_block_column(const struct pmb_block *block, g
 /* The index after the last column of the group that starts at `first`. */
 guint pmb_block_group_end(const struct pmb_block *block, guint first);
 gboolean pmb_block_has_groups(const struct pmb_block *block);
-
-/* As HTML or Markdown if that is the format in `options`, and otherwise for a terminal. */
-void pmb_view_write(const struct pmb_view *view, FILE *stream,
-                    const struct pmb_report_options *options);
-void pmb_view_write_terminal(const struct pmb_view *view, FILE *stream,
-                             const struct pmb_report_options *options);
-void pmb_view_write_markdown(const struct pmb_view *view, FILE *stream);
-void pmb_view_write_html(const struct pmb_view *view, FILE *stream);

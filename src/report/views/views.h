@@ -1,10 +1,13 @@
-/* Turns documents into pages, for the table, Markdown and HTML formats. */
+/* Turns each type of document into a view. */
 #pragma once
 
 #include "report/views/view.h"
 
 /* `sides` holds a label for each result: see pmb_name_results. */
 struct pmb_view *pmb_view_of_results(const struct pmb_result *const *results, size_t count,
-                                     const char *const *sides, enum pmb_format format);
+                                     const char *const *sides,
+                                     const struct pmb_report_format *format);
 struct pmb_view *pmb_view_of_comparison(const struct pmb_comparison *comparison,
-                                        enum pmb_format format);
+                                        const struct pmb_report_format *format);
+struct pmb_view *pmb_view_of_layout(const struct pmb_layout *layout, size_t top,
+                                    const struct pmb_report_format *format);

@@ -1,0 +1,42 @@
+/* The documents' own JSON, as docs/formats.md describes it. */
+#include "report/formats.h"
+
+static gboolean write_document(FILE *stream, const struct pmb_document *document, GError **error)
+{
+    struct pmb_error cause;
+    return pmb_document_write(document, stream, &cause) || pmb_fail_with(error, &cause);
+}
+
+/* Several results make an array, as `jq --slurp` would. */
+static gboolean write_results(FILE *stream, const struct pmb_result *const *results, size_t count,
+                              G_GNUC_UNUSED const char *const *labels, GError **error)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (count > 1)
+            fputs(i == 0 ? "[\n" : ",\n", stream);
+        if (!write_document(stream, &results[i]->header, error))
+            return FALSE;
+    }
+    if (count > 1)
+        fputs("]\n", stream);
+    return TRUE;
+}
+
+static gboolean write_comparison(FILE *stream, const struct pmb_comparison *comparison,
+                                 GError **error)
+{
+    return write_document(stream, &comparison->header, error);
+}
+
+static gboolean write_layout(FILE *stream, const struct pmb_layout *layout, GError **error)
+{
+    return write_document(stream, &layout->header, error);
+}
+
+const struct pmb_report_format pmb_json_format = {
+    .name = "json",
+    .endings = {"json"},
+    .write_results = write_results,
+    .write_comparison = write_comparison,
+    .write_layout = write_layout,
+};
