@@ -23,7 +23,7 @@ LT_INIT([pic-only])
 AC_CHECK_LIB([pfm], [pfm_get_os_event_encoding], [AC_SUBST([PFM_LIBS], [-lpfm])],
     [AC_MSG_ERROR([libpfm4 is missing: install libpfm4-dev (libpfm-devel on Fedora)])])
 PKG_CHECK_MODULES([JANSSON], [jansson >= 2.13])
-PKG_CHECK_MODULES([TOOL], [glib-2.0 >= 2.68 hwloc >= 2.4 smartcols libelf libdw])
+PKG_CHECK_MODULES([TOOL], [glib-2.0 >= 2.68 hwloc >= 2.4 libelf libdw])
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
 AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
 

@@ -19,7 +19,7 @@ static json_t *records_to_json(const struct pmb_record *record, const GArray *ar
 
 static void print_conditions(const GArray *conditions, const struct pmb_report_options *options)
 {
-    g_autoptr(PmbListing) listing = pmb_listing_new("condition", "status", "~detail", NULL);
+    g_autoptr(PmbView) listing = pmb_listing_new("condition", "status", "detail", NULL);
     for (guint i = 0; i < conditions->len; i++) {
         const struct pmb_condition *condition = &g_array_index(conditions, struct pmb_condition, i);
         pmb_listing_add(listing, condition->name, pmb_health_names[condition->status],
@@ -27,13 +27,13 @@ static void print_conditions(const GArray *conditions, const struct pmb_report_o
         if (condition->remedy)
             pmb_listing_add(listing, NULL, "remedy", condition->remedy);
     }
-    pmb_listing_print(listing, stdout, options);
+    pmb_table_format.write_view(listing, stdout, options);
 }
 
 static void print_checks(const GArray *checks, const struct pmb_report_options *options)
 {
-    g_autoptr(PmbListing) listing =
-        pmb_listing_new("event", "grade", "kernel", ">expected", ">measured", "~remarks", NULL);
+    g_autoptr(PmbView) listing =
+        pmb_listing_new("event", "grade", "kernel", ">expected", ">measured", "remarks", NULL);
     for (guint i = 0; i < checks->len; i++) {
         const struct pmb_check *check = &g_array_index(checks, struct pmb_check, i);
         g_autofree char *expected = pmb_format_number(check->expected);
@@ -47,7 +47,7 @@ static void print_checks(const GArray *checks, const struct pmb_report_options *
         pmb_listing_add(listing, check->event, pmb_grade_names[check->grade], check->kernel,
                         expected, measured, remark);
     }
-    pmb_listing_print(listing, stdout, options);
+    pmb_table_format.write_view(listing, stdout, options);
 }
 
 static int print(const struct pmb_machine *machine, const GArray *conditions, const GArray *checks,

@@ -49,7 +49,7 @@ static const char *modes_name(const bool *modes)
     return !modes[PMB_MODE_KERNEL] ? "user" : !modes[PMB_MODE_USER] ? "kernel" : "user, kernel";
 }
 
-static void add_line(struct pmb_listing *listing, const struct pmb_event *event)
+static void add_line(struct pmb_view *listing, const struct pmb_event *event)
 {
     const struct pmb_event_info *info = &event->info;
     g_autofree char *type = g_strdup_printf("%" PRId64, info->type);
@@ -70,8 +70,8 @@ static void print(const struct pmb_selection *selection, const struct pmb_report
         pmb_lookup_print_json(list);
         return;
     }
-    g_autoptr(PmbListing) listing =
-        pmb_listing_new("event", ">type", ">config", ">config1", "modes", "~remarks", NULL);
+    g_autoptr(PmbView) listing =
+        pmb_listing_new("event", ">type", ">config", ">config1", "modes", "remarks", NULL);
     for (size_t i = 0; i < selection->events.count; i++)
         add_line(listing, &selection->events.items[i]);
     for (guint i = 0; i < selection->metrics->len; i++) {
@@ -80,7 +80,7 @@ static void print(const struct pmb_selection *selection, const struct pmb_report
                         metric->formula ? metric->info.formula
                                         : "this CPU lacks the events for it");
     }
-    pmb_listing_print(listing, stdout, options);
+    pmb_table_format.write_view(listing, stdout, options);
 }
 
 static gboolean encode(const struct pmb_options *options, const char *model, GError **error)

@@ -160,12 +160,12 @@ static gboolean gather_cpus(struct query *query, GError **error)
 static const char *const subject_names[] = {"kernels", "events", "sets", "cpus", NULL};
 static const struct subject {
     gboolean (*gather)(struct query *query, GError **error);
-    const char *columns[6]; /* keys, marked as for pmb_listing_new */
+    const char *columns[6]; /* keys of an item, which are also the headings */
 } subjects[] = {
-    {gather_kernels, {"name", "isa", "available", "variants", "param", "~description"}},
-    {gather_events, {"name", "origin", "available", "~description"}},
-    {gather_sets, {"name", "~description"}},
-    {gather_cpus, {"name", "here", "groups", "~description"}},
+    {gather_kernels, {"name", "isa", "available", "variants", "param", "description"}},
+    {gather_events, {"name", "origin", "available", "description"}},
+    {gather_sets, {"name", "description"}},
+    {gather_cpus, {"name", "here", "groups", "description"}},
 };
 
 static char *cell_text(const json_t *value)
@@ -181,7 +181,7 @@ static char *cell_text(const json_t *value)
 static void print_table(const struct query *query, const struct subject *subject)
 {
     const char *const *keys = subject->columns;
-    g_autoptr(PmbListing) listing =
+    g_autoptr(PmbView) listing =
         pmb_listing_new(keys[0], keys[1], keys[2], keys[3], keys[4], keys[5], NULL);
     g_autoptr(GHashTable) reasons = g_hash_table_new(g_str_hash, g_str_equal);
     for (size_t i = 0; i < json_array_size(query->items); i++) {
@@ -189,7 +189,7 @@ static void print_table(const struct query *query, const struct subject *subject
                      *reason = json_object_get(item, "reason");
         char *cells[G_N_ELEMENTS(subject->columns)] = {0};
         for (size_t j = 0; j < G_N_ELEMENTS(cells) && keys[j]; j++)
-            cells[j] = cell_text(json_object_get(item, keys[j] + (keys[j][0] == '~')));
+            cells[j] = cell_text(json_object_get(item, keys[j]));
         pmb_listing_add(listing, cells[0], cells[1], cells[2], cells[3], cells[4], cells[5]);
         for (size_t j = 0; j < G_N_ELEMENTS(cells); j++)
             g_free(cells[j]);
@@ -198,7 +198,7 @@ static void print_table(const struct query *query, const struct subject *subject
             fprintf(stderr, "pmubench: note: not available: %s\n",
                     json_string_value(json_object_get(reason, "message")));
     }
-    pmb_listing_print(listing, stdout, &query->options->report);
+    pmb_table_format.write_view(listing, stdout, &query->options->report);
 }
 
 static void print(const struct query *query, const struct subject *subject)

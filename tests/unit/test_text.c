@@ -100,13 +100,13 @@ static void wrapping_prefers_spaces_and_then_punctuation(void **state)
 static void a_listing_aligns_and_wraps(void **state)
 {
     (void)state;
-    g_autoptr(PmbListing) listing = pmb_listing_new("name", ">size", "~about", NULL);
+    g_autoptr(PmbView) listing = pmb_listing_new("name", ">size", "about", NULL);
     pmb_listing_add(listing, "缓存", "1", "words enough to need a second line here");
     pmb_listing_add(listing, "a\nb", "12345", NULL);
     char *text = NULL;
     size_t length;
     FILE *stream = open_memstream(&text, &length);
-    pmb_listing_print(listing, stream, &(struct pmb_report_options){.width = 40});
+    pmb_table_format.write_view(listing, stream, &(struct pmb_report_options){.width = 40});
     assert_int_equal(fclose(stream), 0);
     assert_text(text, "name   size  about\n"
                       "缓存      1  words enough to need a\n"

@@ -131,6 +131,20 @@ static int name_indent(const struct pmb_table_column *column, const struct pmb_c
     return MAX(0, width->width - width->numbers[0].suffix - pmb_text_width(column->name));
 }
 
+static void put_rule(struct screen *screen, const struct table_part *part)
+{
+    for (guint i = next_column(part, 0), end; i < part->end; i = next_column(part, end)) {
+        end = pmb_block_group_end(part->block, i);
+        put_spaces(screen, part->widths->columns[i].before);
+        begin_style(screen, FAINT);
+        for (int n = pmb_widths_room(part->widths, i, end); n > 0; n--)
+            g_string_append(screen->line, screen->colour ? "─" : "-");
+        end_style(screen, FAINT);
+        put_spaces(screen, part->widths->columns[end - 1].after);
+    }
+    end_line(screen);
+}
+
 static void put_heading(struct screen *screen, const struct table_part *part)
 {
     for (int height = put_groups(screen, part, 0, FALSE); height-- > 0;) {
@@ -150,16 +164,8 @@ static void put_heading(struct screen *screen, const struct table_part *part)
         return;
     }
     end_line(screen);
-    for (guint i = next_column(part, 0), end; i < part->end; i = next_column(part, end)) {
-        end = pmb_block_group_end(part->block, i);
-        put_spaces(screen, part->widths->columns[i].before);
-        begin_style(screen, FAINT);
-        for (int n = pmb_widths_room(part->widths, i, end); n > 0; n--)
-            g_string_append(screen->line, screen->colour ? "─" : "-");
-        end_style(screen, FAINT);
-        put_spaces(screen, part->widths->columns[end - 1].after);
-    }
-    end_line(screen);
+    if (!part->block->plain)
+        put_rule(screen, part);
 }
 
 /* A number keeps to the right of its column, or to the middle of several. */
@@ -242,6 +248,10 @@ static void put_table(struct screen *screen, const struct pmb_block *block)
 {
     g_autofree struct pmb_widths *widths = pmb_widths_fit(block, screen->width);
     struct table_part rest = {block, widths, block->labels, block->columns->len};
+    if (block->plain) {
+        put_part(screen, &rest);
+        return;
+    }
     if (block->key_column && pmb_widths_sum(widths, 0, rest.end) > screen->width) {
         put_parts(screen, &(struct table_part){block, widths, block->key_column, rest.end});
         end_line(screen);

@@ -5,8 +5,9 @@
 
 #include <string.h>
 
-#define LEAST_TEXT_WIDTH 20  /* a column of words wraps no narrower */
-#define WIDEST_GROUP_NAME 26 /* a longer one wraps rather than widen its columns */
+#define LEAST_TEXT_WIDTH 20    /* a column of words wraps no narrower */
+#define LEAST_LISTING_WIDTH 24 /* nor does the last column of a listing */
+#define WIDEST_GROUP_NAME 26   /* a longer one wraps rather than widen its columns */
 
 struct pmb_number_width pmb_number_width_of(const struct pmb_cell *cell, gboolean aligned)
 {
@@ -120,8 +121,19 @@ static gboolean has_spaced_names(const struct pmb_block *block)
     return FALSE;
 }
 
+static struct pmb_widths *fit_listing(const struct pmb_block *block, int limit)
+{
+    struct pmb_widths *widths = measure(block, FALSE, FALSE);
+    struct pmb_column_width *last = &widths->columns[block->columns->len - 1];
+    int excess = pmb_widths_room(widths, 0, block->columns->len) - limit;
+    last->width = MIN(last->width, MAX(last->width - excess, LEAST_LISTING_WIDTH));
+    return widths;
+}
+
 struct pmb_widths *pmb_widths_fit(const struct pmb_block *block, int limit)
 {
+    if (block->plain)
+        return fit_listing(block, limit);
     static const struct {
         gboolean aligned, tight;
         int least_text;

@@ -1,4 +1,4 @@
-/* Fits a block's table to a terminal. libsmartcols cannot: it has no cell that spans columns. */
+/* Fits a block's table to a terminal. */
 #pragma once
 
 #include "report/views/view.h"

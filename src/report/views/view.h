@@ -44,8 +44,9 @@ struct pmb_block {
     char *title;
     char *text; /* goes with the title, if there is one */
     enum pmb_tone tone;
-    gboolean folded;         /* shown on demand, where the format can do that */
-    GArray *columns;         /* struct pmb_table_column */
+    gboolean folded; /* shown on demand, where the format can do that */
+    gboolean plain;  /* a listing: no rule under the heading, and only the last column wraps */
+    GArray *columns; /* struct pmb_table_column */
     gboolean align_decimals; /* each column holds one quantity, so its decimal points can line up */
     guint labels;            /* how many of the first columns say what a line is of */
     guint key_column; /* if the table has to be cut, the columns from this one on come first */
