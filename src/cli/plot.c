@@ -30,18 +30,18 @@ static struct pmb_charts *pick_charts(const struct pmb_stored *stored)
         return pmb_charts_of_comparison(stored->comparison);
     const struct pmb_result *const *results = (const struct pmb_result **)stored->results->pdata;
     g_auto(GStrv) sides =
-        pmb_name_results(results, stored->results->len, stored->options.report.files);
+        pmb_label_results(results, stored->results->len, stored->options.report.files);
     return pmb_charts_of_results(results, stored->results->len, (const char *const *)sides);
 }
 
 static char *name_machines(const struct pmb_stored *stored)
 {
     if (stored->comparison)
-        return pmb_name_machine(&stored->comparison->header.machine);
+        return pmb_label_machine(&stored->comparison->header.machine);
     GString *text = g_string_new(NULL);
     for (guint i = 0; i < stored->results->len; i++) {
         const struct pmb_result *result = stored->results->pdata[i];
-        g_autofree char *name = pmb_name_machine(&result->header.machine);
+        g_autofree char *name = pmb_label_machine(&result->header.machine);
         if (!strstr(text->str, name))
             pmb_text_join(text, "; ", "%s", name);
     }

@@ -101,7 +101,7 @@ gboolean pmb_report(FILE *stream, const struct pmb_document *const *documents, s
         g_autofree const struct pmb_result **results = g_new(const struct pmb_result *, count);
         for (size_t i = 0; i < count; i++)
             results[i] = (const struct pmb_result *)documents[i];
-        g_auto(GStrv) labels = pmb_name_results(results, count, options->files);
+        g_auto(GStrv) labels = pmb_label_results(results, count, options->files);
         if (!format->write_view)
             return format->write_results(stream, results, count, (const char **)labels, error);
         view = pmb_view_of_results(results, count, (const char **)labels, format);

@@ -15,7 +15,7 @@ struct pmb_report_options {
     size_t top;               /* how many functions of each kind a layout's tables list */
 };
 
-/* `labels` holds one for each result: see pmb_name_results. */
+/* `labels` holds one for each result: see pmb_label_results. */
 typedef gboolean pmb_results_writer(FILE *stream, const struct pmb_result *const *results,
                                     size_t count, const char *const *labels, GError **error);
 

@@ -6,50 +6,50 @@
 
 #include <math.h>
 
-#define WIDE_SPAN 20   /* the ratio of largest to smallest from which an axis may be logarithmic */
-#define FARTHEST 1e100 /* keeps the arithmetic on a range, ours and gnuplot's, finite */
+#define WIDE_SPAN 20 /* the ratio of largest to smallest from which an axis may be logarithmic */
+#define MAX_MAGNITUDE 1e100 /* keeps the arithmetic on a range, ours and gnuplot's, finite */
 
 static void include(struct pmb_axis *axis, double value)
 {
     if (isfinite(value)) {
-        axis->least = fmin(axis->least, CLAMP(value, -FARTHEST, FARTHEST));
-        axis->most = fmax(axis->most, CLAMP(value, -FARTHEST, FARTHEST));
+        axis->min = fmin(axis->min, CLAMP(value, -MAX_MAGNITUDE, MAX_MAGNITUDE));
+        axis->max = fmax(axis->max, CLAMP(value, -MAX_MAGNITUDE, MAX_MAGNITUDE));
     }
 }
 
 static void add_tick(struct pmb_axis *axis, double value)
 {
-    if (value >= axis->least && value <= axis->most && axis->count < PMB_TICK_LIMIT)
+    if (value >= axis->min && value <= axis->max && axis->count < PMB_TICK_LIMIT)
         axis->ticks[axis->count++] = value;
 }
 
 /* Steps of 1, 2 or 5 times a power of ten; for sizes and offsets, of a power of two. */
 static void tick_evenly(struct pmb_axis *axis, gboolean binary)
 {
-    if (axis->most - axis->least <= 1e-9 * fabs(axis->most) + 1 / FARTHEST)
-        axis->most = axis->least + fmax(fabs(axis->least), 1);
-    double rough = (axis->most - axis->least) / 7.5;
+    if (axis->max - axis->min <= 1e-9 * fabs(axis->max) + 1 / MAX_MAGNITUDE)
+        axis->max = axis->min + fmax(fabs(axis->min), 1);
+    double rough = (axis->max - axis->min) / 7.5;
     double power = pow(10, floor(log10(rough)));
     double step = power * (rough > 5 * power ? 10 : rough > 2 * power ? 5 : rough > power ? 2 : 1);
     if (binary)
         step = exp2(fmax(0, round(log2(rough))));
-    double first = ceil(axis->least / step);
+    double first = ceil(axis->min / step);
     for (int i = 0; i < PMB_TICK_LIMIT; i++)
         add_tick(axis, (first + i) * step + 0.0);
 }
 
 static void tick_doublings(struct pmb_axis *axis)
 {
-    int first = (int)ceil(log2(axis->least));
-    int step = (int)ceil(log2(axis->most / axis->least) / 8);
+    int first = (int)ceil(log2(axis->min));
+    int step = (int)ceil(log2(axis->max / axis->min) / 8);
     for (int i = 0; i < PMB_TICK_LIMIT; i++)
         add_tick(axis, exp2(first + i * step));
 }
 
 static void tick_decades(struct pmb_axis *axis)
 {
-    double decades = log10(axis->most / axis->least);
-    int first = (int)floor(log10(axis->least));
+    double decades = log10(axis->max / axis->min);
+    int first = (int)floor(log10(axis->min));
     int step = (int)ceil(decades / 8);
     for (int i = 0; i < PMB_TICK_LIMIT; i++) {
         double power = pow(10, first + i * step);
@@ -63,12 +63,12 @@ static void tick_decades(struct pmb_axis *axis)
 
 static gboolean spans_widely(const struct pmb_axis *axis)
 {
-    return axis->least > 1 / FARTHEST && axis->most >= WIDE_SPAN * axis->least;
+    return axis->min > 1 / MAX_MAGNITUDE && axis->max >= WIDE_SPAN * axis->min;
 }
 
 struct pmb_axis pmb_axis_of_values(const struct pmb_chart *chart)
 {
-    struct pmb_axis axis = {.least = INFINITY, .most = -INFINITY, .unit = chart->unit};
+    struct pmb_axis axis = {.min = INFINITY, .max = -INFINITY, .unit = chart->unit};
     for (guint i = 0; i < chart->series->len; i++) {
         const struct pmb_series *series = &g_array_index(chart->series, struct pmb_series, i);
         for (guint k = 0; k < series->points->len; k++) {
@@ -84,23 +84,23 @@ struct pmb_axis pmb_axis_of_values(const struct pmb_chart *chart)
         }
     }
     if (chart->kind == PMB_CHART_CURVES && spans_widely(&axis)) {
-        axis = (struct pmb_axis){axis.least / 1.15, axis.most * 1.15, .logarithmic = TRUE,
+        axis = (struct pmb_axis){axis.min / 1.15, axis.max * 1.15, .logarithmic = TRUE,
                                  .unit = chart->unit};
         tick_decades(&axis);
         return axis;
     }
     include(&axis, 1.3 * chart->threshold);
     include(&axis, -1.3 * chart->threshold);
-    double spare = (axis.most - axis.least) * 0.04;
-    axis.most += spare;
-    axis.least -= chart->kind == PMB_CHART_FOREST ? spare : 0;
+    double spare = (axis.max - axis.min) * 0.04;
+    axis.max += spare;
+    axis.min -= chart->kind == PMB_CHART_FOREST ? spare : 0;
     tick_evenly(&axis, !g_strcmp0(chart->unit, "bytes"));
     return axis;
 }
 
 struct pmb_axis pmb_axis_of_sweep(const struct pmb_chart *chart)
 {
-    struct pmb_axis axis = {.least = INFINITY, .most = -INFINITY, .bytes = chart->bytes};
+    struct pmb_axis axis = {.min = INFINITY, .max = -INFINITY, .bytes = chart->bytes};
     const GArray *longest = g_array_index(chart->series, struct pmb_series, 0).points;
     gboolean whole = TRUE;
     for (guint i = 0; i < chart->series->len; i++) {
@@ -113,12 +113,12 @@ struct pmb_axis pmb_axis_of_sweep(const struct pmb_chart *chart)
         }
     }
     double middle = g_array_index(longest, struct pmb_chart_point, (longest->len - 1) / 2).at;
-    axis.logarithmic = axis.least > 1 / FARTHEST && axis.most >= 4 * axis.least &&
-                       middle - axis.least <= 0.35 * (axis.most - axis.least);
+    axis.logarithmic = axis.min > 1 / MAX_MAGNITUDE && axis.max >= 4 * axis.min &&
+                       middle - axis.min <= 0.35 * (axis.max - axis.min);
     if (axis.logarithmic)
         tick_doublings(&axis);
     else
-        tick_evenly(&axis, whole && (chart->bytes || axis.most <= 256));
+        tick_evenly(&axis, whole && (chart->bytes || axis.max <= 256));
     return axis;
 }
 

@@ -6,7 +6,7 @@
 #define PMB_TICK_LIMIT 12
 
 struct pmb_axis {
-    double least, most; /* finite, and never equal */
+    double min, max; /* finite, and never equal */
     gboolean logarithmic, bytes;
     const char *unit; /* that each label carries, or NULL */
     guint count;
@@ -18,7 +18,7 @@ struct pmb_axis pmb_axis_of_values(const struct pmb_chart *chart);
 /* Logarithmic where the swept values grow by a factor rather than a step. */
 struct pmb_axis pmb_axis_of_sweep(const struct pmb_chart *chart);
 
-/* Drops ticks, but not 0, until their labels fit along `room` letters. */
+/* Drops ticks, but not 0, until their labels fit in `room` characters. */
 void pmb_axis_thin(struct pmb_axis *axis, int room);
 
 char *pmb_axis_label(const struct pmb_axis *axis, guint tick);

@@ -1,11 +1,11 @@
-/* The strokes that charts are made of, as gnuplot commands. */
+/* Writes the gnuplot commands for labels, axes and data blocks. */
 #pragma once
 
 #include "report/chart/axis.h"
 #include "report/chart/gnuplot.h"
 
 struct pmb_palette {
-    const char *paper, *ink, *faint, *grid;
+    const char *background, *foreground, *muted, *grid;
     const char *series[PMB_SERIES_LIMIT];
 };
 extern const struct pmb_palette pmb_palettes[]; /* by enum pmb_theme */
@@ -19,8 +19,11 @@ struct pmb_frame {
 
 /* Lengths in pixels, or for text in characters. */
 struct pmb_spacing {
-    double letter; /* the width of an average one */
-    int line, above, below, bar, gap, curves;
+    double char_width; /* on average */
+    int line;          /* the height of a line of text */
+    int above, below;  /* the margins around the plot */
+    int bar, gap;      /* the height of a bar, and the space between two labels' bars */
+    int curves;        /* the height of a plot of curves */
 };
 const struct pmb_spacing *pmb_spacing_of(enum pmb_picture_type type);
 
@@ -31,15 +34,15 @@ struct pmb_canvas {
     const struct pmb_frame *frame;
     const struct pmb_spacing *spacing;
     const struct pmb_palette *palette;
-    gboolean text;
-    GString *plots; /* the arguments of the plot command */
-    guint blocks;   /* of data so far */
+    gboolean is_text; /* drawn in characters, for a terminal */
+    GString *plots;   /* the arguments of the plot command */
+    guint blocks;     /* of data so far */
 };
 
 #define PMB_EMIT(canvas, ...) g_string_append_printf((canvas)->script, __VA_ARGS__)
 
-/* Appends clean text as a string that gnuplot takes literally, cut to `most` columns. */
-void pmb_script_quote(GString *script, const char *text, int most);
+/* Appends clean text as a string that gnuplot takes literally, cut to `max_width` columns. */
+void pmb_script_quote(GString *script, const char *text, int max_width);
 
 /* From a place in the frame to gnuplot's screen coordinates. */
 double pmb_canvas_x(const struct pmb_canvas *canvas, double x);

@@ -1,16 +1,16 @@
-/* Picks charts for a document: curves for a sweep, bars otherwise, and a forest for changes. */
+/* Picks charts for a document: curves for a sweep, bars otherwise, and a forest plot for changes.
+ */
 #include "report/chart/chart.h"
 
 #include "report/rows/changes.h"
 #include "report/rows/labels.h"
 #include "report/rows/text.h"
-#include "report/views/cells.h"
 
 #include <math.h>
 
 #define LABEL_LIMIT 24 /* in one chart */
 #define TITLE_LIMIT 50 /* columns */
-#define LEAST_SWEPT 3  /* fewer values than this make bars */
+#define MIN_SWEPT 3    /* fewer values than this make bars */
 
 struct picker {
     struct pmb_charts *charts;
@@ -99,7 +99,8 @@ static struct pmb_chart *add_chart(const struct picker *picker, enum pmb_chart_k
     return chart;
 }
 
-/* Adds a point to the series with that look, which is made, in order of look, if it is new. */
+/* Adds a point to the series with that style, which it creates if need be. Series stay sorted by
+ * style. */
 static void add_point(struct pmb_chart *chart, const char *name, guint style,
                       struct pmb_chart_point point)
 {
@@ -121,8 +122,8 @@ static void add_point(struct pmb_chart *chart, const char *name, guint style,
 static void name_chart(struct pmb_chart *chart, const GPtrArray *data)
 {
     const struct pmb_datum *datum = data->pdata[0];
-    g_autofree char *benchmarks = pmb_data_benchmarks(data);
-    g_autofree char *per = datum->per ? pmb_per_words(datum->per) : NULL;
+    g_autofree char *benchmarks = pmb_data_title(data);
+    g_autofree char *per = datum->per ? pmb_label_per(datum->per) : NULL;
     g_autofree char *both = cleaned(g_strdup_printf("%s: %s", benchmarks, datum->key->event));
     gboolean fits = pmb_text_width(both) <= TITLE_LIMIT;
     chart->title = fits ? g_steal_pointer(&both) : pmb_text_clean(datum->key->event);
@@ -142,7 +143,7 @@ static void name_chart(struct pmb_chart *chart, const GPtrArray *data)
 
 static void add_bars(const struct picker *picker, const GPtrArray *data)
 {
-    g_autoptr(GArray) by = pmb_dataset_cases(picker->dataset, data);
+    g_autoptr(GArray) by = pmb_case_dimensions(picker->dataset, data);
     if (pmb_data_vary(data, PMB_BY_MACHINE))
         pmb_dimensions_add(by, PMB_BY_MACHINE);
     if (!by->len)
@@ -172,12 +173,13 @@ static void mark_caches(struct pmb_chart *chart, const struct pmb_machine_info *
         const struct pmb_cache_info *cache = &machine->caches.items[i];
         if (cache->size <= 0 || !g_strcmp0(cache->type, "instruction"))
             continue;
-        struct pmb_cache_mark mark = {(double)cache->size, cleaned(pmb_name_cache(cache))};
+        struct pmb_cache_mark mark = {(double)cache->size, cleaned(pmb_label_cache(cache))};
         g_array_append_val(chart->cache_marks, mark);
     }
 }
 
-static void mark_model(struct pmb_chart *chart, const struct pmb_simulation_info *simulation)
+static void mark_simulated_caches(struct pmb_chart *chart,
+                                  const struct pmb_simulation_info *simulation)
 {
     for (size_t i = 0; i < simulation->model.count; i++) {
         const struct pmb_model_info *cache = &simulation->model.items[i];
@@ -203,7 +205,7 @@ static struct pmb_chart *add_sweep_chart(const struct picker *picker, const GPtr
         return chart;
     const struct pmb_datum *datum = data->pdata[0];
     if (pmb_datum_is_simulated(datum))
-        mark_model(chart, datum->simulation);
+        mark_simulated_caches(chart, datum->simulation);
     else
         mark_caches(chart, datum->machine);
     return chart;
@@ -211,7 +213,7 @@ static struct pmb_chart *add_sweep_chart(const struct picker *picker, const GPtr
 
 static void add_curves(const struct picker *picker, const GPtrArray *data, guint swept)
 {
-    g_autoptr(GArray) by = pmb_dataset_cases(picker->dataset, data);
+    g_autoptr(GArray) by = pmb_case_dimensions(picker->dataset, data);
     pmb_dimensions_remove(by, swept);
     if (pmb_data_vary(data, PMB_BY_MACHINE))
         pmb_dimensions_add(by, PMB_BY_MACHINE);
@@ -249,7 +251,7 @@ static gboolean is_numeric(const GPtrArray *data, guint dimension)
 static guint find_swept(const struct pmb_dataset *dataset, const GPtrArray *data)
 {
     guint swept = 0;
-    guint most = LEAST_SWEPT - 1;
+    guint most = MIN_SWEPT - 1;
     for (guint i = PMB_BY_PARAM; i < dataset->dimensions->len; i++) {
         guint levels = is_numeric(data, i) ? pmb_data_count_levels(data, i) : 0;
         if (levels > most) {
@@ -285,9 +287,9 @@ static void add_family(const struct picker *picker, const GPtrArray *family, gbo
 }
 
 struct pmb_charts *pmb_charts_of_results(const struct pmb_result *const *results, size_t count,
-                                         const char *const *sides)
+                                         const char *const *labels)
 {
-    g_autoptr(PmbDataset) dataset = pmb_dataset_of_results(results, count, sides);
+    g_autoptr(PmbDataset) dataset = pmb_dataset_of_results(results, count, labels);
     struct picker picker = {.charts = charts_new(), .dataset = dataset};
     for (size_t i = 0; i < count; i++) {
         picker.partial |= results[i]->header.partial;
@@ -306,7 +308,7 @@ static void add_change(struct pmb_chart *chart, const struct pmb_dataset *datase
 {
     const struct pmb_change *change = datum->change;
     const char *verdict = pmb_verdict_names[change->verdict];
-    g_autofree char *event = pmb_name_event(datum->key);
+    g_autofree char *event = pmb_label_event(datum->key);
     g_autofree char *place = pmb_dataset_describe(dataset, datum, by);
     g_autofree char *percent = pmb_change_format(change);
     add_point(chart, verdict, change->verdict,
@@ -330,7 +332,7 @@ struct pmb_charts *pmb_charts_of_comparison(const struct pmb_comparison *compari
                                       comparison->old_machine.emulated};
     g_autoptr(GPtrArray) nonzero = pmb_data_where(dataset->data, is_not_zero_throughout);
     g_autoptr(GPtrArray) sorted = pmb_changes_by_verdict(nonzero->len ? nonzero : dataset->data);
-    g_autoptr(GArray) by = pmb_dataset_cases(dataset, sorted);
+    g_autoptr(GArray) by = pmb_case_dimensions(dataset, sorted);
     struct pmb_chart *chart = NULL;
     for (guint i = 0; i < sorted->len; i++) {
         if (i % LABEL_LIMIT == 0 && (chart = add_chart(&picker, PMB_CHART_FOREST, sorted))) {

@@ -19,16 +19,16 @@ static char *output_name(guint index)
 
 static void put_terminal(GString *script, const struct pmb_frame *frame)
 {
-    const char *paper = pmb_palettes[frame->picture->theme].paper;
+    const char *background = pmb_palettes[frame->picture->theme].background;
     int width = frame->picture_width;
     int height = frame->picture_height;
-    /* Sizes of type are in pixels for SVG, and in points for Cairo. */
+    /* Font sizes are in pixels for SVG, and in points for Cairo. */
     switch (frame->picture->type) {
     case PMB_PICTURE_SVG:
         g_string_append_printf(script,
                                "set terminal svg size %d,%d noenhanced font 'sans-serif,12' "
                                "background '%s'\ntitle_font = 'sans-serif Bold,14'\n",
-                               width, height, paper);
+                               width, height, background);
         break;
     case PMB_PICTURE_PNG:
         g_string_append_printf(script,
@@ -36,14 +36,14 @@ static void put_terminal(GString *script, const struct pmb_frame *frame)
                                "fontscale %d linewidth %d pointscale %g background '%s'\n"
                                "title_font = 'sans Bold,10.5'\n",
                                PNG_SCALE * width, PNG_SCALE * height, PNG_SCALE, PNG_SCALE,
-                               PNG_SCALE * 1.4, paper);
+                               PNG_SCALE * 1.4, background);
         break;
     case PMB_PICTURE_PDF:
         g_string_append_printf(script,
                                "set terminal pdfcairo size %fin,%fin noenhanced font 'sans,9' "
                                "fontscale 0.75 linewidth 0.75 background '%s'\n"
                                "title_font = 'sans Bold,10.5'\n",
-                               width / PIXELS_PER_INCH, height / PIXELS_PER_INCH, paper);
+                               width / PIXELS_PER_INCH, height / PIXELS_PER_INCH, background);
         break;
     case PMB_PICTURE_TEXT:
         g_string_append_printf(script, "set terminal dumb size %d,%d noenhanced nofeed mono\n",
@@ -66,7 +66,7 @@ static void put_picture(GString *script, const struct pmb_picture *picture, guin
     guint columns = picture->count > 3 ? 2 : 1;
     struct pmb_frame frame = {.picture = picture, .width = picture->width};
     for (guint i = 0; i < picture->count && picture->type != PMB_PICTURE_TEXT; i++)
-        frame.width = MAX(frame.width, pmb_panel_least_width(picture->charts[i]));
+        frame.width = MAX(frame.width, pmb_panel_min_width(picture->charts[i]));
     frame.picture_width = frame.width * (int)columns;
     frame.picture_height = picture->footer ? FOOTER_HEIGHT : 0;
     for (guint i = 0; i < picture->count; i += columns)
@@ -82,7 +82,7 @@ static void put_picture(GString *script, const struct pmb_picture *picture, guin
         g_string_append_printf(script, " at screen %f, screen %f textcolor rgb '%s' noenhanced\n",
                                12.0 / frame.picture_width,
                                FOOTER_HEIGHT / 2.0 / frame.picture_height,
-                               pmb_palettes[picture->theme].faint);
+                               pmb_palettes[picture->theme].muted);
     }
     for (guint i = 0; i < picture->count; i++) {
         if (i > 0 && i % columns == 0)

@@ -1,4 +1,4 @@
-/* Has gnuplot draw charts. */
+/* Draws charts with gnuplot. */
 #pragma once
 
 #include "report/chart/chart.h"
@@ -20,7 +20,7 @@ struct pmb_picture {
     enum pmb_theme theme;
     struct pmb_chart *const *charts; /* the panels; text takes only one */
     guint count;
-    int width;          /* of a panel: columns for text, or else the least in pixels */
+    int width;          /* of a panel: columns for text, or else the minimum in pixels */
     const char *footer; /* may be NULL */
 };
 

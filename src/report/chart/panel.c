@@ -1,4 +1,4 @@
-/* Writes the gnuplot commands for one chart. Margins are set outright, so that in a terminal each
+/* Writes the gnuplot commands for one chart. Margins are set explicitly, so that in a terminal each
  * bar gets exactly one line. */
 #include "report/chart/panel.h"
 
@@ -6,14 +6,14 @@
 
 #include <math.h>
 
-#define LONGEST_LABEL 70
-#define BESIDE_LABELS 42   /* letters that labels leave for the bars and their values */
-#define VERDICT_LETTERS 13 /* more, in a forest */
+#define MAX_LABEL_WIDTH 70
+#define BAR_AREA_WIDTH 42 /* characters kept for the bars and their values */
+#define VERDICT_WIDTH 13  /* further characters, in a forest plot */
 
-/* By a series' look. */
+/* Indexed by a series' style. */
 static const int symbols[PMB_SERIES_LIMIT] = {7, 5, 9, 13, 11, 6, 4, 8};
-static const char letters[PMB_SERIES_LIMIT + 1] = "*o+x#@%=";
-static const char bar_letters[] = "#=#";
+static const char curve_chars[PMB_SERIES_LIMIT + 1] = "*o+x#@%=";
+static const char bar_chars[] = "#=#";
 static const guint verdict_colours[] = {
     [PMB_IMPROVED] = 0, [PMB_REGRESSED] = 1, [PMB_INCONCLUSIVE] = 7, [PMB_UNCHANGED] = 6};
 
@@ -71,14 +71,14 @@ static int label_width(const struct pmb_chart *chart)
     int widest = 0;
     for (guint i = 0; i < chart->labels->len; i++)
         widest = MAX(widest, pmb_text_width(chart->labels->pdata[i]));
-    return MIN(widest, LONGEST_LABEL);
+    return MIN(widest, MAX_LABEL_WIDTH);
 }
 
-int pmb_panel_least_width(const struct pmb_chart *chart)
+int pmb_panel_min_width(const struct pmb_chart *chart)
 {
-    int verdicts = chart->kind == PMB_CHART_FOREST ? VERDICT_LETTERS : 0;
-    return (int)((label_width(chart) + BESIDE_LABELS + verdicts) *
-                 pmb_spacing_of(PMB_PICTURE_SVG)->letter);
+    int verdicts = chart->kind == PMB_CHART_FOREST ? VERDICT_WIDTH : 0;
+    return (int)((label_width(chart) + BAR_AREA_WIDTH + verdicts) *
+                 pmb_spacing_of(PMB_PICTURE_SVG)->char_width);
 }
 
 int pmb_panel_height(const struct pmb_chart *chart, enum pmb_picture_type type)
@@ -95,10 +95,10 @@ static const char *colour_of(const struct pmb_canvas *canvas, const struct pmb_s
                                                          : series->style];
 }
 
-static char letter_of(const struct pmb_canvas *canvas, const struct pmb_series *series)
+static char char_of(const struct pmb_canvas *canvas, const struct pmb_series *series)
 {
-    return canvas->chart->kind == PMB_CHART_BARS ? bar_letters[series->style]
-                                                 : letters[series->style];
+    return canvas->chart->kind == PMB_CHART_BARS ? bar_chars[series->style]
+                                                 : curve_chars[series->style];
 }
 
 static void put_legend(const struct pmb_canvas *canvas, double indent, double top)
@@ -112,23 +112,23 @@ static void put_legend(const struct pmb_canvas *canvas, double indent, double to
         guint row = i / columns;
         x = i % columns ? x : indent;
         double y = pmb_canvas_y(canvas, top + row * spacing->line);
-        if (canvas->text) {
+        if (canvas->is_text) {
             g_autofree char *entry =
-                g_strdup_printf("%c %s", letter_of(canvas, series), series->name);
+                g_strdup_printf("%c %s", char_of(canvas, series), series->name);
             pmb_canvas_label(canvas, entry, NULL, "screen %f, screen %f", pmb_canvas_x(canvas, x),
                              y);
         } else {
             /* Apart, since in SVG a label that has a point sits above it. */
             pmb_canvas_label(
-                canvas, "", canvas->palette->ink,
+                canvas, "", canvas->palette->foreground,
                 "screen %f, screen %f point pointtype %d pointsize 0.9 linecolor rgb '%s'",
                 pmb_canvas_x(canvas, x + 5), y,
                 chart->kind == PMB_CHART_BARS ? 5 : symbols[series->style],
                 colour_of(canvas, series));
-            pmb_canvas_label(canvas, series->name, canvas->palette->ink, "screen %f, screen %f",
-                             pmb_canvas_x(canvas, x + 15), y);
+            pmb_canvas_label(canvas, series->name, canvas->palette->foreground,
+                             "screen %f, screen %f", pmb_canvas_x(canvas, x + 15), y);
         }
-        x += (pmb_text_width(series->name) + 5) * spacing->letter;
+        x += (pmb_text_width(series->name) + 5) * spacing->char_width;
     }
 }
 
@@ -137,20 +137,20 @@ static void put_frame(const struct pmb_canvas *canvas, double left, double right
 {
     const struct pmb_chart *chart = canvas->chart;
     const struct pmb_spacing *spacing = canvas->spacing;
-    double indent = canvas->text ? 0 : 12;
-    double first = canvas->text ? 0 : 18;
-    int top = spacing->above + legend_height(chart, spacing) - canvas->text;
+    double indent = canvas->is_text ? 0 : 12;
+    double first = canvas->is_text ? 0 : 18;
+    int top = spacing->above + legend_height(chart, spacing) - canvas->is_text;
     int bottom = top + plot_height(chart, spacing);
-    pmb_canvas_label(canvas, chart->title, canvas->palette->ink, "screen %f, screen %f%s",
+    pmb_canvas_label(canvas, chart->title, canvas->palette->foreground, "screen %f, screen %f%s",
                      pmb_canvas_x(canvas, indent), pmb_canvas_y(canvas, first),
-                     canvas->text ? "" : " font title_font");
+                     canvas->is_text ? "" : " font title_font");
     g_autoptr(GString) subtitle = g_string_new(chart->subtitle);
     if (chart->kind == PMB_CHART_CURVES)
         pmb_text_join(subtitle, "; ", "%s", chart->value_name);
-    pmb_canvas_label(canvas, subtitle->str, canvas->palette->faint, "screen %f, screen %f",
+    pmb_canvas_label(canvas, subtitle->str, canvas->palette->muted, "screen %f, screen %f",
                      pmb_canvas_x(canvas, indent), pmb_canvas_y(canvas, first + spacing->line));
-    put_legend(canvas, indent, first + 2 * spacing->line + (canvas->text ? 0 : 2));
-    pmb_canvas_label(canvas, below, canvas->palette->faint, "screen %f, screen %f center",
+    put_legend(canvas, indent, first + 2 * spacing->line + (canvas->is_text ? 0 : 2));
+    pmb_canvas_label(canvas, below, canvas->palette->muted, "screen %f, screen %f center",
                      pmb_canvas_x(canvas, (left + canvas->frame->width - right) / 2),
                      pmb_canvas_y(canvas, bottom + 2 * spacing->line));
     PMB_EMIT(canvas, "set margins at screen %f, at screen %f, at screen %f, at screen %f\n",
@@ -163,18 +163,18 @@ static double or_else(double number, double otherwise)
     return isfinite(number) ? number : otherwise;
 }
 
-/* A line up the plot at `x`. In a terminal it is a column of letters, since gnuplot rounds the
- * place of an arrow there otherwise than that of a point. */
+/* A line up the plot at `x`. In a terminal it is a column of characters, since gnuplot rounds the
+ * positions of arrows and points differently there. */
 static void put_vertical_line(struct pmb_canvas *canvas, double x, const struct pmb_axis *up,
                               int dashes)
 {
-    if (!canvas->text) {
+    if (!canvas->is_text) {
         /* At the border's width, gnuplot's SVG would add it to the border's path, undashed. */
         PMB_EMIT(
             canvas,
             "set arrow from %.17g, graph 0 to %.17g, graph 1 nohead back dashtype %d linewidth 0.9 "
             "linecolor rgb '%s'\n",
-            x, x, dashes, canvas->palette->faint);
+            x, x, dashes, canvas->palette->muted);
         return;
     }
     int lines = plot_height(canvas->chart, canvas->spacing);
@@ -182,8 +182,8 @@ static void put_vertical_line(struct pmb_canvas *canvas, double x, const struct 
     for (int i = 0; i < lines; i++) {
         double share = (i + 0.5) / lines;
         PMB_EMIT(canvas, "%.17g %.17g\n", x,
-                 up->logarithmic ? up->least * pow(up->most / up->least, share)
-                                 : up->least + (up->most - up->least) * share);
+                 up->logarithmic ? up->min * pow(up->max / up->min, share)
+                                 : up->min + (up->max - up->min) * share);
     }
     PMB_EMIT(canvas, "END\n");
     pmb_canvas_plot(canvas, NULL, "with points pointtype ':'");
@@ -196,14 +196,14 @@ static void put_curve(struct pmb_canvas *canvas, const struct pmb_series *series
     for (guint i = 0; i < series->points->len; i++) {
         const struct pmb_chart_point *point = point_at(series, i);
         PMB_EMIT(canvas, "%.17g %.17g %.17g %.17g\n", point->at, point->value,
-                 fmax(or_else(point->low, point->value), values->least),
-                 fmin(or_else(point->high, point->value), values->most));
+                 fmax(or_else(point->low, point->value), values->min),
+                 fmin(or_else(point->high, point->value), values->max));
     }
     PMB_EMIT(canvas, "END\n");
     const char *colour = colour_of(canvas, series);
-    if (canvas->text) {
+    if (canvas->is_text) {
         pmb_canvas_plot(canvas, colour, "using 1:2 with points pointtype '%c'",
-                        letter_of(canvas, series));
+                        char_of(canvas, series));
         return;
     }
     pmb_canvas_plot(canvas, colour,
@@ -218,19 +218,20 @@ static void put_curves(struct pmb_canvas *canvas)
     const struct pmb_chart *chart = canvas->chart;
     struct pmb_axis swept = pmb_axis_of_sweep(chart);
     struct pmb_axis values = pmb_axis_of_values(chart);
-    double letter = canvas->spacing->letter;
-    put_frame(canvas, (pmb_axis_label_width(&values) + 3) * letter, 5 * letter, chart->sweep_name);
-    pmb_axis_thin(&swept, (int)(canvas->frame->width / letter) - pmb_axis_label_width(&values));
+    double char_width = canvas->spacing->char_width;
+    put_frame(canvas, (pmb_axis_label_width(&values) + 3) * char_width, 5 * char_width,
+              chart->sweep_name);
+    pmb_axis_thin(&swept, (int)(canvas->frame->width / char_width) - pmb_axis_label_width(&values));
     pmb_canvas_axis(canvas, 'x', &swept);
     pmb_canvas_axis(canvas, 'y', &values);
     for (guint i = 0; i < chart->cache_marks->len; i++) {
         const struct pmb_cache_mark *cache =
             &g_array_index(chart->cache_marks, struct pmb_cache_mark, i);
-        if (cache->at < swept.least || cache->at > swept.most)
+        if (cache->at < swept.min || cache->at > swept.max)
             continue;
         put_vertical_line(canvas, cache->at, &values, 2);
-        pmb_canvas_label(canvas, cache->name, canvas->palette->faint,
-                         "%.17g, graph 1 center offset 0,%g", cache->at, canvas->text ? 1 : 0.6);
+        pmb_canvas_label(canvas, cache->name, canvas->palette->muted,
+                         "%.17g, graph 1 center offset 0,%g", cache->at, canvas->is_text ? 1 : 0.6);
     }
     for (guint i = 0; i < chart->series->len; i++)
         put_curve(canvas, series_at(chart, i), &values);
@@ -241,29 +242,29 @@ static void put_labelled_frame(const struct pmb_canvas *canvas, struct pmb_axis 
 {
     const struct pmb_chart *chart = canvas->chart;
     const struct pmb_spacing *spacing = canvas->spacing;
-    int longest =
-        CLAMP((int)(canvas->frame->width / spacing->letter) - BESIDE_LABELS, 16, LONGEST_LABEL);
+    int longest = CLAMP((int)(canvas->frame->width / spacing->char_width) - BAR_AREA_WIDTH, 16,
+                        MAX_LABEL_WIDTH);
     int left = MIN(label_width(chart), longest);
     int right = 0;
 
     for (guint i = 0; i < chart->series->len; i++)
         for (guint k = 0; k < series_at(chart, i)->points->len; k++)
             right = MAX(right, pmb_text_width(point_at(series_at(chart, i), k)->text));
-    put_frame(canvas, (left + (canvas->text ? 1 : 3)) * spacing->letter,
-              (right + 4) * spacing->letter, chart->value_name);
-    pmb_axis_thin(axis, (int)(canvas->frame->width / spacing->letter) - left - right - 4);
+    put_frame(canvas, (left + (canvas->is_text ? 1 : 3)) * spacing->char_width,
+              (right + 4) * spacing->char_width, chart->value_name);
+    pmb_axis_thin(axis, (int)(canvas->frame->width / spacing->char_width) - left - right - 4);
     pmb_canvas_axis(canvas, 'x', axis);
     PMB_EMIT(canvas, "unset ytics\nset yrange [%d:0]\n", plot_height(chart, spacing));
     for (guint i = 0; i < chart->labels->len; i++) {
         PMB_EMIT(canvas, "set label ");
         pmb_script_quote(canvas->script, chart->labels->pdata[i], longest);
-        if (canvas->text)
+        if (canvas->is_text)
             PMB_EMIT(canvas, " at screen 0, first %g left noenhanced\n",
                      i * pitch(chart, spacing) + 0.75);
         else
             PMB_EMIT(canvas,
                      " at graph 0, first %g right offset -0.8,0 textcolor rgb '%s' noenhanced\n",
-                     (i + 0.5) * pitch(chart, spacing), canvas->palette->ink);
+                     (i + 0.5) * pitch(chart, spacing), canvas->palette->foreground);
     }
 }
 
@@ -273,14 +274,14 @@ static double line_of(const struct pmb_canvas *canvas, const struct pmb_chart_po
 {
     const struct pmb_spacing *spacing = canvas->spacing;
     return point->at * pitch(canvas->chart, spacing) + spacing->gap / 2.0 +
-           (index + (canvas->text ? 0.75 : 0.5)) * spacing->bar;
+           (index + (canvas->is_text ? 0.75 : 0.5)) * spacing->bar;
 }
 
-/* A terminal has no filled boxes, so there a stroke is a run of letters. */
-static void put_letters(const struct pmb_canvas *canvas, const struct pmb_axis *axis, double from,
-                        double to, double y)
+/* A terminal has no filled boxes, so there a bar is a run of characters. */
+static void put_char_run(const struct pmb_canvas *canvas, const struct pmb_axis *axis, double from,
+                         double to, double y)
 {
-    double share = fmin(fabs(to - from) / (axis->most - axis->least), 1);
+    double share = fmin(fabs(to - from) / (axis->max - axis->min), 1);
     int steps = (int)ceil(share * canvas->frame->width);
     for (int i = 1; i <= steps; i++)
         PMB_EMIT(canvas, "%.17g %g\n", from + (to - from) * i / steps, y);
@@ -293,29 +294,29 @@ static void put_bars(struct pmb_canvas *canvas, const struct pmb_axis *axis, gui
     for (guint i = 0; i < series->points->len; i++) {
         const struct pmb_chart_point *point = point_at(series, i);
         double y = line_of(canvas, point, index);
-        if (canvas->text)
-            put_letters(canvas, axis, 0, point->value, y);
+        if (canvas->is_text)
+            put_char_run(canvas, axis, 0, point->value, y);
         else
             PMB_EMIT(canvas, "%.17g %g %.17g %.17g\n", point->value, y,
-                     fmax(or_else(point->low, point->value), axis->least),
-                     fmin(or_else(point->high, point->value), axis->most));
+                     fmax(or_else(point->low, point->value), axis->min),
+                     fmin(or_else(point->high, point->value), axis->max));
     }
     PMB_EMIT(canvas, "END\n");
     for (guint i = 0; i < series->points->len; i++) {
         const struct pmb_chart_point *point = point_at(series, i);
-        double end = canvas->text ? point->value : fmax(point->value, point->high);
-        pmb_canvas_label(canvas, point->text, canvas->palette->ink, "%.17g, %g left offset %g,0",
-                         CLAMP(end, 0, axis->most), line_of(canvas, point, index),
-                         canvas->text ? 2 : 0.6);
+        double end = canvas->is_text ? point->value : fmax(point->value, point->high);
+        pmb_canvas_label(canvas, point->text, canvas->palette->foreground,
+                         "%.17g, %g left offset %g,0", CLAMP(end, 0, axis->max),
+                         line_of(canvas, point, index), canvas->is_text ? 2 : 0.6);
     }
-    if (canvas->text) {
-        pmb_canvas_plot(canvas, NULL, "with points pointtype '%c'", letter_of(canvas, series));
+    if (canvas->is_text) {
+        pmb_canvas_plot(canvas, NULL, "with points pointtype '%c'", char_of(canvas, series));
         return;
     }
     pmb_canvas_plot(canvas, colour_of(canvas, series),
                     "using ($1/2):2:(abs($1)/2):(%g) with boxxyerror fillstyle solid noborder",
                     canvas->spacing->bar / 2.0 - 1);
-    pmb_canvas_plot(canvas, canvas->palette->ink,
+    pmb_canvas_plot(canvas, canvas->palette->foreground,
                     "using 3:2:($4-$3):(0) with vectors nohead linewidth 1.3");
 }
 
@@ -327,24 +328,24 @@ static void put_changes(struct pmb_canvas *canvas, const struct pmb_axis *axis, 
     for (guint i = 0; i < series->points->len; i++) {
         const struct pmb_chart_point *point = point_at(series, i);
         double y = line_of(canvas, point, 0);
-        double low = fmax(point->low, axis->least);
-        double high = fmin(point->high, axis->most);
+        double low = fmax(point->low, axis->min);
+        double high = fmin(point->high, axis->max);
         pmb_canvas_label(canvas, point->text,
-                         series->style == PMB_INCONCLUSIVE ? canvas->palette->faint : colour,
+                         series->style == PMB_INCONCLUSIVE ? canvas->palette->muted : colour,
                          "graph 1, first %g left offset 2,0", y);
         if (!isfinite(point->value))
             continue;
         pmb_canvas_begin_data(canvas);
-        if (canvas->text)
-            put_letters(canvas, axis, low, high, y);
+        if (canvas->is_text)
+            put_char_run(canvas, axis, low, high, y);
         PMB_EMIT(canvas, "%.17g %g\n%.17g %g\nEND\n", low, y, high, y);
         pmb_canvas_plot(canvas, colour,
-                        canvas->text ? "with points pointtype '-'" : "with lines linewidth 2.5");
+                        canvas->is_text ? "with points pointtype '-'" : "with lines linewidth 2.5");
         pmb_canvas_begin_data(canvas);
         PMB_EMIT(canvas, "%.17g %g\nEND\n", point->value, y);
         pmb_canvas_plot(canvas, colour,
-                        canvas->text ? "with points pointtype 'O'"
-                                     : "with points pointtype 7 pointsize 0.75");
+                        canvas->is_text ? "with points pointtype 'O'"
+                                        : "with points pointtype 7 pointsize 0.75");
     }
 }
 
@@ -352,8 +353,8 @@ static void put_threshold(struct pmb_canvas *canvas)
 {
     double threshold = canvas->chart->threshold;
     put_vertical_line(canvas, 0,
-                      &(struct pmb_axis){.most = plot_height(canvas->chart, canvas->spacing)}, 1);
-    if (!canvas->text)
+                      &(struct pmb_axis){.max = plot_height(canvas->chart, canvas->spacing)}, 1);
+    if (!canvas->is_text)
         PMB_EMIT(
             canvas,
             "set object rectangle from %.17g, graph 0 to %.17g, graph 1 behind fillcolor rgb '%s' "
@@ -374,9 +375,9 @@ void pmb_panel_write(GString *script, const struct pmb_chart *chart, const struc
                                 plots,
                                 0};
     PMB_EMIT(&canvas, "unset key\nset tics nomirror scale 0 noenhanced\nset border 1 back");
-    if (!canvas.text)
-        PMB_EMIT(&canvas, " linecolor rgb '%s'\nset tics textcolor rgb '%s'", canvas.palette->faint,
-                 canvas.palette->faint);
+    if (!canvas.is_text)
+        PMB_EMIT(&canvas, " linecolor rgb '%s'\nset tics textcolor rgb '%s'", canvas.palette->muted,
+                 canvas.palette->muted);
     PMB_EMIT(&canvas, "\n");
     if (chart->kind == PMB_CHART_CURVES) {
         put_curves(&canvas);

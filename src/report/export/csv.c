@@ -1,4 +1,4 @@
-/* Tidy CSV, as RFC 4180 quotes it: a line per datum, and a column per parameter. */
+/* Tidy CSV, as RFC 4180 quotes it: a line per row, and a column per parameter. */
 #include "report/formats.h"
 #include "report/rows/labels.h"
 #include "report/rows/text.h"
@@ -12,7 +12,7 @@ struct csv {
     FILE *stream;
     GPtrArray *params;       /* the parameters' column names */
     GHashTable *indices;     /* by name, counting from 1 */
-    const json_t *collected; /* the latest params to have been given columns */
+    const json_t *collected; /* the params last seen by collect_params */
     gboolean open;           /* the line has a field already */
 };
 
@@ -181,19 +181,19 @@ static void put_row(struct csv *csv, const struct pmb_result *result, const stru
 }
 
 static gboolean write_results(FILE *stream, const struct pmb_result *const *results, size_t count,
-                              const char *const *sides, G_GNUC_UNUSED GError **error)
+                              const char *const *labels, G_GNUC_UNUSED GError **error)
 {
     g_autoptr(GPtrArray) params = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GHashTable) indices = g_hash_table_new(g_str_hash, g_str_equal);
     struct csv csv = {.stream = stream, .params = params, .indices = indices};
-    for (size_t side = 0; side < count; side++)
-        for (size_t i = 0; i < results[side]->rows.count; i++)
-            collect_params(&csv, &results[side]->rows.items[i].key);
+    for (size_t n = 0; n < count; n++)
+        for (size_t i = 0; i < results[n]->rows.count; i++)
+            collect_params(&csv, &results[n]->rows.items[i].key);
     put_heading(&csv, "machine", ROW_HEADING);
-    for (size_t side = 0; side < count; side++) {
-        for (size_t i = 0; i < results[side]->rows.count; i++) {
-            put_text(&csv, sides[side]);
-            put_row(&csv, results[side], &results[side]->rows.items[i]);
+    for (size_t n = 0; n < count; n++) {
+        for (size_t i = 0; i < results[n]->rows.count; i++) {
+            put_text(&csv, labels[n]);
+            put_row(&csv, results[n], &results[n]->rows.items[i]);
         }
     }
     return TRUE;

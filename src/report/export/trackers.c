@@ -15,20 +15,20 @@
 #define MEDIAN SIZE_MAX /* in place of a round's index */
 
 /* The data that differ only in event and mode: what these tools call a benchmark. */
-struct tracked {
+struct benchmark {
     char *name;
     GPtrArray *data;
     guint index;
 };
 
-static void clear_tracked(gpointer data)
+static void clear_benchmark(gpointer data)
 {
-    struct tracked *tracked = data;
-    g_free(tracked->name);
-    g_ptr_array_unref(tracked->data);
+    struct benchmark *benchmark = data;
+    g_free(benchmark->name);
+    g_ptr_array_unref(benchmark->data);
 }
 
-/* Takes the value's reference, even one that is NULL for want of memory. */
+/* Steals the reference to `value`. Aborts if that is NULL, which means out of memory. */
 static void set(json_t *object, const char *key, json_t *value)
 {
     pmb_need_memory(json_object_set_new(object, key, value) == 0);
@@ -39,38 +39,38 @@ static void push(json_t *array, json_t *value)
     pmb_need_memory(json_array_append_new(array, value) == 0);
 }
 
-static GArray *list_tracked(const struct pmb_dataset *dataset)
+static GArray *list_benchmarks(const struct pmb_dataset *dataset)
 {
-    g_autoptr(GArray) by = pmb_dataset_cases(dataset, dataset->data);
+    g_autoptr(GArray) by = pmb_case_dimensions(dataset, dataset->data);
     g_array_prepend_val(by, (guint){PMB_BY_MACHINE});
     g_autoptr(GPtrArray) valued = pmb_data_where(dataset->data, pmb_datum_has_value);
-    g_autoptr(GPtrArray) groups = pmb_data_split(valued, by);
-    gboolean sides = pmb_data_vary(dataset->data, PMB_BY_MACHINE);
+    g_autoptr(GPtrArray) subsets = pmb_data_split(valued, by);
+    gboolean several = pmb_data_vary(dataset->data, PMB_BY_MACHINE);
 
-    GArray *list = g_array_new(FALSE, FALSE, sizeof(struct tracked));
-    g_array_set_clear_func(list, clear_tracked);
-    for (guint i = 0; i < groups->len; i++) {
-        const struct pmb_datum *first = pmb_first_datum(groups, i);
-        g_autofree char *name = pmb_name_case(first->key);
+    GArray *list = g_array_new(FALSE, FALSE, sizeof(struct benchmark));
+    g_array_set_clear_func(list, clear_benchmark);
+    for (guint i = 0; i < subsets->len; i++) {
+        const struct pmb_datum *first = pmb_first_datum(subsets, i);
+        g_autofree char *name = pmb_label_case(first->key);
         g_autofree char *whole =
-            g_strconcat(sides ? pmb_datum_label(first, PMB_BY_MACHINE) : "", sides ? "/" : "", name,
-                        first->machine->emulated ? "/emulated" : "", NULL);
-        struct tracked tracked = {g_utf8_make_valid(whole, -1), g_ptr_array_ref(groups->pdata[i]),
-                                  i};
-        g_array_append_val(list, tracked);
+            g_strconcat(several ? pmb_datum_label(first, PMB_BY_MACHINE) : "", several ? "/" : "",
+                        name, first->machine->emulated ? "/emulated" : "", NULL);
+        struct benchmark benchmark = {g_utf8_make_valid(whole, -1),
+                                      g_ptr_array_ref(subsets->pdata[i]), i};
+        g_array_append_val(list, benchmark);
     }
     return list;
 }
 
-/* Names are all that these formats have to tell a simulated metric by. */
-static char *tracked_event(const struct pmb_row *row)
+/* These formats have no field for the source, so a simulated metric is marked in its name. */
+static char *metric_name(const struct pmb_row *row)
 {
-    g_autofree char *name = pmb_name_event(&row->key);
+    g_autofree char *name = pmb_label_event(&row->key);
     gboolean unmarked = pmb_source_is_simulated(row->source) && !g_str_has_prefix(name, "sim.");
     return g_strconcat(unmarked ? "sim." : "", name, NULL);
 }
 
-static double in_round(const struct pmb_row *row, size_t round)
+static double value_in_round(const struct pmb_row *row, size_t round)
 {
     if (round == MEDIAN || pmb_row_is_simulated_once(row))
         return row->value;
@@ -93,27 +93,27 @@ static double cpu_time(const GPtrArray *data, size_t round, double elapsed)
     const struct pmb_row *all = find_row(data, "cpu-time", PMB_MODE_ALL);
     const struct pmb_row *user = find_row(data, "cpu-time", PMB_MODE_USER);
     const struct pmb_row *kernel = find_row(data, "cpu-time", PMB_MODE_KERNEL);
-    double time = all ? in_round(all, round) : NAN;
+    double time = all ? value_in_round(all, round) : NAN;
     if (!all && user && kernel)
-        time = in_round(user, round) + in_round(kernel, round);
+        time = value_in_round(user, round) + value_in_round(kernel, round);
     return isfinite(time) ? time : elapsed;
 }
 
-static void add_gbench_run(json_t *runs, const struct tracked *tracked, const struct pmb_row *time,
-                           size_t round)
+static void add_gbench_run(json_t *runs, const struct benchmark *benchmark,
+                           const struct pmb_row *time, size_t round)
 {
-    double elapsed = in_round(time, round);
+    double elapsed = value_in_round(time, round);
     if (!isfinite(elapsed))
         return;
     gboolean median = round == MEDIAN;
     json_int_t rounds = (json_int_t)time->samples.count;
     json_t *run = json_pack(
-        "{s:s+, s:i, s:i, s:s, s:s, s:I, s:i, s:I, s:f, s:f, s:s}", "name", tracked->name,
-        median ? "_median" : "", "family_index", tracked->index, "per_family_instance_index", 0,
-        "run_name", tracked->name, "run_type", median ? "aggregate" : "iteration", "repetitions",
+        "{s:s+, s:i, s:i, s:s, s:s, s:I, s:i, s:I, s:f, s:f, s:s}", "name", benchmark->name,
+        median ? "_median" : "", "family_index", benchmark->index, "per_family_instance_index", 0,
+        "run_name", benchmark->name, "run_type", median ? "aggregate" : "iteration", "repetitions",
         rounds, "threads", 1, "iterations",
         median ? rounds : (json_int_t)CLAMP(time->divisor, 1, 1e18), "real_time", elapsed,
-        "cpu_time", cpu_time(tracked->data, round, elapsed), "time_unit", "ns");
+        "cpu_time", cpu_time(benchmark->data, round, elapsed), "time_unit", "ns");
     push(runs, run);
     if (median) {
         set(run, "aggregate_name", json_string("median"));
@@ -121,13 +121,13 @@ static void add_gbench_run(json_t *runs, const struct tracked *tracked, const st
     } else {
         set(run, "repetition_index", json_integer((json_int_t)round));
     }
-    for (guint i = 0; i < tracked->data->len; i++) {
-        const struct pmb_row *row = ((struct pmb_datum *)tracked->data->pdata[i])->row;
-        g_autofree char *counter = tracked_event(row);
-        g_autofree char *apart = g_strconcat("counter:", counter, NULL);
-        if (row != time && isfinite(in_round(row, round)))
-            set(run, json_object_get(run, counter) ? apart : counter,
-                json_real(in_round(row, round)));
+    for (guint i = 0; i < benchmark->data->len; i++) {
+        const struct pmb_row *row = ((struct pmb_datum *)benchmark->data->pdata[i])->row;
+        g_autofree char *counter = metric_name(row);
+        g_autofree char *prefixed = g_strconcat("counter:", counter, NULL);
+        if (row != time && isfinite(value_in_round(row, round)))
+            set(run, json_object_get(run, counter) ? prefixed : counter,
+                json_real(value_in_round(row, round)));
     }
 }
 
@@ -151,14 +151,14 @@ static json_t *gbench_context(const struct pmb_result *result)
 }
 
 /* Each round is a repetition, so that compare.py can run its rank test. */
-static void add_gbench(json_t *runs, const struct tracked *tracked)
+static void add_gbench(json_t *runs, const struct benchmark *benchmark)
 {
-    const struct pmb_row *time = find_row(tracked->data, "time", PMB_MODE_ALL);
+    const struct pmb_row *time = find_row(benchmark->data, "time", PMB_MODE_ALL);
     if (!time)
         return;
     for (size_t round = 0; round < time->samples.count; round++)
-        add_gbench_run(runs, tracked, time, round);
-    add_gbench_run(runs, tracked, time, MEDIAN);
+        add_gbench_run(runs, benchmark, time, round);
+    add_gbench_run(runs, benchmark, time, MEDIAN);
 }
 
 /* A name past the limit keeps its start, and ends in a hash of the whole. */
@@ -180,15 +180,15 @@ static char *bencher_measure(const char *event)
                         BENCHER_MEASURE_LIMIT);
 }
 
-static void add_bencher(json_t *document, const struct tracked *tracked)
+static void add_bencher(json_t *document, const struct benchmark *benchmark)
 {
     json_t *measures = json_object();
-    g_autofree char *name = within_limit(tracked->name, BENCHER_BENCHMARK_LIMIT);
+    g_autofree char *name = within_limit(benchmark->name, BENCHER_BENCHMARK_LIMIT);
     set(document, name, measures);
-    for (guint i = 0; i < tracked->data->len; i++) {
-        const struct pmb_row *row = ((struct pmb_datum *)tracked->data->pdata[i])->row;
+    for (guint i = 0; i < benchmark->data->len; i++) {
+        const struct pmb_row *row = ((struct pmb_datum *)benchmark->data->pdata[i])->row;
         json_t *metric = json_pack("{s:f}", "value", row->value);
-        g_autofree char *event = tracked_event(row);
+        g_autofree char *event = metric_name(row);
         g_autofree char *measure = bencher_measure(event);
         set(measures, measure, metric);
         if (isfinite(row->low) && isfinite(row->high)) {
@@ -199,19 +199,19 @@ static void add_bencher(json_t *document, const struct tracked *tracked)
 }
 
 /* The action takes any rise for a regression, so it gets only the rows where that is so. */
-static void add_github(json_t *entries, const struct tracked *tracked)
+static void add_github(json_t *entries, const struct benchmark *benchmark)
 {
-    for (guint i = 0; i < tracked->data->len; i++) {
-        const struct pmb_datum *datum = tracked->data->pdata[i];
+    for (guint i = 0; i < benchmark->data->len; i++) {
+        const struct pmb_datum *datum = benchmark->data->pdata[i];
         const struct pmb_row *row = datum->row;
         if (row->better != PMB_BETTER_LOWER)
             continue;
-        g_autofree char *event = tracked_event(row);
-        g_autofree char *unit = pmb_name_unit(row->unit, row->per);
+        g_autofree char *event = metric_name(row);
+        g_autofree char *unit = pmb_label_unit(row->unit, row->per);
         g_autofree char *machine = pmb_datum_is_simulated(datum)
-                                       ? pmb_name_simulation(datum->simulation)
-                                       : pmb_name_machine(datum->machine);
-        json_t *entry = json_pack("{s:s++, s:s, s:f, s:s}", "name", tracked->name, " ", event,
+                                       ? pmb_label_simulation(datum->simulation)
+                                       : pmb_label_machine(datum->machine);
+        json_t *entry = json_pack("{s:s++, s:s, s:f, s:s}", "name", benchmark->name, " ", event,
                                   "unit", unit, "value", row->value, "extra", machine);
         push(entries, entry);
         if (isfinite(row->low) && isfinite(row->high))
@@ -221,14 +221,14 @@ static void add_github(json_t *entries, const struct tracked *tracked)
 }
 
 /* Calls `add` for each benchmark, and returns whether `body` then holds anything. */
-static gboolean fill(json_t *body, void (*add)(json_t *body, const struct tracked *tracked),
+static gboolean fill(json_t *body, void (*add)(json_t *body, const struct benchmark *benchmark),
                      const struct pmb_result *const *results, size_t count,
-                     const char *const *sides)
+                     const char *const *labels)
 {
-    g_autoptr(PmbDataset) dataset = pmb_dataset_of_results(results, count, sides);
-    g_autoptr(GArray) list = list_tracked(dataset);
+    g_autoptr(PmbDataset) dataset = pmb_dataset_of_results(results, count, labels);
+    g_autoptr(GArray) list = list_benchmarks(dataset);
     for (guint i = 0; i < list->len; i++)
-        add(body, &g_array_index(list, struct tracked, i));
+        add(body, &g_array_index(list, struct benchmark, i));
     return json_object_size(body) + json_array_size(body) > 0;
 }
 
@@ -248,10 +248,10 @@ static gboolean dump(FILE *stream, const json_t *document)
 }
 
 static gboolean write_gbench(FILE *stream, const struct pmb_result *const *results, size_t count,
-                             const char *const *sides, GError **error)
+                             const char *const *labels, GError **error)
 {
     g_autoptr(json_t) runs = json_array();
-    if (!fill(runs, add_gbench, results, count, sides))
+    if (!fill(runs, add_gbench, results, count, labels))
         return fail_empty("gbench", "the event \"time\"", error);
     g_autoptr(json_t) document =
         json_pack("{s:o, s:O}", "context", gbench_context(results[0]), "benchmarks", runs);
@@ -259,19 +259,19 @@ static gboolean write_gbench(FILE *stream, const struct pmb_result *const *resul
 }
 
 static gboolean write_bencher(FILE *stream, const struct pmb_result *const *results, size_t count,
-                              const char *const *sides, GError **error)
+                              const char *const *labels, GError **error)
 {
     g_autoptr(json_t) document = json_object();
-    if (!fill(document, add_bencher, results, count, sides))
+    if (!fill(document, add_bencher, results, count, labels))
         return fail_empty("bencher", "a row that has a value", error);
     return dump(stream, document);
 }
 
 static gboolean write_github(FILE *stream, const struct pmb_result *const *results, size_t count,
-                             const char *const *sides, GError **error)
+                             const char *const *labels, GError **error)
 {
     g_autoptr(json_t) entries = json_array();
-    if (!fill(entries, add_github, results, count, sides))
+    if (!fill(entries, add_github, results, count, labels))
         return fail_empty("github", "a row with a value of which less is better", error);
     return dump(stream, entries);
 }

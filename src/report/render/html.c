@@ -87,7 +87,8 @@ static char *column_classes(const struct pmb_block *block, guint index)
 {
     const struct pmb_table_column *column = pmb_block_column(block, index);
     return g_strconcat(column->is_text ? " words" : "", column->group ? " opens" : "",
-                       index >= block->labels && index < block->key_column ? " minor" : "", NULL);
+                       index >= block->label_columns && index < block->key_column ? " minor" : "",
+                       NULL);
 }
 
 static void put_cell(FILE *stream, const struct pmb_block *block, guint index,
@@ -102,7 +103,7 @@ static void put_cell(FILE *stream, const struct pmb_block *block, guint index,
     if (strlen(text) > LONG_TEXT)
         g_string_append(classes, " long");
 
-    fputs(index < block->labels ? "<th scope=row" : "<td", stream);
+    fputs(index < block->label_columns ? "<th scope=row" : "<td", stream);
     if (classes->len)
         fprintf(stream, " class=\"%s\"", classes->str + 1);
     if (cell->merged)

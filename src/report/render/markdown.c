@@ -33,7 +33,7 @@ static void put_text(FILE *stream, const char *text)
 }
 
 /* At the start of a line, more can be markup: a list's bullet or number, a rule, an indent. */
-static void put_opening_text(FILE *stream, const char *text)
+static void put_line_start(FILE *stream, const char *text)
 {
     text += strspn(text, " ");
     size_t digits = strspn(text, G_CSET_DIGITS);
@@ -65,10 +65,10 @@ static void put_heading(FILE *stream, const struct pmb_block *block)
 
 static void put_cell(FILE *stream, const struct pmb_cell *cell)
 {
-    gboolean loud = cell->text && cell->tone != PMB_TONE_PLAIN && cell->tone != PMB_TONE_MUTED;
-    fputs(loud ? "| **" : "| ", stream);
+    gboolean bold = cell->text && cell->tone != PMB_TONE_PLAIN && cell->tone != PMB_TONE_MUTED;
+    fputs(bold ? "| **" : "| ", stream);
     put_text(stream, cell->text);
-    fputs(loud ? "** " : " ", stream);
+    fputs(bold ? "** " : " ", stream);
     if (cell->suffix)
         fprintf(stream, "%s ", cell->suffix);
     for (guint i = 0; i < cell->merged; i++)
@@ -106,7 +106,7 @@ static void put_title(FILE *stream, const struct pmb_block *block)
         if (block->title && block->tone)
             put_text(stream, block->text);
         else
-            put_opening_text(stream, block->text);
+            put_line_start(stream, block->text);
         fputs("\n\n", stream);
     }
 }
@@ -117,7 +117,7 @@ static void put_block(FILE *stream, const struct pmb_block *block)
     gboolean spans = block->lines->len && put_table(stream, block);
     for (guint i = 0; i < block->items->len; i++) {
         fputs("- ", stream);
-        put_opening_text(stream, block->items->pdata[i]);
+        put_line_start(stream, block->items->pdata[i]);
         fputs(i + 1 < block->items->len ? "\n" : "\n\n", stream);
     }
     if (spans || block->footnotes->len) {

@@ -89,16 +89,17 @@ static void put_paragraph(struct screen *screen, const char *style, const char *
     }
 }
 
-/* Steps through a part's columns: `end` is the index after those just drawn. */
+/* The next column to draw, given the index after the last one drawn. After the label columns, it
+ * skips to the part's first. */
 static guint next_column(const struct table_part *part, guint end)
 {
-    return end == part->block->labels ? part->first : end;
+    return end == part->block->label_columns ? part->first : end;
 }
 
 /* Line `index` of wrapped text, or "" outside it. */
-static const char *piece(GStrv pieces, int index)
+static const char *line_at(GStrv wrapped, int index)
 {
-    return index >= 0 && index < (int)g_strv_length(pieces) ? pieces[index] : "";
+    return index >= 0 && index < (int)g_strv_length(wrapped) ? wrapped[index] : "";
 }
 
 /* Draws the line of the groups' names that is `height` above their last; with `draw` unset, only
@@ -110,11 +111,11 @@ static int put_groups(struct screen *screen, const struct table_part *part, int 
     for (guint i = next_column(part, 0), end; i < part->end; i = next_column(part, end)) {
         const char *group = pmb_block_column(part->block, i)->group;
         end = pmb_block_group_end(part->block, i);
-        int room = pmb_widths_room(part->widths, i, end);
-        g_auto(GStrv) pieces = pmb_text_wrap(group ? group : "", room);
-        int count = (int)g_strv_length(pieces);
+        int room = pmb_widths_inner(part->widths, i, end);
+        g_auto(GStrv) wrapped = pmb_text_wrap(group ? group : "", room);
+        int count = (int)g_strv_length(wrapped);
         tallest = MAX(tallest, group && *group ? count : 0);
-        const char *text = piece(pieces, count - 1 - height);
+        const char *text = line_at(wrapped, count - 1 - height);
         if (draw)
             put_padded(screen, BOLD, text,
                        part->widths->columns[i].before + (room - pmb_text_width(text) + 1) / 2,
@@ -137,7 +138,7 @@ static void put_rule(struct screen *screen, const struct table_part *part)
         end = pmb_block_group_end(part->block, i);
         put_spaces(screen, part->widths->columns[i].before);
         begin_style(screen, FAINT);
-        for (int n = pmb_widths_room(part->widths, i, end); n > 0; n--)
+        for (int n = pmb_widths_inner(part->widths, i, end); n > 0; n--)
             g_string_append(screen->line, screen->colour ? "─" : "-");
         end_style(screen, FAINT);
         put_spaces(screen, part->widths->columns[end - 1].after);
@@ -168,25 +169,25 @@ static void put_heading(struct screen *screen, const struct table_part *part)
         put_rule(screen, part);
 }
 
-/* A number keeps to the right of its column, or to the middle of several. */
+/* Aligns a number to the right of its column, or centres it if it spans several. */
 static void put_number(struct screen *screen, const struct pmb_widths *widths, guint index,
                        const struct pmb_cell *cell)
 {
     guint end = index + cell->merged + 1;
     const struct pmb_column_width *column = &widths->columns[index];
-    const struct pmb_number_width *most = &column->numbers[cell->merged > 0];
+    const struct pmb_number_width *widest = &column->numbers[cell->merged > 0];
     struct pmb_number_width own = pmb_number_width_of(cell, widths->aligned);
-    int spare = pmb_widths_room(widths, index, end) - most->head - most->tail - most->suffix;
+    int spare = pmb_widths_inner(widths, index, end) - widest->head - widest->tail - widest->suffix;
     int left = cell->merged ? (spare + 1) / 2 : spare;
     const char *shade = shade_styles[cell->shade];
 
     begin_style(screen, shade);
-    put_spaces(screen, column->before + left + most->head - own.head);
+    put_spaces(screen, column->before + left + widest->head - own.head);
     put_padded(screen, shade ? NULL : tone_styles[cell->tone], cell->text ? cell->text : "", 0,
-               own.head + most->tail);
-    const char *quiet = cell->tone ? tone_styles[cell->tone] : FAINT;
-    put_padded(screen, shade ? NULL : quiet, cell->suffix ? cell->suffix : "", cell->suffix != NULL,
-               most->suffix);
+               own.head + widest->tail);
+    const char *suffix_style = cell->tone ? tone_styles[cell->tone] : FAINT;
+    put_padded(screen, shade ? NULL : suffix_style, cell->suffix ? cell->suffix : "",
+               cell->suffix != NULL, widest->suffix);
     put_spaces(screen, spare - left + widths->columns[end - 1].after);
     end_style(screen, shade);
 }
@@ -201,10 +202,10 @@ static gboolean put_cells(struct screen *screen, const struct table_part *part,
         const struct pmb_column_width *width = &part->widths->columns[i];
         end = i + cell->merged + 1;
         if (pmb_block_column(part->block, i)->is_text) {
-            g_auto(GStrv) pieces = pmb_text_wrap(cell->text ? cell->text : "", width->width);
-            put_padded(screen, tone_styles[cell->tone], piece(pieces, index), width->before,
+            g_auto(GStrv) wrapped = pmb_text_wrap(cell->text ? cell->text : "", width->width);
+            put_padded(screen, tone_styles[cell->tone], line_at(wrapped, index), width->before,
                        pmb_widths_sum(part->widths, i, end));
-            more |= index + 1 < (int)g_strv_length(pieces);
+            more |= index + 1 < (int)g_strv_length(wrapped);
         } else if (index == 0) {
             put_number(screen, part->widths, i, cell);
         } else {
@@ -231,7 +232,7 @@ static void put_part(struct screen *screen, const struct table_part *part)
 static void put_parts(struct screen *screen, const struct table_part *whole)
 {
     const struct pmb_block *block = whole->block;
-    int room = screen->width - pmb_widths_sum(whole->widths, 0, block->labels);
+    int room = screen->width - pmb_widths_sum(whole->widths, 0, block->label_columns);
     for (struct table_part part = *whole; part.first < whole->end; part.first = part.end) {
         part.end = pmb_block_group_end(block, part.first);
         while (part.end < whole->end &&
@@ -247,7 +248,7 @@ static void put_parts(struct screen *screen, const struct table_part *whole)
 static void put_table(struct screen *screen, const struct pmb_block *block)
 {
     g_autofree struct pmb_widths *widths = pmb_widths_fit(block, screen->width);
-    struct table_part rest = {block, widths, block->labels, block->columns->len};
+    struct table_part rest = {block, widths, block->label_columns, block->columns->len};
     if (block->plain) {
         put_part(screen, &rest);
         return;

@@ -5,9 +5,9 @@
 
 #include <string.h>
 
-#define LEAST_TEXT_WIDTH 20    /* a column of words wraps no narrower */
-#define LEAST_LISTING_WIDTH 24 /* nor does the last column of a listing */
-#define WIDEST_GROUP_NAME 26   /* a longer one wraps rather than widen its columns */
+#define MIN_TEXT_WIDTH 20    /* a column of words wraps no narrower */
+#define MIN_LISTING_WIDTH 24 /* nor does the last column of a listing */
+#define MAX_GROUP_WIDTH 26   /* a longer one wraps rather than widen its columns */
 
 struct pmb_number_width pmb_number_width_of(const struct pmb_cell *cell, gboolean aligned)
 {
@@ -20,9 +20,9 @@ struct pmb_number_width pmb_number_width_of(const struct pmb_cell *cell, gboolea
                                      cell->suffix ? 1 + pmb_text_width(cell->suffix) : 0};
 }
 
-static int total_width(const struct pmb_number_width *extent)
+static int total_width(const struct pmb_number_width *number)
 {
-    return extent->head + extent->tail + extent->suffix;
+    return number->head + number->tail + number->suffix;
 }
 
 int pmb_widths_sum(const struct pmb_widths *widths, guint first, guint end)
@@ -33,7 +33,7 @@ int pmb_widths_sum(const struct pmb_widths *widths, guint first, guint end)
     return sum;
 }
 
-int pmb_widths_room(const struct pmb_widths *widths, guint first, guint end)
+int pmb_widths_inner(const struct pmb_widths *widths, guint first, guint end)
 {
     return pmb_widths_sum(widths, first, end) - widths->columns[first].before -
            widths->columns[end - 1].after;
@@ -42,7 +42,7 @@ int pmb_widths_room(const struct pmb_widths *widths, guint first, guint end)
 /* Widens the narrowest of the columns until a text of `needed` fits across them. */
 static void make_room(struct pmb_widths *widths, guint first, guint end, int needed)
 {
-    for (int lack = needed - pmb_widths_room(widths, first, end); lack > 0; lack--) {
+    for (int missing = needed - pmb_widths_inner(widths, first, end); missing > 0; missing--) {
         guint narrowest = first;
         for (guint i = first; i < end; i++)
             if (widths->columns[i].width < widths->columns[narrowest].width)
@@ -61,9 +61,10 @@ static guint measure_column(const struct pmb_block *block, guint index, struct p
         const struct pmb_cell *cell =
             &((struct pmb_table_line *)block->lines->pdata[i])->cells[index];
         struct pmb_number_width own = pmb_number_width_of(cell, aligned);
-        struct pmb_number_width *most = &column->numbers[cell->merged > 0];
-        *most = (struct pmb_number_width){MAX(most->head, own.head), MAX(most->tail, own.tail),
-                                          MAX(most->suffix, own.suffix)};
+        struct pmb_number_width *widest = &column->numbers[cell->merged > 0];
+        *widest =
+            (struct pmb_number_width){MAX(widest->head, own.head), MAX(widest->tail, own.tail),
+                                      MAX(widest->suffix, own.suffix)};
         merged = MAX(merged, cell->merged);
     }
     column->width =
@@ -89,20 +90,20 @@ static struct pmb_widths *measure(const struct pmb_block *block, gboolean aligne
         for (guint i = first; i < end; i++)
             make_room(widths, i, i + merged[i] + 1, total_width(&widths->columns[i].numbers[1]));
         if (group)
-            make_room(widths, first, end, MIN(pmb_text_width(group), WIDEST_GROUP_NAME));
+            make_room(widths, first, end, MIN(pmb_text_width(group), MAX_GROUP_WIDTH));
     }
     return widths;
 }
 
 /* Narrows the widest columns of words by up to `excess` in all, and returns what is left of it. */
 static int wrap_text_columns(const struct pmb_block *block, struct pmb_widths *widths, int excess,
-                             int least)
+                             int min_width)
 {
     while (excess > 0) {
         struct pmb_column_width *widest = NULL;
         for (guint i = 0; i < block->columns->len; i++)
             if (pmb_block_column(block, i)->is_text &&
-                widths->columns[i].width > (widest ? widest->width : least))
+                widths->columns[i].width > (widest ? widest->width : min_width))
                 widest = &widths->columns[i];
         if (!widest)
             break;
@@ -112,10 +113,10 @@ static int wrap_text_columns(const struct pmb_block *block, struct pmb_widths *w
     return excess;
 }
 
-/* Such names would run together if only one space parted their columns. */
+/* Names with spaces in them need more than one space between their columns. */
 static gboolean has_spaced_names(const struct pmb_block *block)
 {
-    for (guint i = block->labels; i < block->columns->len; i++)
+    for (guint i = block->label_columns; i < block->columns->len; i++)
         if (strchr(pmb_block_column(block, i)->name, ' '))
             return TRUE;
     return FALSE;
@@ -125,8 +126,8 @@ static struct pmb_widths *fit_listing(const struct pmb_block *block, int limit)
 {
     struct pmb_widths *widths = measure(block, FALSE, FALSE);
     struct pmb_column_width *last = &widths->columns[block->columns->len - 1];
-    int excess = pmb_widths_room(widths, 0, block->columns->len) - limit;
-    last->width = MIN(last->width, MAX(last->width - excess, LEAST_LISTING_WIDTH));
+    int excess = pmb_widths_inner(widths, 0, block->columns->len) - limit;
+    last->width = MIN(last->width, MAX(last->width - excess, MIN_LISTING_WIDTH));
     return widths;
 }
 
@@ -136,12 +137,12 @@ struct pmb_widths *pmb_widths_fit(const struct pmb_block *block, int limit)
         return fit_listing(block, limit);
     static const struct {
         gboolean aligned, tight;
-        int least_text;
+        int min_text_width;
     } attempts[] = {
-        {TRUE, FALSE, 2 * LEAST_TEXT_WIDTH},
-        {FALSE, FALSE, 2 * LEAST_TEXT_WIDTH},
-        {FALSE, FALSE, LEAST_TEXT_WIDTH + 8},
-        {FALSE, TRUE, LEAST_TEXT_WIDTH},
+        {TRUE, FALSE, 2 * MIN_TEXT_WIDTH},
+        {FALSE, FALSE, 2 * MIN_TEXT_WIDTH},
+        {FALSE, FALSE, MIN_TEXT_WIDTH + 8},
+        {FALSE, TRUE, MIN_TEXT_WIDTH},
     };
     guint count = block->columns->len;
     for (size_t i = 0; i < G_N_ELEMENTS(attempts); i++) {
@@ -149,7 +150,7 @@ struct pmb_widths *pmb_widths_fit(const struct pmb_block *block, int limit)
             break;
         struct pmb_widths *widths = measure(block, attempts[i].aligned, attempts[i].tight);
         int excess = pmb_widths_sum(widths, 0, count) - limit;
-        if (wrap_text_columns(block, widths, excess, attempts[i].least_text) <= 0)
+        if (wrap_text_columns(block, widths, excess, attempts[i].min_text_width) <= 0)
             return widths;
         g_free(widths);
     }
@@ -157,7 +158,8 @@ struct pmb_widths *pmb_widths_fit(const struct pmb_block *block, int limit)
     struct pmb_widths *widths = measure(block, FALSE, FALSE);
     gboolean prose = pmb_block_column(block, count - 1)->is_text;
     wrap_text_columns(block, widths,
-                      pmb_widths_sum(widths, 0, prose ? count : block->labels) - limit * 2 / 5,
-                      LEAST_TEXT_WIDTH);
+                      pmb_widths_sum(widths, 0, prose ? count : block->label_columns) -
+                          limit * 2 / 5,
+                      MIN_TEXT_WIDTH);
     return widths;
 }

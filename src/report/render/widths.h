@@ -20,12 +20,13 @@ struct pmb_widths {
     struct pmb_column_width columns[];
 };
 
-/* As roomy as fits `limit`; too wide only if nothing does. Free it with g_free. */
+/* The widest spacing that fits in `limit` columns. If none does, the result is wider. Free it with
+ * g_free. */
 struct pmb_widths *pmb_widths_fit(const struct pmb_block *block, int limit);
 
 /* Of the columns from `first` to before `end`, with all their spaces. */
 int pmb_widths_sum(const struct pmb_widths *widths, guint first, guint end);
 /* The same without the outer spaces: the room for a text that spans those columns. */
-int pmb_widths_room(const struct pmb_widths *widths, guint first, guint end);
+int pmb_widths_inner(const struct pmb_widths *widths, guint first, guint end);
 
 struct pmb_number_width pmb_number_width_of(const struct pmb_cell *cell, gboolean aligned);

@@ -1,4 +1,4 @@
-/* How a comparison's rows are put into words. */
+/* Sorts and formats a comparison's rows. */
 #include "report/rows/changes.h"
 
 #include "report/rows/text.h"
@@ -35,7 +35,7 @@ gboolean pmb_changes_have_one_baseline(const struct pmb_comparison *comparison)
 
 char *pmb_changes_title(const struct pmb_comparison *comparison, const GPtrArray *data)
 {
-    g_autofree char *names = pmb_data_benchmarks(data);
+    g_autofree char *names = pmb_data_title(data);
     const char *old =
         pmb_changes_have_one_baseline(comparison) ? comparison->rows.items[0].old_benchmark : NULL;
     if (old && !g_str_equal(old, names))
@@ -52,7 +52,7 @@ char *pmb_change_format(const struct pmb_change *change)
     return g_strdup(change->old == 0 ? "from 0" : "n/a");
 }
 
-/* With as many decimals as it takes for a ratio that is not 1 or 0 to look it. */
+/* With enough decimals that a ratio near 1 or 0 does not print as exactly that. */
 char *pmb_change_format_ratio(const struct pmb_change *change)
 {
     double ratio = change->ratio;

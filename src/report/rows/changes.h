@@ -1,4 +1,4 @@
-/* How a comparison's rows are put into words, for its tables and its chart alike. */
+/* Sorts and formats a comparison's rows, for its tables and its chart alike. */
 #pragma once
 
 #include "report/rows/grouping.h"

@@ -2,6 +2,7 @@
 #include "report/rows/dataset.h"
 
 #include "report/rows/labels.h"
+#include "report/rows/text.h"
 #include "util/units.h"
 
 #include <inttypes.h>
@@ -112,7 +113,7 @@ static void place_param(struct pmb_dataset *dataset, struct pmb_datum *datum,
                      pmb_param_is_default(param, datum->machine->line_size);
 }
 
-/* Time comes first in every table, and what is made of it next. */
+/* Time comes first in every table, then bandwidth and CPU time. */
 static double event_rank(const char *event)
 {
     static const char *const first[] = {"time", "bandwidth", "cpu-time"};
@@ -122,7 +123,8 @@ static double event_rank(const char *event)
     return (double)rank;
 }
 
-static void add_datum(struct pmb_dataset *dataset, const struct pmb_datum *model, const char *side)
+static void add_datum(struct pmb_dataset *dataset, const struct pmb_datum *model,
+                      const char *result_label)
 {
     static const struct pmb_event_info unknown = {.type = PMB_NONE, .pass = PMB_NONE};
     struct pmb_datum *datum = g_memdup2(model, sizeof *model);
@@ -131,10 +133,10 @@ static void add_datum(struct pmb_dataset *dataset, const struct pmb_datum *model
     datum->levels = g_ptr_array_sized_new(dataset->dimensions->len);
     g_ptr_array_add(dataset->data, datum);
 
-    /* Figures in different units must never share a line or an axis. */
+    /* Values in different units must never share a line or an axis. */
     g_autofree char *event = g_strjoin("\n", key->event, datum->unit, datum->per, NULL);
     place(dataset, datum, PMB_BY_EVENT, event, key->event, event_rank(key->event));
-    place(dataset, datum, PMB_BY_MACHINE, side, side, 0);
+    place(dataset, datum, PMB_BY_MACHINE, result_label, result_label, 0);
     place(dataset, datum, PMB_BY_BENCHMARK, key->benchmark, key->benchmark, 0);
     if (key->variant)
         place(dataset, datum, PMB_BY_VARIANT, key->variant, key->variant, 0);
@@ -163,11 +165,11 @@ static GHashTable *index_events(const struct pmb_event_info *events, size_t coun
 }
 
 struct pmb_dataset *pmb_dataset_of_results(const struct pmb_result *const *results, size_t count,
-                                           const char *const *sides)
+                                           const char *const *labels)
 {
     struct pmb_dataset *dataset = dataset_new();
-    for (size_t side = 0; side < count; side++) {
-        const struct pmb_result *result = results[side];
+    for (size_t n = 0; n < count; n++) {
+        const struct pmb_result *result = results[n];
         g_autoptr(GHashTable) events = index_events(result->events.items, result->events.count);
         for (size_t i = 0; i < result->rows.count; i++) {
             const struct pmb_row *row = &result->rows.items[i];
@@ -178,7 +180,7 @@ struct pmb_dataset *pmb_dataset_of_results(const struct pmb_result *const *resul
                                       .simulation = &result->simulation,
                                       .unit = row->unit ? row->unit : "events",
                                       .per = row->per};
-            add_datum(dataset, &datum, sides[side]);
+            add_datum(dataset, &datum, labels[n]);
         }
     }
     return dataset;
@@ -225,4 +227,15 @@ gboolean pmb_datum_is_simulated(const struct pmb_datum *datum)
 gboolean pmb_datum_is_not_zero(const struct pmb_datum *datum)
 {
     return datum->row->value != 0;
+}
+
+gboolean pmb_datum_is_scaled(const struct pmb_datum *datum)
+{
+    return (g_str_equal(datum->unit, "ns") || g_str_equal(datum->unit, "bytes")) &&
+           g_strcmp0(datum->per, "line") && g_strcmp0(datum->per, "byte");
+}
+
+char *pmb_datum_format(const struct pmb_datum *datum, double value)
+{
+    return pmb_format_quantity(value, pmb_datum_is_scaled(datum) ? datum->unit : NULL);
 }

@@ -1,5 +1,5 @@
-/* Rows as data placed along dimensions (event, benchmark, size, ...), so that tables and charts
- * can ask what varies and group by it. */
+/* Rows indexed by dimension (event, benchmark, size, ...), so that tables and charts can ask what
+ * varies and group by it. A datum is one row with its level in each dimension. */
 #pragma once
 
 #include "util/failure.h"
@@ -48,9 +48,9 @@ struct pmb_dataset {
 };
 typedef struct pmb_dataset PmbDataset;
 
-/* The dataset points into the documents. `sides` holds a label for each result. */
+/* The dataset points into the documents. `labels` holds a label for each result. */
 struct pmb_dataset *pmb_dataset_of_results(const struct pmb_result *const *results, size_t count,
-                                           const char *const *sides);
+                                           const char *const *labels);
 struct pmb_dataset *pmb_dataset_of_comparison(const struct pmb_comparison *comparison);
 void pmb_dataset_free(struct pmb_dataset *dataset);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PmbDataset, pmb_dataset_free)
@@ -62,3 +62,9 @@ gboolean pmb_datum_has_value(const struct pmb_datum *datum);
 gboolean pmb_datum_is_simulated(const struct pmb_datum *datum);
 gboolean pmb_datum_is_not_zero(const struct pmb_datum *datum);
 const char *pmb_datum_label(const struct pmb_datum *datum, guint dimension);
+
+/* Whether each value is printed with a unit of its own, as "26 ms" is. That suits the times and
+ * sizes of whole programs, which span many powers of ten. */
+gboolean pmb_datum_is_scaled(const struct pmb_datum *datum);
+/* Formats a value of the datum, with a unit only if the datum is scaled. */
+char *pmb_datum_format(const struct pmb_datum *datum, double value);

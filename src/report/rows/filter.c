@@ -8,7 +8,7 @@
 
 #include <string.h>
 
-#define MOST_LISTED 12
+#define MAX_LISTED 12
 
 static const char *const field_names[] = {"event", "benchmark", "variant", "phase"};
 
@@ -30,7 +30,7 @@ static char *field_of(const struct pmb_key *key, enum pmb_filter_field field)
 {
     const char *const others[] = {NULL, key->benchmark, key->variant ? key->variant : "",
                                   key->phase};
-    return field == PMB_FILTER_EVENT ? pmb_name_event(key) : g_strdup(others[field]);
+    return field == PMB_FILTER_EVENT ? pmb_label_event(key) : g_strdup(others[field]);
 }
 
 static GHashTable *names_new(void)
@@ -74,8 +74,8 @@ static gboolean choose(const char *typed, enum pmb_filter_field field, GHashTabl
     return found;
 }
 
-static gboolean refuse(const char *typed, enum pmb_filter_field field, GHashTable *present,
-                       GError **error)
+static gboolean fail_no_match(const char *typed, enum pmb_filter_field field, GHashTable *present,
+                              GError **error)
 {
     g_autoptr(GHashTable) bare = names_new();
     g_autoptr(GList) names = g_hash_table_get_keys(present);
@@ -88,8 +88,8 @@ static gboolean refuse(const char *typed, enum pmb_filter_field field, GHashTabl
     g_autoptr(GPtrArray) known = g_ptr_array_new();
     g_autoptr(GString) list = g_string_new(NULL);
     for (const GList *name = sorted; name; name = name->next) {
-        if (known->len <= MOST_LISTED)
-            pmb_text_join(list, ", ", "%s", known->len < MOST_LISTED ? (char *)name->data : "...");
+        if (known->len <= MAX_LISTED)
+            pmb_text_join(list, ", ", "%s", known->len < MAX_LISTED ? (char *)name->data : "...");
         g_ptr_array_add(known, name->data);
     }
     g_ptr_array_add(known, NULL);
@@ -110,10 +110,10 @@ static gboolean choose_all(GStrv typed, enum pmb_filter_field field, GHashTable 
             continue;
         g_auto(GStrv) items = pmb_split_list(*typed);
         if (!items[0])
-            return refuse(*typed, field, present, error);
+            return fail_no_match(*typed, field, present, error);
         for (size_t i = 0; items[i]; i++)
             if (!choose(items[i], field, present, chosen))
-                return refuse(items[i], field, present, error);
+                return fail_no_match(items[i], field, present, error);
     }
     return TRUE;
 }

@@ -50,7 +50,7 @@ guint pmb_data_count_levels(const GPtrArray *data, guint dimension)
 }
 
 /* Benchmark, the parameters and thread. */
-static GArray *point_dimensions(const struct pmb_dataset *dataset)
+static GArray *all_point_dimensions(const struct pmb_dataset *dataset)
 {
     GArray *dimensions = pmb_dimensions_new(PMB_BY_BENCHMARK, -1);
     for (guint i = PMB_BY_PARAM; i < dataset->dimensions->len; i++)
@@ -59,18 +59,18 @@ static GArray *point_dimensions(const struct pmb_dataset *dataset)
     return dimensions;
 }
 
-GArray *pmb_dataset_points(const struct pmb_dataset *dataset, const GPtrArray *data)
+GArray *pmb_point_dimensions(const struct pmb_dataset *dataset, const GPtrArray *data)
 {
-    GArray *dimensions = point_dimensions(dataset);
+    GArray *dimensions = all_point_dimensions(dataset);
     for (guint i = dimensions->len; i-- > 0;)
         if (!pmb_data_vary(data, g_array_index(dimensions, guint, i)))
             g_array_remove_index(dimensions, i);
     return dimensions;
 }
 
-GArray *pmb_dataset_cases(const struct pmb_dataset *dataset, const GPtrArray *data)
+GArray *pmb_case_dimensions(const struct pmb_dataset *dataset, const GPtrArray *data)
 {
-    GArray *dimensions = pmb_dataset_points(dataset, data);
+    GArray *dimensions = pmb_point_dimensions(dataset, data);
     for (guint dimension = PMB_BY_VARIANT; dimension <= PMB_BY_PHASE; dimension++)
         if (pmb_data_vary(data, dimension))
             pmb_dimensions_add(dimensions, dimension);
@@ -103,7 +103,7 @@ static int compare_data(gconstpointer a, gconstpointer b, gpointer pointer)
     return 0;
 }
 
-static GPtrArray *groups_new(void)
+static GPtrArray *subsets_new(void)
 {
     return g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
 }
@@ -113,25 +113,25 @@ GPtrArray *pmb_data_split(const GPtrArray *data, const GArray *by)
     g_autoptr(GPtrArray) sorted = g_ptr_array_sized_new(data->len);
     g_ptr_array_extend(sorted, (GPtrArray *)data, NULL, NULL);
     g_ptr_array_sort_with_data(sorted, compare_data, (gpointer)by);
-    GPtrArray *groups = groups_new();
+    GPtrArray *subsets = subsets_new();
     for (guint i = 0; i < sorted->len; i++) {
         if (i == 0 || compare_data(&sorted->pdata[i - 1], &sorted->pdata[i], (gpointer)by))
-            g_ptr_array_add(groups, g_ptr_array_new());
-        g_ptr_array_add(groups->pdata[groups->len - 1], sorted->pdata[i]);
+            g_ptr_array_add(subsets, g_ptr_array_new());
+        g_ptr_array_add(subsets->pdata[subsets->len - 1], sorted->pdata[i]);
     }
-    return groups;
+    return subsets;
 }
 
-guint pmb_data_count_groups(const GPtrArray *data, const GArray *by)
+guint pmb_data_count_subsets(const GPtrArray *data, const GArray *by)
 {
-    g_autoptr(GPtrArray) groups = pmb_data_split(data, by);
-    return groups->len;
+    g_autoptr(GPtrArray) subsets = pmb_data_split(data, by);
+    return subsets->len;
 }
 
-const struct pmb_datum *pmb_first_datum(const GPtrArray *groups, guint index)
+const struct pmb_datum *pmb_first_datum(const GPtrArray *subsets, guint index)
 {
-    const GPtrArray *group = groups->pdata[index];
-    return group->pdata[0];
+    const GPtrArray *subset = subsets->pdata[index];
+    return subset->pdata[0];
 }
 
 const char *pmb_data_per(const GPtrArray *data)
@@ -147,17 +147,17 @@ const char *pmb_data_per(const GPtrArray *data)
 }
 
 /* What two benchmarks must share to be of one family: divisor, variants, phases and swept axes. */
-static char *signature(const struct pmb_dataset *dataset, const GPtrArray *data)
+static char *family_key(const struct pmb_dataset *dataset, const GPtrArray *data)
 {
     GString *text = g_string_new(pmb_data_per(data));
     g_autoptr(GArray) by = pmb_dimensions_new(PMB_BY_VARIANT, PMB_BY_PHASE, -1);
-    g_autoptr(GPtrArray) stages = pmb_data_split(data, by);
-    for (guint i = 0; i < stages->len; i++) {
-        const struct pmb_datum *datum = pmb_first_datum(stages, i);
+    g_autoptr(GPtrArray) phases = pmb_data_split(data, by);
+    for (guint i = 0; i < phases->len; i++) {
+        const struct pmb_datum *datum = pmb_first_datum(phases, i);
         g_string_append_printf(text, "\n%s\n%s", pmb_datum_label(datum, PMB_BY_VARIANT),
                                datum->key->phase);
     }
-    g_autoptr(GArray) points = pmb_dataset_points(dataset, data);
+    g_autoptr(GArray) points = pmb_point_dimensions(dataset, data);
     for (guint i = 0; i < points->len; i++)
         g_string_append_printf(text, "\n%u", g_array_index(points, guint, i));
     return g_string_free(text, FALSE);
@@ -168,9 +168,9 @@ GPtrArray *pmb_dataset_families(const struct pmb_dataset *dataset)
     g_autoptr(GArray) by = pmb_dimensions_new(PMB_BY_BENCHMARK, -1);
     g_autoptr(GPtrArray) benchmarks = pmb_data_split(dataset->data, by);
     g_autoptr(GHashTable) known = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    GPtrArray *families = groups_new();
+    GPtrArray *families = subsets_new();
     for (guint i = 0; i < benchmarks->len; i++) {
-        g_autofree char *key = signature(dataset, benchmarks->pdata[i]);
+        g_autofree char *key = family_key(dataset, benchmarks->pdata[i]);
         GPtrArray *family = g_hash_table_lookup(known, key);
         if (!family) {
             family = g_ptr_array_new();
@@ -182,8 +182,8 @@ GPtrArray *pmb_dataset_families(const struct pmb_dataset *dataset)
     return families;
 }
 
-static void add_words(GString *text, const struct pmb_dataset *dataset,
-                      const struct pmb_datum *datum, guint dimension)
+static void describe_level(GString *text, const struct pmb_dataset *dataset,
+                           const struct pmb_datum *datum, guint dimension)
 {
     static const struct {
         const char *name, *before, *after;
@@ -216,13 +216,13 @@ char *pmb_dataset_describe(const struct pmb_dataset *dataset, const struct pmb_d
 {
     GString *text = g_string_new(NULL);
     for (guint i = 0; i < dimensions->len; i++)
-        add_words(text, dataset, datum, g_array_index(dimensions, guint, i));
+        describe_level(text, dataset, datum, g_array_index(dimensions, guint, i));
     return g_string_free(text, FALSE);
 }
 
 char *pmb_dataset_describe_shared(const struct pmb_dataset *dataset, const GPtrArray *data)
 {
-    g_autoptr(GArray) dimensions = point_dimensions(dataset);
+    g_autoptr(GArray) dimensions = all_point_dimensions(dataset);
     pmb_dimensions_remove(dimensions, PMB_BY_BENCHMARK);
     pmb_dimensions_add(dimensions, PMB_BY_VARIANT);
     pmb_dimensions_add(dimensions, PMB_BY_PHASE);
@@ -231,12 +231,12 @@ char *pmb_dataset_describe_shared(const struct pmb_dataset *dataset, const GPtrA
         guint dimension = g_array_index(dimensions, guint, i);
         const struct pmb_level *level = pmb_datum_level(data->pdata[0], dimension);
         if (level && !level->implied && !pmb_data_vary(data, dimension))
-            add_words(text, dataset, data->pdata[0], dimension);
+            describe_level(text, dataset, data->pdata[0], dimension);
     }
     return g_string_free(text, FALSE);
 }
 
-char *pmb_data_benchmarks(const GPtrArray *data)
+char *pmb_data_title(const GPtrArray *data)
 {
     g_autoptr(GArray) by = pmb_dimensions_new(PMB_BY_BENCHMARK, -1);
     g_autoptr(GPtrArray) benchmarks = pmb_data_split(data, by);

@@ -13,7 +13,7 @@ gboolean pmb_param_applies(const struct pmb_param *param, const struct pmb_key *
     return key->variant || param->user || json_object_get(key->params, param->name);
 }
 
-char *pmb_name_case(const struct pmb_key *key)
+char *pmb_label_case(const struct pmb_key *key)
 {
     GString *name = g_string_new(key->benchmark);
     size_t count = 0;
@@ -39,17 +39,17 @@ char *pmb_name_case(const struct pmb_key *key)
     return g_string_free(name, FALSE);
 }
 
-char *pmb_name_event(const struct pmb_key *key)
+char *pmb_label_event(const struct pmb_key *key)
 {
     return g_strconcat(key->event, pmb_mode_suffixes[key->mode], NULL);
 }
 
-char *pmb_name_unit(const char *unit, const char *per)
+char *pmb_label_unit(const char *unit, const char *per)
 {
     return g_strjoin("/", unit ? unit : "events", per, NULL);
 }
 
-char *pmb_name_machine(const struct pmb_machine_info *machine)
+char *pmb_label_machine(const struct pmb_machine_info *machine)
 {
     GString *text = g_string_new(machine->cpu ? machine->cpu : "unknown CPU");
     if (machine->emulated)
@@ -66,7 +66,7 @@ char *pmb_name_machine(const struct pmb_machine_info *machine)
     return g_string_free(text, FALSE);
 }
 
-char *pmb_name_simulation(const struct pmb_simulation_info *simulation)
+char *pmb_label_simulation(const struct pmb_simulation_info *simulation)
 {
     GString *text = g_string_new("simulated");
     if (simulation->engine)
@@ -84,13 +84,13 @@ char *pmb_name_simulation(const struct pmb_simulation_info *simulation)
     return g_string_free(text, FALSE);
 }
 
-char *pmb_name_cache(const struct pmb_cache_info *cache)
+char *pmb_label_cache(const struct pmb_cache_info *cache)
 {
     gboolean split = cache->type && !g_str_equal(cache->type, "unified");
     return g_strdup_printf("L%" PRId64 "%.1s", cache->level, split ? cache->type : "");
 }
 
-char *pmb_name_command(const struct pmb_tool_info *tool)
+char *pmb_label_command(const struct pmb_tool_info *tool)
 {
     GString *text = g_string_new(NULL);
     for (size_t i = 0; i < tool->command.count; i++) {
@@ -103,17 +103,17 @@ char *pmb_name_command(const struct pmb_tool_info *tool)
     return g_string_free(text, FALSE);
 }
 
-static gboolean are_parts_of_one(const struct pmb_result *const *results, size_t count)
+static gboolean are_one_experiment(const struct pmb_result *const *results, size_t count)
 {
     const struct pmb_machine_info *first = &results[0]->header.machine;
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, free, NULL);
-    for (size_t side = 0; side < count && count > 1; side++) {
-        const struct pmb_machine_info *machine = &results[side]->header.machine;
+    for (size_t n = 0; n < count && count > 1; n++) {
+        const struct pmb_machine_info *machine = &results[n]->header.machine;
         if (g_strcmp0(machine->host, first->host) || g_strcmp0(machine->cpu, first->cpu) ||
             g_strcmp0(machine->kernel, first->kernel) || machine->emulated != first->emulated)
             return FALSE;
-        for (size_t i = 0; i < results[side]->rows.count; i++) {
-            char *identity = pmb_key_identity(&results[side]->rows.items[i].key);
+        for (size_t i = 0; i < results[n]->rows.count; i++) {
+            char *identity = pmb_key_identity(&results[n]->rows.items[i].key);
             pmb_need_memory(identity);
             if (!g_hash_table_add(seen, identity))
                 return FALSE;
@@ -145,10 +145,10 @@ static char *label(enum label_kind kind, const struct pmb_result *result, const 
     return stem;
 }
 
-GStrv pmb_name_results(const struct pmb_result *const *results, size_t count,
-                       const char *const *files)
+GStrv pmb_label_results(const struct pmb_result *const *results, size_t count,
+                        const char *const *files)
 {
-    gboolean one = are_parts_of_one(results, count);
+    gboolean one = are_one_experiment(results, count);
     for (enum label_kind kind = BY_HOST;; kind++) {
         g_auto(GStrv) labels = g_new0(char *, count + 1);
         g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
@@ -162,4 +162,9 @@ GStrv pmb_name_results(const struct pmb_result *const *results, size_t count,
         if (i == count)
             return g_steal_pointer(&labels);
     }
+}
+
+char *pmb_label_per(const char *per)
+{
+    return g_strconcat("per ", g_str_equal(per, "line") ? "cache line" : per, NULL);
 }

@@ -4,28 +4,30 @@
 #include "result/params.h"
 #include "util/failure.h"
 
-/* False for the defaults of a program or a region, which has no buffer for them to describe. */
+/* False for a default buffer parameter in a row of a program or a region, which has no buffer. */
 gboolean pmb_param_applies(const struct pmb_param *param, const struct pmb_key *key);
 
 /* A name for all of a key but its event and mode, which depends on no other row and no machine:
  * "store_line/size:65536/pages:thp/StoreInit/main". It leaves out parameters at their default. */
-char *pmb_name_case(const struct pmb_key *key);
+char *pmb_label_case(const struct pmb_key *key);
 /* The event as perf writes it: "cycles:u", "cycles:k", "time". */
-char *pmb_name_event(const struct pmb_key *key);
+char *pmb_label_event(const struct pmb_key *key);
 /* "ns/line", "events/run", "GB/s". */
-char *pmb_name_unit(const char *unit, const char *per);
+char *pmb_label_unit(const char *unit, const char *per);
+/* "per cache line", "per run". */
+char *pmb_label_per(const char *per);
 
-/* One line: "AMD EPYC 7B13, kvm guest, no PMU, Linux 6.1". */
-char *pmb_name_machine(const struct pmb_machine_info *machine);
+/* One line: "AMD EPYC 7B13, virtual (kvm), no PMU, Linux 6.1". */
+char *pmb_label_machine(const struct pmb_machine_info *machine);
 /* "simulated by QEMU 7.2.15 with Linux 6.1.0; L1d 32 KiB, ..." */
-char *pmb_name_simulation(const struct pmb_simulation_info *simulation);
+char *pmb_label_simulation(const struct pmb_simulation_info *simulation);
 /* "L1d", "L1i", "L2". */
-char *pmb_name_cache(const struct pmb_cache_info *cache);
+char *pmb_label_cache(const struct pmb_cache_info *cache);
 /* The command line, quoted for a shell where it has to be. */
-char *pmb_name_command(const struct pmb_tool_info *tool);
+char *pmb_label_command(const struct pmb_tool_info *tool);
 
 /* A label for each result: the first of host, CPU and file name that tells them apart. Results
  * that are parts of one experiment, from one machine and with no row in common, share a label.
  * `files` may be NULL. */
-GStrv pmb_name_results(const struct pmb_result *const *results, size_t count,
-                       const char *const *files);
+GStrv pmb_label_results(const struct pmb_result *const *results, size_t count,
+                        const char *const *files);

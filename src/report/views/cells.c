@@ -1,4 +1,4 @@
-/* How a datum stands in a table. */
+/* A datum's heading, margin, details and shade in a table. */
 #include "report/views/cells.h"
 
 #include "report/rows/labels.h"
@@ -10,13 +10,7 @@
 #define APPROXIMATE_MARK "~"
 #define OVERCOUNT_MARK "!"
 
-gboolean pmb_datum_is_scaled(const struct pmb_datum *datum)
-{
-    return (g_str_equal(datum->unit, "ns") || g_str_equal(datum->unit, "bytes")) &&
-           g_strcmp0(datum->per, "line") && g_strcmp0(datum->per, "byte");
-}
-
-char *pmb_event_label(const struct pmb_datum *datum, const char *name, const char *per)
+char *pmb_event_heading(const struct pmb_datum *datum, const char *name, const char *per)
 {
     g_autoptr(GString) unit = g_string_new(NULL);
     if (!pmb_datum_is_scaled(datum) && !g_str_equal(datum->unit, "events"))
@@ -33,7 +27,7 @@ char *pmb_event_label(const struct pmb_datum *datum, const char *name, const cha
     return g_string_free(label, FALSE);
 }
 
-void pmb_explain_marks(struct pmb_block *block, const GPtrArray *data)
+void pmb_block_explain_marks(struct pmb_block *block, const GPtrArray *data)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GString) nearest = g_string_new(NULL);
@@ -48,35 +42,25 @@ void pmb_explain_marks(struct pmb_block *block, const GPtrArray *data)
             pmb_text_join(nearest, "; ", "%s", entry);
     }
     if (nearest->len)
-        pmb_texts_add(block->footnotes, APPROXIMATE_MARK " the CPU's nearest equivalent: %s.",
-                      nearest->str);
+        pmb_text_list_add(block->footnotes, APPROXIMATE_MARK " the CPU's nearest equivalent: %s.",
+                          nearest->str);
     if (overcounts)
-        pmb_texts_add(block->footnotes, OVERCOUNT_MARK " known to overcount on this CPU.");
-}
-
-char *pmb_per_words(const char *per)
-{
-    return g_strconcat("per ", g_str_equal(per, "line") ? "cache line" : per, NULL);
+        pmb_text_list_add(block->footnotes, OVERCOUNT_MARK " known to overcount on this CPU.");
 }
 
 struct pmb_block *pmb_view_add_family(struct pmb_view *view, const struct pmb_dataset *dataset,
                                       const GPtrArray *data)
 {
-    g_autofree char *title = pmb_data_benchmarks(data);
+    g_autofree char *title = pmb_data_title(data);
     g_autofree char *shared = pmb_dataset_describe_shared(dataset, data);
     g_autoptr(GString) text = g_string_new(shared);
     const char *per = pmb_data_per(data);
     if (per) {
-        g_autofree char *words = pmb_per_words(per);
+        g_autofree char *words = pmb_label_per(per);
         pmb_text_join(text, "; ", "%s", words);
     }
     view->hint = "Point at or tap a figure for its interval, source and encoding.";
     return pmb_view_add_block(view, title, text->str);
-}
-
-char *pmb_datum_format(const struct pmb_datum *datum, double value)
-{
-    return pmb_format_quantity(value, pmb_datum_is_scaled(datum) ? datum->unit : NULL);
 }
 
 char *pmb_row_margin(const struct pmb_row *row)
@@ -86,7 +70,7 @@ char *pmb_row_margin(const struct pmb_row *row)
         return NULL;
     if (percent > 999)
         return g_strdup("±999+%");
-    /* The allowance keeps a margin of exactly 2% from being rounded up by its binary error. */
+    /* Keeps floating-point error from rounding a margin of exactly 2% up to 3%. */
     percent *= 1 - 1e-9;
     double step = percent > 0.9 ? 1 : percent > 0.09 ? 0.1 : 0.01;
     return g_strdup_printf("±%g%%", ceil(percent / step) * step);
@@ -114,7 +98,7 @@ static void add_event_details(struct pmb_cell *cell, const struct pmb_event_info
 
 static void add_row_details(struct pmb_cell *cell, const struct pmb_row *row)
 {
-    g_autofree char *unit = pmb_name_unit(row->unit, row->per);
+    g_autofree char *unit = pmb_label_unit(row->unit, row->per);
     if (isnan(row->value)) {
         pmb_cell_add_detail(cell, "No value", "%s",
                             row->reason.message ? row->reason.message : "not counted");
@@ -136,8 +120,8 @@ static void add_row_details(struct pmb_cell *cell, const struct pmb_row *row)
 
 void pmb_cell_add_details(struct pmb_cell *cell, const struct pmb_datum *datum)
 {
-    g_autofree char *event = pmb_name_event(datum->key);
-    g_autofree char *name = pmb_name_case(datum->key);
+    g_autofree char *event = pmb_label_event(datum->key);
+    g_autofree char *name = pmb_label_case(datum->key);
     pmb_cell_add_detail(cell, "Figure", "%s of %s", event, name);
     if (datum->row)
         add_row_details(cell, datum->row);
@@ -146,11 +130,11 @@ void pmb_cell_add_details(struct pmb_cell *cell, const struct pmb_datum *datum)
     add_event_details(cell, datum->event);
 }
 
-struct pmb_scales {
-    GHashTable *tops; /* the largest value on each scale */
+struct pmb_shading {
+    GHashTable *maxima; /* the largest value on each scale */
 };
 
-/* Counts are all on one scale, as are times; anything else has its event's own. */
+/* All counts share one scale, and all times another. Any other event has its own. */
 static gconstpointer scale_of(const struct pmb_datum *datum)
 {
     if (g_str_equal(datum->unit, "events") || g_str_equal(datum->unit, "ns"))
@@ -163,35 +147,35 @@ static gboolean is_shaded(const struct pmb_datum *datum)
     return datum->row->value > 0 && !datum->event->overcounts;
 }
 
-struct pmb_scales *pmb_scales_new(const GPtrArray *data)
+struct pmb_shading *pmb_shading_new(const GPtrArray *data)
 {
-    struct pmb_scales *scales = g_new(struct pmb_scales, 1);
-    scales->tops = g_hash_table_new(NULL, NULL);
+    struct pmb_shading *shading = g_new(struct pmb_shading, 1);
+    shading->maxima = g_hash_table_new(NULL, NULL);
     for (guint i = 0; i < data->len; i++) {
         const struct pmb_datum *datum = data->pdata[i];
-        const double *top = g_hash_table_lookup(scales->tops, scale_of(datum));
+        const double *top = g_hash_table_lookup(shading->maxima, scale_of(datum));
         if (is_shaded(datum) && (!top || datum->row->value > *top))
-            g_hash_table_insert(scales->tops, (gpointer)scale_of(datum),
+            g_hash_table_insert(shading->maxima, (gpointer)scale_of(datum),
                                 (gpointer)&datum->row->value);
     }
-    return scales;
+    return shading;
 }
 
-guint pmb_scales_shade(const struct pmb_scales *scales, const struct pmb_datum *datum)
+guint pmb_shading_level(const struct pmb_shading *shading, const struct pmb_datum *datum)
 {
-    const double *top = g_hash_table_lookup(scales->tops, scale_of(datum));
+    const double *top = g_hash_table_lookup(shading->maxima, scale_of(datum));
     if (!top || !is_shaded(datum))
         return 0;
     double share = datum->row->value / *top;
-    /* One fault per view and a hundred cycles per line both matter, so each shade of a count is a
+    /* One fault per page and a hundred cycles per line both matter, so each shade of a count is a
      * power of ten. */
     double height =
         g_str_equal(datum->unit, "events") ? PMB_SHADES + log10(share) : PMB_SHADES * share + 0.3;
     return (guint)CLAMP(round(height), 0, PMB_SHADES);
 }
 
-void pmb_scales_free(struct pmb_scales *scales)
+void pmb_shading_free(struct pmb_shading *shading)
 {
-    g_hash_table_unref(scales->tops);
-    g_free(scales);
+    g_hash_table_unref(shading->maxima);
+    g_free(shading);
 }

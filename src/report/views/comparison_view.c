@@ -9,7 +9,7 @@
 #include <inttypes.h>
 #include <math.h>
 
-#define MOST_CANDIDATES 32 /* that get a column each */
+#define MAX_CANDIDATES 32 /* that get a column each */
 
 static const struct {
     enum pmb_tone tone;
@@ -21,7 +21,7 @@ static const struct {
     [PMB_UNCHANGED] = {PMB_TONE_MUTED, "same"},
 };
 
-struct comparison_view {
+struct builder {
     struct pmb_view *view;
     const struct pmb_comparison *comparison;
     const struct pmb_dataset *dataset;
@@ -39,14 +39,14 @@ static gboolean has_not_changed(const struct pmb_datum *datum)
     return !has_changed(datum);
 }
 
-static void add_details(const struct comparison_view *builder, struct pmb_cell *cell,
+static void add_details(const struct builder *builder, struct pmb_cell *cell,
                         const struct pmb_datum *datum)
 {
     const struct pmb_change *change = datum->change;
     if (!builder->view->format->rich)
         return;
     pmb_cell_add_details(cell, datum);
-    g_autofree char *unit = pmb_name_unit(datum->unit, datum->per);
+    g_autofree char *unit = pmb_label_unit(datum->unit, datum->per);
     pmb_cell_add_detail(cell, "Old, new", "%.9g, %.9g %s", change->old, change->new, unit);
     if (isfinite(change->ratio) && isfinite(change->low) && isfinite(change->high))
         pmb_cell_add_detail(cell, "Ratio", "%.6g, within %.6g to %.6g", change->ratio, change->low,
@@ -58,7 +58,7 @@ static void add_details(const struct comparison_view *builder, struct pmb_cell *
                         change->reason.message ? change->reason.message : "");
 }
 
-static void add_label_columns(const struct comparison_view *builder, struct pmb_block *block,
+static void add_label_columns(const struct builder *builder, struct pmb_block *block,
                               const GArray *labels)
 {
     pmb_block_add_column(block, NULL, "event", TRUE);
@@ -66,23 +66,22 @@ static void add_label_columns(const struct comparison_view *builder, struct pmb_
         pmb_block_add_column(
             block, NULL,
             pmb_dataset_dimension(builder->dataset, g_array_index(labels, guint, i))->name, TRUE);
-    block->labels = block->columns->len;
+    block->label_columns = block->columns->len;
 }
 
 /* Returns the line's first cell after the labels. */
-static struct pmb_cell *add_labelled_line(const struct comparison_view *builder,
-                                          struct pmb_block *block, const GArray *labels,
-                                          const struct pmb_datum *datum)
+static struct pmb_cell *add_labelled_line(const struct builder *builder, struct pmb_block *block,
+                                          const GArray *labels, const struct pmb_datum *datum)
 {
     struct pmb_table_line *line = pmb_block_add_line(block);
-    g_autofree char *event = pmb_name_event(datum->key);
-    pmb_cell_take(&line->cells[0], pmb_event_label(datum, event, builder->per));
+    g_autofree char *event = pmb_label_event(datum->key);
+    pmb_cell_take(&line->cells[0], pmb_event_heading(datum, event, builder->per));
     for (guint i = 0; i < labels->len; i++)
         pmb_cell_set(&line->cells[i + 1], pmb_datum_label(datum, g_array_index(labels, guint, i)));
-    return &line->cells[block->labels];
+    return &line->cells[block->label_columns];
 }
 
-static void add_change(const struct comparison_view *builder, struct pmb_block *block,
+static void add_change(const struct builder *builder, struct pmb_block *block,
                        const struct pmb_datum *datum)
 {
     enum {
@@ -110,7 +109,7 @@ static void add_change(const struct comparison_view *builder, struct pmb_block *
     add_details(builder, &cells[CHANGE], datum);
 }
 
-static void add_changes(const struct comparison_view *builder, struct pmb_block *block,
+static void add_changes(const struct builder *builder, struct pmb_block *block,
                         const GPtrArray *data)
 {
     static const char *const numbers[] = {"old", "new", "ratio", "change"};
@@ -123,11 +122,11 @@ static void add_changes(const struct comparison_view *builder, struct pmb_block 
     g_autoptr(GPtrArray) sorted = pmb_changes_by_verdict(data);
     for (guint i = 0; i < sorted->len; i++)
         add_change(builder, block, sorted->pdata[i]);
-    pmb_explain_marks(block, data);
+    pmb_block_explain_marks(block, data);
 }
 
 /* Percent changes: a line per event, and a column per candidate. */
-static void add_candidates(const struct comparison_view *builder, struct pmb_block *block)
+static void add_candidates(const struct builder *builder, struct pmb_block *block)
 {
     const GPtrArray *data = builder->dataset->data;
     g_autoptr(GArray) labels = g_array_copy(builder->labels);
@@ -135,7 +134,7 @@ static void add_candidates(const struct comparison_view *builder, struct pmb_blo
     add_label_columns(builder, block, labels);
     pmb_block_add_column(block, builder->comparison->rows.items[0].old_benchmark, "baseline",
                          FALSE);
-    block->labels++;
+    block->label_columns++;
     g_autoptr(GArray) by = pmb_dimensions_new(PMB_BY_BENCHMARK, -1);
     g_autoptr(GPtrArray) candidates = pmb_data_split(data, by);
     for (guint i = 0; i < candidates->len; i++)
@@ -160,10 +159,10 @@ static void add_candidates(const struct comparison_view *builder, struct pmb_blo
             add_details(builder, cell, datum);
         }
     }
-    pmb_explain_marks(block, data);
+    pmb_block_explain_marks(block, data);
 }
 
-static void add_unmatched(const struct comparison_view *builder)
+static void add_unmatched(const struct builder *builder)
 {
     const struct pmb_comparison *comparison = builder->comparison;
     if (!comparison->unmatched.count)
@@ -173,12 +172,12 @@ static void add_unmatched(const struct comparison_view *builder)
     static const char *const names[] = {"event", "of", "only in", "why"};
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
         pmb_block_add_column(block, NULL, names[i], TRUE);
-    block->labels = 1;
+    block->label_columns = 1;
     for (size_t i = 0; i < comparison->unmatched.count; i++) {
         const struct pmb_unmatched *row = &comparison->unmatched.items[i];
         struct pmb_cell *cells = pmb_block_add_line(block)->cells;
-        pmb_cell_take(&cells[0], pmb_name_event(&row->key));
-        pmb_cell_take(&cells[1], pmb_name_case(&row->key));
+        pmb_cell_take(&cells[0], pmb_label_event(&row->key));
+        pmb_cell_take(&cells[1], pmb_label_case(&row->key));
         pmb_cell_set(&cells[2], row->side);
         gboolean again =
             i > 0 && row->reason.message && !g_strcmp0(row->reason.message, row[-1].reason.message);
@@ -195,7 +194,7 @@ static gboolean gate_has(const struct pmb_comparison *comparison, enum pmb_verdi
 }
 
 /* The headline of a pass that --strict would have failed, or NULL. */
-static const char *name_qualified_pass(const struct pmb_comparison *comparison)
+static const char *qualified_pass_headline(const struct pmb_comparison *comparison)
 {
     for (size_t i = 0; i < comparison->unmatched.count; i++)
         if (comparison->unmatched.items[i].gated)
@@ -203,7 +202,7 @@ static const char *name_qualified_pass(const struct pmb_comparison *comparison)
     return gate_has(comparison, PMB_INCONCLUSIVE) ? "Passed, but inconclusive" : NULL;
 }
 
-static const char *name_failure(const struct pmb_comparison *comparison)
+static const char *failure_headline(const struct pmb_comparison *comparison)
 {
     if (gate_has(comparison, PMB_REGRESSED))
         return "Failed";
@@ -217,7 +216,7 @@ static const char *name_failure(const struct pmb_comparison *comparison)
     return comparison->strict ? "Failed (strict)" : "Failed in rows not shown";
 }
 
-static void add_summary(const struct comparison_view *builder)
+static void add_summary(const struct builder *builder)
 {
     const struct pmb_comparison *comparison = builder->comparison;
     size_t counts[G_N_ELEMENTS(pmb_verdict_order)] = {0};
@@ -235,17 +234,18 @@ static void add_summary(const struct comparison_view *builder)
     if (isfinite(comparison->confidence))
         pmb_text_join(text, ", ", "%g%% confidence overall", 100 * comparison->confidence);
 
-    const char *qualified = comparison->passed ? name_qualified_pass(comparison) : NULL;
+    const char *qualified = comparison->passed ? qualified_pass_headline(comparison) : NULL;
     if (qualified)
         pmb_view_add_block(builder->view, qualified, text->str)->tone = PMB_TONE_WARNING;
     else if (comparison->passed)
         pmb_view_add_block(builder->view, "Passed", text->str)->tone = PMB_TONE_GOOD;
     else
-        pmb_view_add_block(builder->view, name_failure(comparison), text->str)->tone = PMB_TONE_BAD;
+        pmb_view_add_block(builder->view, failure_headline(comparison), text->str)->tone =
+            PMB_TONE_BAD;
 }
 
 /* The first table, whose title names both sides. */
-static struct pmb_block *add_lead(const struct comparison_view *builder)
+static struct pmb_block *add_first_block(const struct builder *builder)
 {
     struct pmb_block *block =
         pmb_view_add_family(builder->view, builder->dataset, builder->dataset->data);
@@ -255,32 +255,33 @@ static struct pmb_block *add_lead(const struct comparison_view *builder)
 }
 
 /* Returns the data that are still to be listed. */
-static GPtrArray *add_headline_table(const struct comparison_view *builder)
+static GPtrArray *add_headline_table(const struct builder *builder)
 {
     const GPtrArray *data = builder->dataset->data;
     guint candidates = pmb_data_count_levels(data, PMB_BY_BENCHMARK);
     if (pmb_changes_have_one_baseline(builder->comparison) && candidates > 1 &&
-        candidates <= MOST_CANDIDATES) {
-        add_candidates(builder, add_lead(builder));
+        candidates <= MAX_CANDIDATES) {
+        add_candidates(builder, add_first_block(builder));
         return g_ptr_array_ref((GPtrArray *)data);
     }
     g_autoptr(GPtrArray) changed = pmb_data_where(data, has_changed);
     if (data->len)
-        add_changes(builder, add_lead(builder), changed->len ? changed : data);
+        add_changes(builder, add_first_block(builder), changed->len ? changed : data);
     return changed->len ? pmb_data_where(data, has_not_changed) : g_ptr_array_new();
 }
 
 static void add_machines(struct pmb_view *view, const struct pmb_comparison *comparison,
-                         const struct pmb_about *about)
+                         const struct pmb_metadata *metadata)
 {
-    g_autofree char *old = pmb_name_machine(&comparison->old_machine);
-    g_autofree char *new = pmb_name_machine(&comparison->header.machine);
+    g_autofree char *old = pmb_label_machine(&comparison->old_machine);
+    g_autofree char *new = pmb_label_machine(&comparison->header.machine);
     if (!comparison->old_machine.cpu ||
-        (g_str_equal(old, new) && !g_strcmp0(comparison->old_machine.host, about->machine->host))) {
-        pmb_view_add_machines(view, about, 1);
+        (g_str_equal(old, new) &&
+         !g_strcmp0(comparison->old_machine.host, metadata->machine->host))) {
+        pmb_view_add_machines(view, metadata, 1);
         return;
     }
-    struct pmb_about sides[] = {*about, *about};
+    struct pmb_metadata sides[] = {*metadata, *metadata};
     sides[0].label = "old";
     sides[0].machine = &comparison->old_machine;
     sides[1].label = "new";
@@ -291,30 +292,28 @@ struct pmb_view *pmb_view_of_comparison(const struct pmb_comparison *comparison,
                                         const struct pmb_report_format *format)
 {
     g_autoptr(PmbDataset) dataset = pmb_dataset_of_comparison(comparison);
-    g_autoptr(GArray) labels = pmb_dataset_cases(dataset, dataset->data);
+    g_autoptr(GArray) labels = pmb_case_dimensions(dataset, dataset->data);
     g_autofree char *title = pmb_changes_title(comparison, dataset->data);
-    struct comparison_view builder = {pmb_view_new(format, title), comparison, dataset,
-                                      pmb_data_per(dataset->data), labels};
+    struct builder builder = {pmb_view_new(format, title), comparison, dataset,
+                              pmb_data_per(dataset->data), labels};
     g_autofree char *seed =
         comparison->seed == PMB_NONE ? NULL : g_strdup_printf("seed %" PRId64, comparison->seed);
-    const struct pmb_about about = {
-        .tool = &comparison->header.tool,
+    const struct pmb_metadata metadata = {
+        .header = &comparison->header,
         .machine = &comparison->header.machine,
-        .date = comparison->header.date,
-        .partial = comparison->header.partial,
         .emulated = comparison->header.machine.emulated || comparison->old_machine.emulated,
-        .messages = {&comparison->header.findings, &comparison->header.failures,
-                     &comparison->header.notes},
         .method = seed,
     };
 
-    pmb_view_add_warnings(builder.view, &about, 1);
+    pmb_view_add_warnings(builder.view, &metadata, 1);
     pmb_view_add_simulated(builder.view, dataset->data);
-    /* A view is read from the top, and a terminal from the prompt. */
+    /* The verdict goes where the reader looks first: at the top, or in a terminal just above the
+     * prompt. */
     if (!format->terminal)
         add_summary(&builder);
     g_autoptr(GPtrArray) rest = add_headline_table(&builder);
-    pmb_view_add_findings(builder.view, &about, 1, pmb_data_vary(dataset->data, PMB_BY_BENCHMARK));
+    pmb_view_add_findings(builder.view, &metadata, 1,
+                          pmb_data_vary(dataset->data, PMB_BY_BENCHMARK));
     if (format->rich)
         pmb_view_add_charts(builder.view, pmb_charts_of_comparison(comparison));
     if (rest->len) {
@@ -324,8 +323,8 @@ struct pmb_view *pmb_view_of_comparison(const struct pmb_comparison *comparison,
         add_changes(&builder, block, rest);
     }
     add_unmatched(&builder);
-    pmb_view_add_notes(builder.view, &about, 1);
-    add_machines(builder.view, comparison, &about);
+    pmb_view_add_notes(builder.view, &metadata, 1);
+    add_machines(builder.view, comparison, &metadata);
     if (format->terminal)
         add_summary(&builder);
     return builder.view;

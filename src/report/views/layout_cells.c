@@ -18,7 +18,7 @@ static char *format_signed(double value, const char *unit)
 
 void pmb_layout_size_columns(const struct pmb_layout_tables *tables, struct pmb_block *block)
 {
-    if (!tables->two) {
+    if (!tables->is_diff) {
         pmb_block_add_column(block, "", "bytes", FALSE);
         return;
     }
@@ -30,10 +30,10 @@ void pmb_layout_size_columns(const struct pmb_layout_tables *tables, struct pmb_
 struct pmb_cell *pmb_layout_size_cells(const struct pmb_layout_tables *tables,
                                        struct pmb_cell *cell, int64_t old, int64_t new)
 {
-    if (tables->two)
+    if (tables->is_diff)
         pmb_cell_set_count(cell++, old);
     pmb_cell_set_count(cell++, new);
-    if (!tables->two)
+    if (!tables->is_diff)
         return cell;
     if (MAX(old, 0) != MAX(new, 0))
         pmb_cell_take(cell, format_signed((double)(MAX(new, 0) - MAX(old, 0)), NULL));
@@ -45,9 +45,9 @@ void pmb_layout_cost_columns(const struct pmb_layout_tables *tables, struct pmb_
     if (!tables->sampled)
         return;
     g_autofree char *group = g_strconcat(tables->layout->sampling.event, " per run", NULL);
-    pmb_block_add_column(block, group, tables->two ? "old" : "cost", FALSE);
-    pmb_block_add_column(block, NULL, tables->two ? "new" : "share", FALSE);
-    if (tables->two) {
+    pmb_block_add_column(block, group, tables->is_diff ? "old" : "cost", FALSE);
+    pmb_block_add_column(block, NULL, tables->is_diff ? "new" : "share", FALSE);
+    if (tables->is_diff) {
         pmb_block_add_column(block, NULL, "change", FALSE);
         pmb_block_add_column(block, NULL, "95% interval", FALSE);
     }
@@ -77,13 +77,13 @@ struct pmb_cell *pmb_layout_cost_cells(const struct pmb_layout_tables *tables,
         return cell;
     const char *unit = tables->layout->sampling.unit;
     if (!(old->cost > 0) && !(new->cost > 0))
-        return cell + (tables->two ? 4 : 2);
-    if (tables->two && isfinite(old->cost))
+        return cell + (tables->is_diff ? 4 : 2);
+    if (tables->is_diff && isfinite(old->cost))
         pmb_cell_take(cell, pmb_format_quantity(old->cost, unit));
-    cell += tables->two;
+    cell += tables->is_diff;
     if (isfinite(new->cost))
         pmb_cell_take(cell, pmb_format_quantity(new->cost, unit));
-    if (tables->two) {
+    if (tables->is_diff) {
         set_change(cell + 1, change, unit);
         return cell + 3;
     }

@@ -1,4 +1,4 @@
-/* The tables of a layout's functions: by section, by cost, and by what became of them. */
+/* The tables of a layout's functions: by section, by cost, and by status. */
 #include "layout/describe.h"
 #include "report/views/layout_tables.h"
 
@@ -19,26 +19,26 @@ static int heaviest_first(const void *left, const void *right)
     return (a < b) - (a > b);
 }
 
-static GArray *entries_new(void)
+static GArray *ranking_new(void)
 {
     return g_array_new(FALSE, FALSE, sizeof(struct ranked));
 }
 
-static void add_entry(GArray *entries, struct ranked entry)
+static void ranking_add(GArray *ranking, struct ranked entry)
 {
-    g_array_append_val(entries, entry);
+    g_array_append_val(ranking, entry);
 }
 
 /* Sorts the entries and keeps the top ones. A footnote counts the rest. */
 static void keep_top(const struct pmb_layout_tables *tables, struct pmb_block *block,
-                     GArray *entries, const char *kind)
+                     GArray *ranking, const char *kind)
 {
-    g_array_sort(entries, heaviest_first);
-    if (entries->len <= tables->top)
+    g_array_sort(ranking, heaviest_first);
+    if (ranking->len <= tables->top)
         return;
-    pmb_texts_add(block->footnotes, "%zu more %s; --top all lists them.",
-                  entries->len - tables->top, kind);
-    g_array_set_size(entries, tables->top);
+    pmb_text_list_add(block->footnotes, "%zu more %s; --top all lists them.",
+                      ranking->len - tables->top, kind);
+    g_array_set_size(ranking, tables->top);
 }
 
 static void set_name(struct pmb_cell *cell, const struct pmb_layout_function *function)
@@ -63,31 +63,31 @@ static void set_status(struct pmb_cell *cell, const struct pmb_layout_function *
     cell->tone = function->status == PMB_STATUS_AMBIGUOUS ? PMB_TONE_WARNING : PMB_TONE_PLAIN;
 }
 
-static GArray *entries_in_section(const struct pmb_layout *layout, const char *section)
+static GArray *rank_section(const struct pmb_layout *layout, const char *section)
 {
-    GArray *entries = entries_new();
+    GArray *ranking = ranking_new();
     for (size_t i = 0; i < layout->functions.count; i++) {
         const struct pmb_layout_function *function = &layout->functions.items[i];
         const struct pmb_layout_place *place = &function->place;
         if (place->parts.count == 0 && !place->alias_of && g_strcmp0(place->section, section) == 0)
-            add_entry(entries, (struct ranked){function, NULL, (double)place->size});
+            ranking_add(ranking, (struct ranked){function, NULL, (double)place->size});
         for (size_t k = 0; k < place->parts.count && !place->alias_of; k++) {
             const struct pmb_layout_part *part = &place->parts.items[k];
             if (g_strcmp0(part->section, section) == 0)
-                add_entry(entries, (struct ranked){function, part, (double)part->size});
+                ranking_add(ranking, (struct ranked){function, part, (double)part->size});
         }
     }
-    return entries;
+    return ranking;
 }
 
 static void add_section_lines(const struct pmb_layout_tables *tables, struct pmb_block *block,
                               const char *section)
 {
-    g_autoptr(GArray) entries = entries_in_section(tables->layout, section);
+    g_autoptr(GArray) ranking = rank_section(tables->layout, section);
     g_autofree char *kind = g_strconcat("in ", section, NULL);
-    keep_top(tables, block, entries, kind);
-    for (guint i = 0; i < entries->len; i++) {
-        const struct ranked *entry = &g_array_index(entries, struct ranked, i);
+    keep_top(tables, block, ranking, kind);
+    for (guint i = 0; i < ranking->len; i++) {
+        const struct ranked *entry = &g_array_index(ranking, struct ranked, i);
         const struct pmb_layout_function *function = entry->function;
         struct pmb_cell *cells = pmb_block_add_line(block)->cells;
         pmb_cell_set(&cells[0], i == 0 ? section : NULL);
@@ -107,7 +107,7 @@ static void add_by_section(const struct pmb_layout_tables *tables)
     if (tables->layout->functions.count == 0)
         return;
     struct pmb_block *block = pmb_view_add_block(tables->view, "Largest functions", NULL);
-    block->labels = 2;
+    block->label_columns = 2;
     pmb_block_add_column(block, NULL, "section", TRUE);
     pmb_block_add_column(block, NULL, "function", TRUE);
     pmb_block_add_column(block, NULL, "source", TRUE);
@@ -120,46 +120,47 @@ static void add_by_section(const struct pmb_layout_tables *tables)
 
 static void add_by_cost(const struct pmb_layout_tables *tables)
 {
-    g_autoptr(GArray) entries = entries_new();
+    g_autoptr(GArray) ranking = ranking_new();
     for (size_t i = 0; i < tables->layout->functions.count; i++) {
         const struct pmb_layout_function *function = &tables->layout->functions.items[i];
         double cost = fmax(function->old.cost.cost, function->place.cost.cost);
         if (cost > 0)
-            add_entry(
-                entries,
+            ranking_add(
+                ranking,
                 (struct ranked){function, NULL,
                                 isnan(function->change.cost) ? cost : fabs(function->change.cost)});
     }
-    if (entries->len == 0)
+    if (ranking->len == 0)
         return;
     struct pmb_block *block = pmb_view_add_block(
-        tables->view, tables->two ? "Largest changes in cost" : "Costliest functions", NULL);
-    block->labels = 1;
+        tables->view, tables->is_diff ? "Largest changes in cost" : "Costliest functions", NULL);
+    block->label_columns = 1;
     pmb_block_add_column(block, NULL, "function", TRUE);
     pmb_block_add_column(block, NULL, "source", TRUE);
-    pmb_block_add_column(block, NULL, tables->two ? "status" : "section", TRUE);
+    pmb_block_add_column(block, NULL, tables->is_diff ? "status" : "section", TRUE);
     pmb_layout_cost_columns(tables, block);
-    if (!tables->two)
+    if (!tables->is_diff)
         pmb_block_add_column(block, NULL, "of it cold", FALSE);
-    keep_top(tables, block, entries, "with samples");
-    for (guint i = 0; i < entries->len; i++) {
+    keep_top(tables, block, ranking, "with samples");
+    for (guint i = 0; i < ranking->len; i++) {
         const struct pmb_layout_function *function =
-            g_array_index(entries, struct ranked, i).function;
+            g_array_index(ranking, struct ranked, i).function;
         struct pmb_cell *cells = pmb_block_add_line(block)->cells;
         set_name(&cells[0], function);
         set_origin(&cells[1], function);
-        if (tables->two)
+        if (tables->is_diff)
             set_status(&cells[2], function);
         else
             pmb_cell_set(&cells[2], function->place.section);
         struct pmb_cell *cold = pmb_layout_cost_cells(tables, &cells[3], &function->old.cost,
                                                       &function->place.cost, &function->change);
-        if (!tables->two && function->place.cost.cold_share > 0)
+        if (!tables->is_diff && function->place.cost.cold_share > 0)
             pmb_cell_take(cold, g_strdup_printf("%.0f%%", 100 * function->place.cost.cold_share));
     }
 }
 
-/* Of those that moved, the ones with the shortest loop that lies differently matter most. */
+/* A moved function ranks by its shortest loop whose placement changed, and any other by its change
+ * in size. */
 static double importance(const struct pmb_layout_function *function)
 {
     if (function->status != PMB_STATUS_MOVED)
@@ -173,17 +174,17 @@ static double importance(const struct pmb_layout_function *function)
 static void add_status_lines(const struct pmb_layout_tables *tables, struct pmb_block *block,
                              enum pmb_status status)
 {
-    g_autoptr(GArray) entries = entries_new();
+    g_autoptr(GArray) ranking = ranking_new();
     for (size_t i = 0; i < tables->layout->functions.count; i++) {
         const struct pmb_layout_function *function = &tables->layout->functions.items[i];
         if (function->status == status && !function->library &&
             (function->place.address || function->old.address))
-            add_entry(entries, (struct ranked){function, NULL, importance(function)});
+            ranking_add(ranking, (struct ranked){function, NULL, importance(function)});
     }
-    keep_top(tables, block, entries, pmb_status_names[status]);
-    for (guint i = 0; i < entries->len; i++) {
+    keep_top(tables, block, ranking, pmb_status_names[status]);
+    for (guint i = 0; i < ranking->len; i++) {
         const struct pmb_layout_function *function =
-            g_array_index(entries, struct ranked, i).function;
+            g_array_index(ranking, struct ranked, i).function;
         struct pmb_cell *cells = pmb_block_add_line(block)->cells;
         set_name(&cells[0], function);
         set_origin(&cells[1], function);
@@ -219,7 +220,7 @@ static void add_by_status(const struct pmb_layout_tables *tables)
         g_string_append_printf(summary, "%s%zu %s", summary->len ? ", " : "", counts[status],
                                pmb_status_names[status]);
     struct pmb_block *block = pmb_view_add_block(tables->view, "Functions", summary->str);
-    block->labels = 1;
+    block->label_columns = 1;
     pmb_block_add_column(block, NULL, "function", TRUE);
     pmb_block_add_column(block, NULL, "source", TRUE);
     pmb_block_add_column(block, NULL, "status", TRUE);
@@ -231,10 +232,10 @@ static void add_by_status(const struct pmb_layout_tables *tables)
 
 void pmb_layout_add_function_tables(const struct pmb_layout_tables *tables)
 {
-    if (tables->two)
+    if (tables->is_diff)
         add_by_status(tables);
     if (tables->sampled)
         add_by_cost(tables);
-    else if (!tables->two)
+    else if (!tables->is_diff)
         add_by_section(tables);
 }

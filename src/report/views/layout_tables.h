@@ -7,13 +7,15 @@ struct pmb_layout_tables {
     struct pmb_view *view;
     const struct pmb_layout *layout;
     size_t top;
-    bool two, sampled;
+    bool is_diff; /* of an old and a new binary */
+    bool sampled;
 };
 
 void pmb_layout_add_function_tables(const struct pmb_layout_tables *tables);
 
-/* Each pair adds a group of columns, and fills them in and returns the cell after them. There are
- * old, new and change columns for two binaries, and no cost columns without sampling. */
+/* A *_columns function adds a group of columns. Its *_cells function fills them in, and returns the
+ * cell after them. There are old, new and change columns for two binaries, and no cost columns
+ * without sampling. */
 void pmb_layout_size_columns(const struct pmb_layout_tables *tables, struct pmb_block *block);
 struct pmb_cell *pmb_layout_size_cells(const struct pmb_layout_tables *tables,
                                        struct pmb_cell *cell, int64_t old, int64_t new);

@@ -18,11 +18,11 @@ static void add_binaries(const struct pmb_layout_tables *tables)
         if (tables->sampled)
             pmb_text_join(text, "; ", "%s samples, %" G_GINT64_FORMAT " lost", samples,
                           binary->lost_samples);
-        pmb_texts_add(block->footnotes, "%s%s: %s",
-                      !tables->two ? ""
-                      : i          ? "new "
-                                   : "old ",
-                      binary->path, text->str);
+        pmb_text_list_add(block->footnotes, "%s%s: %s",
+                          !tables->is_diff ? ""
+                          : i              ? "new "
+                                           : "old ",
+                          binary->path, text->str);
     }
 }
 
@@ -37,7 +37,7 @@ static void add_section(const struct pmb_layout_tables *tables, struct pmb_table
     else
         pmb_cell_set(cell++, section->name);
     cell = pmb_layout_size_cells(tables, cell, section->old.size, section->extent.size);
-    if (tables->two)
+    if (tables->is_diff)
         pmb_cell_set_count(cell++, section->old.functions);
     pmb_cell_set_count(cell++, section->extent.functions);
     pmb_layout_cost_cells(tables, cell, &section->old.cost, &section->extent.cost,
@@ -48,17 +48,17 @@ static void add_sections(const struct pmb_layout_tables *tables)
 {
     const struct pmb_layout *layout = tables->layout;
     struct pmb_block *block = pmb_view_add_block(tables->view, "Sections", NULL);
-    block->labels = 1;
+    block->label_columns = 1;
     pmb_block_add_column(block, NULL, "section", TRUE);
     pmb_layout_size_columns(tables, block);
-    pmb_block_add_column(block, tables->two ? "functions" : "", tables->two ? "old" : "functions",
-                         FALSE);
-    if (tables->two)
+    pmb_block_add_column(block, tables->is_diff ? "functions" : "",
+                         tables->is_diff ? "old" : "functions", FALSE);
+    if (tables->is_diff)
         pmb_block_add_column(block, NULL, "new", FALSE);
     pmb_layout_cost_columns(tables, block);
 
     struct pmb_layout_section total = {.name = "total",
-                                       .extent = layout->binaries.items[tables->two].extent,
+                                       .extent = layout->binaries.items[tables->is_diff].extent,
                                        .old = layout->binaries.items[0].extent,
                                        .change = layout->change};
     total.extent.functions = total.old.functions = 0;
@@ -83,12 +83,12 @@ static void add_hot_code(const struct pmb_layout_tables *tables)
     const struct pmb_layout_binary *binaries = tables->layout->binaries.items;
     struct pmb_block *block =
         pmb_view_add_block(tables->view, "Hot code", "what the samples in user mode span");
-    block->labels = 1;
+    block->label_columns = 1;
     pmb_block_add_column(block, NULL, "samples", TRUE);
     for (size_t i = 0; i < G_N_ELEMENTS(units); i++) {
-        pmb_block_add_column(block, tables->two ? units[i] : NULL, tables->two ? "old" : units[i],
-                             FALSE);
-        if (tables->two)
+        pmb_block_add_column(block, tables->is_diff ? units[i] : NULL,
+                             tables->is_diff ? "old" : units[i], FALSE);
+        if (tables->is_diff)
             pmb_block_add_column(block, NULL, "new", FALSE);
     }
     size_t sides = tables->layout->binaries.count;
@@ -120,24 +120,19 @@ struct pmb_view *pmb_view_of_layout(const struct pmb_layout *layout, size_t top,
                                              layout->binaries.count == 2,
                                              layout->sampling.event != NULL};
     g_autofree char *how = tables.sampled ? method(&layout->sampling) : NULL;
-    static const pmb_messages no_failures;
-    const struct pmb_about about = {
-        .tool = &layout->header.tool,
-        .machine = &layout->header.machine,
-        .date = layout->header.date,
-        .partial = layout->header.partial,
-        .emulated = layout->header.machine.emulated,
-        .messages = {&layout->header.findings, &no_failures, &layout->header.notes},
-        .method = how};
-    pmb_view_add_warnings(tables.view, &about, 1);
+    const struct pmb_metadata metadata = {.header = &layout->header,
+                                          .machine = &layout->header.machine,
+                                          .emulated = layout->header.machine.emulated,
+                                          .method = how};
+    pmb_view_add_warnings(tables.view, &metadata, 1);
     add_binaries(&tables);
     add_sections(&tables);
     pmb_layout_add_function_tables(&tables);
     if (tables.sampled)
         add_hot_code(&tables);
-    pmb_view_add_findings(tables.view, &about, 1, FALSE);
-    pmb_view_add_notes(tables.view, &about, 1);
+    pmb_view_add_findings(tables.view, &metadata, 1, FALSE);
+    pmb_view_add_notes(tables.view, &metadata, 1);
     if (tables.sampled)
-        pmb_view_add_machines(tables.view, &about, 1);
+        pmb_view_add_machines(tables.view, &metadata, 1);
     return tables.view;
 }

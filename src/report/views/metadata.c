@@ -17,14 +17,16 @@ static void warn(struct pmb_view *view, const char *title, const char *label, co
     pmb_view_add_block(view, named, text)->tone = PMB_TONE_WARNING;
 }
 
-void pmb_view_add_warnings(struct pmb_view *view, const struct pmb_about *abouts, size_t count)
+void pmb_view_add_warnings(struct pmb_view *view, const struct pmb_metadata *documents,
+                           size_t count)
 {
-    for (const struct pmb_about *about = abouts; about < abouts + count; about++) {
-        if (about->partial)
-            warn(view, "Partial", about->label,
+    for (const struct pmb_metadata *metadata = documents; metadata < documents + count;
+         metadata++) {
+        if (metadata->header->partial)
+            warn(view, "Partial", metadata->label,
                  "the run was interrupted, and this is only what it had finished.");
-        if (about->emulated)
-            warn(view, "Emulated", about->label,
+        if (metadata->emulated)
+            warn(view, "Emulated", metadata->label,
                  "these counts and times are an emulator's, not those of real hardware.");
     }
 }
@@ -46,23 +48,25 @@ void pmb_view_add_simulated(struct pmb_view *view, const GPtrArray *data)
         warn(view, "Simulated", NULL, text);
 }
 
-static char *describe_simulation(const struct pmb_about *about)
+static char *describe_simulation(const struct pmb_metadata *metadata)
 {
-    return about->simulation && about->simulation->engine ? pmb_name_simulation(about->simulation)
-                                                          : NULL;
+    return metadata->simulation && metadata->simulation->engine
+               ? pmb_label_simulation(metadata->simulation)
+               : NULL;
 }
 
-static void add_list(struct pmb_view *view, const char *title, const struct pmb_about *abouts,
-                     size_t count, enum pmb_message_kind kind, gboolean name_benchmarks)
+static void add_list(struct pmb_view *view, const char *title, const struct pmb_metadata *documents,
+                     size_t count, size_t list_offset, gboolean name_benchmarks)
 {
     struct pmb_block *block = NULL;
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (const struct pmb_about *about = abouts; about < abouts + count; about++) {
-        const pmb_messages *messages = about->messages[kind];
+    for (const struct pmb_metadata *metadata = documents; metadata < documents + count;
+         metadata++) {
+        const pmb_messages *messages = G_STRUCT_MEMBER_P(metadata->header, list_offset);
         for (size_t i = 0; i < messages->count; i++) {
             const struct pmb_message *message = &messages->items[i];
             const char *text = message->message ? message->message : "";
-            GString *item = g_string_new(about->label);
+            GString *item = g_string_new(metadata->label);
             if (name_benchmarks && message->benchmark && !strstr(text, message->benchmark))
                 pmb_text_join(item, ", ", "%s", message->benchmark);
             pmb_text_join(item, ": ", "%s", text);
@@ -70,15 +74,16 @@ static void add_list(struct pmb_view *view, const char *title, const struct pmb_
             if (!g_hash_table_add(seen, whole))
                 continue;
             block = block ? block : pmb_view_add_block(view, title, NULL);
-            pmb_texts_add(block->items, "%s", whole);
+            pmb_text_list_add(block->items, "%s", whole);
         }
     }
 }
 
-void pmb_view_add_findings(struct pmb_view *view, const struct pmb_about *abouts, size_t count,
-                           gboolean name_benchmarks)
+void pmb_view_add_findings(struct pmb_view *view, const struct pmb_metadata *documents,
+                           size_t count, gboolean name_benchmarks)
 {
-    add_list(view, "Findings", abouts, count, PMB_FINDINGS, name_benchmarks);
+    add_list(view, "Findings", documents, count, offsetof(struct pmb_document, findings),
+             name_benchmarks);
 }
 
 void pmb_view_add_charts(struct pmb_view *view, struct pmb_charts *charts)
@@ -104,18 +109,19 @@ void pmb_view_add_charts(struct pmb_view *view, struct pmb_charts *charts)
         g_array_append_val(block->charts, image);
     }
     if (error)
-        pmb_texts_add(block->footnotes, "None: %s.", error->message);
+        pmb_text_list_add(block->footnotes, "None: %s.", error->message);
     else if (owned->left_out)
-        pmb_texts_add(block->footnotes, "%u more were left out; choose with pmubench report -e.",
-                      owned->left_out);
+        pmb_text_list_add(block->footnotes,
+                          "%u more were left out; choose with pmubench report -e.",
+                          owned->left_out);
 }
 
-void pmb_view_add_notes(struct pmb_view *view, const struct pmb_about *abouts, size_t count)
+void pmb_view_add_notes(struct pmb_view *view, const struct pmb_metadata *documents, size_t count)
 {
     if (view->format->terminal)
         return;
-    add_list(view, "Failures", abouts, count, PMB_FAILURES, TRUE);
-    add_list(view, "Notes", abouts, count, PMB_NOTES, TRUE);
+    add_list(view, "Failures", documents, count, offsetof(struct pmb_document, failures), TRUE);
+    add_list(view, "Notes", documents, count, offsetof(struct pmb_document, notes), TRUE);
 }
 
 static char *count_or_null(int64_t count)
@@ -132,7 +138,7 @@ static char *describe_caches(const struct pmb_machine_info *machine)
 {
     GString *text = g_string_new(NULL);
     for (size_t i = 0; i < machine->caches.count; i++) {
-        g_autofree char *name = pmb_name_cache(&machine->caches.items[i]);
+        g_autofree char *name = pmb_label_cache(&machine->caches.items[i]);
         g_autofree char *size = size_or_null(machine->caches.items[i].size);
         if (size)
             pmb_text_join(text, ", ", "%s %s", name, size);
@@ -150,9 +156,9 @@ static void clear_property(gpointer property)
     g_free(((struct property *)property)->value);
 }
 
-static GArray *list_properties(const struct pmb_about *about)
+static GArray *list_properties(const struct pmb_metadata *metadata)
 {
-    const struct pmb_machine_info *machine = about->machine;
+    const struct pmb_machine_info *machine = metadata->machine;
     const struct property properties[] = {
         {"Host", g_strdup(machine->host)},
         {"CPU", g_strdup(machine->cpu)},
@@ -170,26 +176,27 @@ static GArray *list_properties(const struct pmb_about *about)
         {"Governor", g_strdup(machine->governor)},
         {"Kernel", g_strdup(machine->kernel)},
         {"perf_event_paranoid", count_or_null(machine->paranoid)},
-        {"Method", g_strdup(about->method)},
-        {"Rows named sim.*", describe_simulation(about)},
-        {"Date", g_strdup(about->date)},
-        {"Command", pmb_name_command(about->tool)},
-        {"pmubench", g_strdup(about->tool->version)},
+        {"Method", g_strdup(metadata->method)},
+        {"Rows named sim.*", describe_simulation(metadata)},
+        {"Date", g_strdup(metadata->header->date)},
+        {"Command", pmb_label_command(&metadata->header->tool)},
+        {"pmubench", g_strdup(metadata->header->tool.version)},
     };
     GArray *list = g_array_new(FALSE, FALSE, sizeof properties[0]);
     g_array_set_clear_func(list, clear_property);
     return g_array_append_vals(list, properties, G_N_ELEMENTS(properties));
 }
 
-static void add_machine_table(struct pmb_view *view, const struct pmb_about *abouts, size_t count)
+static void add_machine_table(struct pmb_view *view, const struct pmb_metadata *documents,
+                              size_t count)
 {
     struct pmb_block *block = pmb_view_add_block(view, count > 1 ? "Machines" : "Machine", NULL);
     g_autoptr(GPtrArray) lists = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
-    block->labels = 1;
+    block->label_columns = 1;
     pmb_block_add_column(block, NULL, "", TRUE);
     for (size_t i = 0; i < count; i++) {
-        pmb_block_add_column(block, NULL, abouts[i].label, TRUE);
-        g_ptr_array_add(lists, list_properties(&abouts[i]));
+        pmb_block_add_column(block, NULL, documents[i].label, TRUE);
+        g_ptr_array_add(lists, list_properties(&documents[i]));
     }
     for (guint index = 0; count && index < ((GArray *)lists->pdata[0])->len; index++) {
         struct pmb_table_line *line = NULL;
@@ -205,25 +212,27 @@ static void add_machine_table(struct pmb_view *view, const struct pmb_about *abo
     }
 }
 
-void pmb_view_add_machines(struct pmb_view *view, const struct pmb_about *abouts, size_t count)
+void pmb_view_add_machines(struct pmb_view *view, const struct pmb_metadata *documents,
+                           size_t count)
 {
     if (view->format->rich) {
-        add_machine_table(view, abouts, count);
+        add_machine_table(view, documents, count);
         return;
     }
     struct pmb_block *block = pmb_view_add_block(view, NULL, NULL);
-    for (const struct pmb_about *about = abouts; about < abouts + count; about++) {
-        g_autofree char *machine = pmb_name_machine(about->machine);
-        g_autofree char *command = pmb_name_command(about->tool);
-        g_autoptr(GString) text = g_string_new(about->label);
+    for (const struct pmb_metadata *metadata = documents; metadata < documents + count;
+         metadata++) {
+        g_autofree char *machine = pmb_label_machine(metadata->machine);
+        g_autofree char *command = pmb_label_command(&metadata->header->tool);
+        g_autoptr(GString) text = g_string_new(metadata->label);
         pmb_text_join(text, ": ", "%s", machine);
-        if (about->method)
-            pmb_text_join(text, "; ", "%s", about->method);
+        if (metadata->method)
+            pmb_text_join(text, "; ", "%s", metadata->method);
         if (!view->format->terminal && *command)
             pmb_text_join(text, "; ", "%s", command);
-        pmb_texts_add(block->footnotes, "%s", text->str);
-        g_autofree char *simulation = describe_simulation(about);
+        pmb_text_list_add(block->footnotes, "%s", text->str);
+        g_autofree char *simulation = describe_simulation(metadata);
         if (simulation)
-            pmb_texts_add(block->footnotes, "sim.*: %s", simulation);
+            pmb_text_list_add(block->footnotes, "sim.*: %s", simulation);
     }
 }

@@ -1,4 +1,4 @@
-/* Lays a family of a result's data out as a table. */
+/* Lays out one family of benchmarks as a table. */
 #pragma once
 
 #include "report/views/cells.h"

@@ -5,7 +5,7 @@
 #include "report/views/views.h"
 
 #define LONG_SWEEP 6 /* points */
-#define MOST_NAMED 3 /* events or reasons that one footnote spells out */
+#define MAX_NAMED 3  /* events or reasons that one footnote spells out */
 
 static const char *reason_code(const struct pmb_datum *datum)
 {
@@ -40,23 +40,23 @@ static void explain_missing_events(struct pmb_block *block, const GPtrArray *mis
         guint count = 0;
         for (guint k = i; k < missing->len; k++) {
             const struct pmb_datum *datum = missing->pdata[k];
-            if (g_str_equal(reason_code(datum), code) && ++count <= MOST_NAMED)
+            if (g_str_equal(reason_code(datum), code) && ++count <= MAX_NAMED)
                 pmb_text_join(names, ", ", "%s", datum->key->event);
         }
-        if (count > MOST_NAMED)
-            g_string_append_printf(names, " and %u more", count - MOST_NAMED);
-        pmb_texts_add(block->footnotes, "Not measured (%s): %s.", code, names->str);
+        if (count > MAX_NAMED)
+            g_string_append_printf(names, " and %u more", count - MAX_NAMED);
+        pmb_text_list_add(block->footnotes, "Not measured (%s): %s.", code, names->str);
     }
 }
 
 static void explain_missing_cells(struct pmb_block *block, const GPtrArray *data)
 {
     g_autoptr(GHashTable) done = g_hash_table_new(g_str_hash, g_str_equal);
-    for (guint i = 0; i < data->len && g_hash_table_size(done) < MOST_NAMED; i++) {
+    for (guint i = 0; i < data->len && g_hash_table_size(done) < MAX_NAMED; i++) {
         const struct pmb_datum *datum = data->pdata[i];
         const char *message = datum->row->reason.message;
         if (!pmb_datum_has_value(datum) && g_hash_table_add(done, (gpointer)reason_code(datum)))
-            pmb_texts_add(block->footnotes, "n/a: %s", message ? message : reason_code(datum));
+            pmb_text_list_add(block->footnotes, "n/a: %s", message ? message : reason_code(datum));
     }
 }
 
@@ -66,12 +66,12 @@ static GPtrArray *without_zero_events(const struct pmb_dataset *dataset, const G
                                       GString *zeros)
 {
     g_autoptr(GPtrArray) kept = g_ptr_array_new();
-    g_autoptr(GArray) points = pmb_dataset_points(dataset, data);
+    g_autoptr(GArray) points = pmb_point_dimensions(dataset, data);
     g_autoptr(GArray) by = pmb_dimensions_new(PMB_BY_EVENT, -1);
     g_autoptr(GPtrArray) events = pmb_data_split(data, by);
     for (guint i = 0; i < events->len; i++) {
         g_autoptr(GPtrArray) nonzero = pmb_data_where(events->pdata[i], pmb_datum_is_not_zero);
-        if (nonzero->len || i == 0 || pmb_data_count_groups(events->pdata[i], points) < LONG_SWEEP)
+        if (nonzero->len || i == 0 || pmb_data_count_subsets(events->pdata[i], points) < LONG_SWEEP)
             g_ptr_array_extend(kept, events->pdata[i], NULL, NULL);
         else
             pmb_text_join(zeros, ", ", "%s", pmb_first_datum(events, i)->key->event);
@@ -91,7 +91,7 @@ static void add_family(struct pmb_view *view, const struct pmb_dataset *dataset,
     if (shown->len)
         pmb_pivot(block, dataset, shown, view->format->rich);
     if (zeros->len)
-        pmb_texts_add(block->footnotes, "Exactly 0 at every point: %s.", zeros->str);
+        pmb_text_list_add(block->footnotes, "Exactly 0 at every point: %s.", zeros->str);
     explain_missing_cells(block, shown);
     explain_missing_events(block, missing);
 }
@@ -118,43 +118,40 @@ static char *describe_method(const struct pmb_result *result)
 }
 
 struct pmb_view *pmb_view_of_results(const struct pmb_result *const *results, size_t count,
-                                     const char *const *sides,
+                                     const char *const *labels,
                                      const struct pmb_report_format *format)
 {
-    g_autoptr(PmbDataset) dataset = pmb_dataset_of_results(results, count, sides);
-    g_autofree struct pmb_about *abouts = g_new(struct pmb_about, count);
-    gboolean several = !g_str_equal(sides[0], sides[count - 1]);
+    g_autoptr(PmbDataset) dataset = pmb_dataset_of_results(results, count, labels);
+    g_autofree struct pmb_metadata *documents = g_new(struct pmb_metadata, count);
+    gboolean several = !g_str_equal(labels[0], labels[count - 1]);
     for (size_t i = 0; i < count; i++) {
         const struct pmb_result *result = results[i];
-        abouts[i] = (struct pmb_about){
-            .label = several ? sides[i] : NULL,
-            .tool = &result->header.tool,
+        documents[i] = (struct pmb_metadata){
+            .label = several ? labels[i] : NULL,
+            .header = &result->header,
             .machine = &result->header.machine,
             .simulation = &result->simulation,
-            .date = result->header.date,
-            .partial = result->header.partial,
             .emulated = result->header.machine.emulated,
-            .messages = {&result->header.findings, &result->header.failures, &result->header.notes},
             .method = describe_method(result),
         };
     }
 
-    g_autofree char *title = pmb_data_benchmarks(dataset->data);
+    g_autofree char *title = pmb_data_title(dataset->data);
     struct pmb_view *view = pmb_view_new(format, title);
-    pmb_view_add_warnings(view, abouts, count);
+    pmb_view_add_warnings(view, documents, count);
     pmb_view_add_simulated(view, dataset->data);
     g_autoptr(GPtrArray) families = pmb_dataset_families(dataset);
     for (guint i = 0; i < families->len; i++)
         add_family(view, dataset, families->pdata[i]);
     if (!families->len)
         pmb_view_add_block(view, NULL, "Nothing was measured.");
-    pmb_view_add_findings(view, abouts, count, pmb_data_vary(dataset->data, PMB_BY_BENCHMARK));
+    pmb_view_add_findings(view, documents, count, pmb_data_vary(dataset->data, PMB_BY_BENCHMARK));
     if (format->rich)
-        pmb_view_add_charts(view, pmb_charts_of_results(results, count, sides));
-    pmb_view_add_notes(view, abouts, count);
-    pmb_view_add_machines(view, abouts, count);
+        pmb_view_add_charts(view, pmb_charts_of_results(results, count, labels));
+    pmb_view_add_notes(view, documents, count);
+    pmb_view_add_machines(view, documents, count);
 
     for (size_t i = 0; i < count; i++)
-        g_free(abouts[i].method);
+        g_free(documents[i].method);
     return view;
 }

@@ -119,7 +119,7 @@ void pmb_cell_add_detail(struct pmb_cell *cell, const char *name, const char *fo
     cell->details = g_strconcat(before ? before : "", before ? "\n" : "", name, "\t", value, NULL);
 }
 
-void pmb_texts_add(GPtrArray *texts, const char *format, ...)
+void pmb_text_list_add(GPtrArray *texts, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);

@@ -1,5 +1,5 @@
-/* A report before it has a format: blocks of headings, tables and lists, which the terminal,
- * Markdown and HTML each draw in their own way. All its text has been through pmb_text_clean. */
+/* A report as blocks of headings, tables and lists, which the terminal, Markdown and HTML renderers
+ * draw. All its text has been through pmb_text_clean. */
 #pragma once
 
 #include "report/formats.h"
@@ -16,7 +16,7 @@ enum pmb_tone {
 
 struct pmb_cell {
     char *text;    /* NULL for an empty cell */
-    char *suffix;  /* follows the text less loudly, as "±2%" does; may be NULL */
+    char *suffix;  /* follows the text in a fainter style, as "±2%" does; may be NULL */
     char *details; /* lines of "name\tvalue" that HTML shows on demand; may be NULL */
     guint merged;  /* how many of the following cells this one covers too */
     guint shade;   /* from 0, none, to PMB_SHADES */
@@ -24,7 +24,7 @@ struct pmb_cell {
 };
 
 struct pmb_table_column {
-    char *group; /* stands above this column and those after it that have none; may be NULL */
+    char *group; /* a heading over this column and the next ones that have none; may be NULL */
     char *name;
     gboolean is_text; /* holds words, which align to the left and may wrap, rather than numbers */
 };
@@ -48,10 +48,11 @@ struct pmb_block {
     gboolean plain;  /* a listing: no rule under the heading, and only the last column wraps */
     GArray *columns; /* struct pmb_table_column */
     gboolean align_decimals; /* each column holds one quantity, so its decimal points can line up */
-    guint labels;            /* how many of the first columns say what a line is of */
-    guint key_column; /* if the table has to be cut, the columns from this one on come first */
-    GPtrArray *lines; /* struct pmb_table_line */
-    GPtrArray *items; /* of a list */
+    guint label_columns; /* the first columns, which identify a line; repeated if the table is split
+                          */
+    guint key_column;    /* if the table has to be split, the columns from this one on come first */
+    GPtrArray *lines;    /* struct pmb_table_line */
+    GPtrArray *items;    /* of a list */
     GPtrArray *footnotes;
     GArray *charts; /* struct pmb_chart_image */
 };
@@ -75,12 +76,12 @@ void pmb_block_add_column(struct pmb_block *block, const char *group, const char
 /* A line of empty cells, one per column: add the columns first. */
 struct pmb_table_line *pmb_block_add_line(struct pmb_block *block);
 void pmb_cell_set(struct pmb_cell *cell, const char *text);
-/* The same for a text that it then frees. */
+/* As pmb_cell_set, and frees `text`. */
 void pmb_cell_take(struct pmb_cell *cell, char *text);
 G_GNUC_PRINTF(3, 4)
 void pmb_cell_add_detail(struct pmb_cell *cell, const char *name, const char *format, ...);
 /* Appends to a block's `items` or `footnotes`. */
-G_GNUC_PRINTF(2, 3) void pmb_texts_add(GPtrArray *texts, const char *format, ...);
+G_GNUC_PRINTF(2, 3) void pmb_text_list_add(GPtrArray *texts, const char *format, ...);
 
 const struct pmb_table_column *pmb_block_column(const struct pmb_block *block, guint index);
 /* The index after the last column of the group that starts at `first`. */
