@@ -173,7 +173,7 @@ static int run(const struct pmb_subcommand *command, char **argv, GError **error
     pmb_cli_print_messages("note", &layout->header.notes);
     /* Figures that cannot be saved are still printed. */
     gboolean saved = !options.output || save(layout, options.output, error);
-    options.report.top = (size_t)top;
+    options.report.top = top;
     pmb_report(stdout, &(const struct pmb_document *){&layout->header}, 1, &options.report,
                saved ? error : NULL);
     return layout->header.partial ? PMB_ERROR_INTERRUPTED : PMB_EXIT_DONE;

@@ -31,7 +31,7 @@ static struct pmb_charts *pick_charts(const struct pmb_stored *stored)
     const struct pmb_result *const *results = (const struct pmb_result **)stored->results->pdata;
     g_auto(GStrv) sides =
         pmb_label_results(results, stored->results->len, stored->options.report.files);
-    return pmb_charts_of_results(results, stored->results->len, (const char *const *)sides);
+    return pmb_charts_of_results(&(struct pmb_results){results, stored->results->len, sides});
 }
 
 static char *name_machines(const struct pmb_stored *stored)

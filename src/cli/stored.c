@@ -119,14 +119,15 @@ gboolean pmb_stored_open(struct pmb_stored *stored, const struct pmb_subcommand 
                pmb_fail(error, PMB_ERROR_INPUT,
                         "a layout has no chart; draw its tables with pmubench report");
     if (stored->comparison)
-        return pmb_filter_comparison(&stored->filter, stored->comparison, error);
+        return pmb_filter_apply(&stored->filter,
+                                &(struct pmb_document *){&stored->comparison->header}, 1, error);
     if (!stored->results->len)
         return pmb_fail(error, PMB_ERROR_INPUT,
                         "%s needs a stored result, or - for standard input; save one with "
                         "pmubench run -o FILE",
                         command->name);
-    return pmb_filter_results(&stored->filter, (struct pmb_result **)stored->results->pdata,
-                              stored->results->len, error);
+    return pmb_filter_apply(&stored->filter, (struct pmb_document **)stored->results->pdata,
+                            stored->results->len, error);
 }
 
 void pmb_stored_clear(struct pmb_stored *stored)

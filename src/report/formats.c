@@ -1,7 +1,6 @@
 /* The table of output formats, and the choice of a format's writer for a document. */
 #include "report/formats.h"
 
-#include "report/rows/labels.h"
 #include "report/views/views.h"
 #include "util/files.h"
 #include "util/nearest.h"
@@ -91,20 +90,21 @@ gboolean pmb_report(FILE *stream, const struct pmb_document *const *documents, s
         const struct pmb_layout *layout = (const struct pmb_layout *)documents[0];
         if (!format->write_view)
             return format->write_layout(stream, layout, error);
-        view = pmb_view_of_layout(layout, options->top, format);
+        view = pmb_view_of_layout(layout, (size_t)options->top, format);
     } else if (type == &pmb_comparison_type) {
         const struct pmb_comparison *comparison = (const struct pmb_comparison *)documents[0];
         if (!format->write_view)
             return format->write_comparison(stream, comparison, error);
         view = pmb_view_of_comparison(comparison, format);
     } else {
-        g_autofree const struct pmb_result **results = g_new(const struct pmb_result *, count);
+        g_autofree const struct pmb_result **items = g_new(const struct pmb_result *, count);
         for (size_t i = 0; i < count; i++)
-            results[i] = (const struct pmb_result *)documents[i];
-        g_auto(GStrv) labels = pmb_label_results(results, count, options->files);
+            items[i] = (const struct pmb_result *)documents[i];
+        g_auto(GStrv) labels = pmb_label_results(items, count, options->files);
+        const struct pmb_results results = {items, count, labels};
         if (!format->write_view)
-            return format->write_results(stream, results, count, (const char **)labels, error);
-        view = pmb_view_of_results(results, count, (const char **)labels, format);
+            return format->write_results(stream, &results, error);
+        view = pmb_view_of_results(&results, format);
     }
     format->write_view(view, stream, options);
     return TRUE;

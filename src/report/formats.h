@@ -1,7 +1,7 @@
 /* Writes a result, a comparison or a layout in one of the output formats. */
 #pragma once
 
-#include "util/failure.h"
+#include "report/rows/labels.h"
 
 #define PMB_LAYOUT_TOP 10
 
@@ -12,15 +12,13 @@ struct pmb_report_options {
     gboolean colour;
     int width;                /* of the terminal; 120 where there is none */
     const char *const *files; /* the results' paths, to label them by; may be NULL */
-    size_t top;               /* how many functions of each kind a layout's tables list */
+    int64_t top;              /* how many functions of each kind a layout's tables list */
 };
 
-/* `labels` holds one for each result: see pmb_label_results. */
-typedef gboolean pmb_results_writer(FILE *stream, const struct pmb_result *const *results,
-                                    size_t count, const char *const *labels, GError **error);
+typedef gboolean pmb_results_writer(FILE *stream, const struct pmb_results *results,
+                                    GError **error);
 
-/* To add a format, define `pmb_NAME_format` in a new file, and add NAME to the table in formats.c.
- */
+/* To add one, define `pmb_NAME_format` in a new file, and add NAME to the table in formats.c. */
 struct pmb_report_format {
     const char *name;
     const char *endings[3]; /* of file names, without the dot; the usual one first */

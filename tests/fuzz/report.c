@@ -41,7 +41,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     }
     const struct pmb_result *const results[] = {result};
     if (result)
-        write_script(pmb_charts_of_results(results, 1, (const char *const[]){"here"}));
+        write_script(pmb_charts_of_results(&(struct pmb_results){results, 1, (char *[]){"here"}}));
     if (comparison)
         write_script(pmb_charts_of_comparison(comparison));
     return 0;

@@ -218,7 +218,6 @@ static void add_curves(const struct picker *picker, const GPtrArray *data, guint
     if (pmb_data_vary(data, PMB_BY_MACHINE))
         pmb_dimensions_add(by, PMB_BY_MACHINE);
     pmb_dimensions_add(by, PMB_BY_MODE);
-    g_autoptr(GArray) along = pmb_dimensions_new((int)swept, -1);
     g_autoptr(GPtrArray) curves = pmb_data_split(data, by);
     struct pmb_chart *chart = NULL;
     for (guint i = 0; i < curves->len; i++) {
@@ -226,7 +225,7 @@ static void add_curves(const struct picker *picker, const GPtrArray *data, guint
             chart = add_sweep_chart(picker, data, swept);
         g_autofree char *name =
             pmb_dataset_describe(picker->dataset, pmb_first_datum(curves, i), by);
-        g_autoptr(GPtrArray) points = pmb_data_split(curves->pdata[i], along);
+        g_autoptr(GPtrArray) points = pmb_data_split_by(curves->pdata[i], swept);
         for (guint k = 0; chart && k < points->len; k++) {
             const struct pmb_datum *datum = pmb_first_datum(points, k);
             const struct pmb_row *row = datum->row;
@@ -271,8 +270,7 @@ static void add_family(const struct picker *picker, const GPtrArray *family, gbo
 {
     g_autoptr(GPtrArray) wanted = pmb_data_without_warm_up(family);
     g_autoptr(GPtrArray) valued = pmb_data_where(wanted, pmb_datum_has_value);
-    g_autoptr(GArray) by = pmb_dimensions_new(PMB_BY_EVENT, -1);
-    g_autoptr(GPtrArray) events = pmb_data_split(valued, by);
+    g_autoptr(GPtrArray) events = pmb_data_split_by(valued, PMB_BY_EVENT);
     for (guint i = 0; i < events->len; i++) {
         g_autoptr(GPtrArray) nonzero = pmb_data_where(events->pdata[i], pmb_datum_is_not_zero);
         g_autoptr(GPtrArray) totals = pmb_data_where(events->pdata[i], is_total);
@@ -286,14 +284,13 @@ static void add_family(const struct picker *picker, const GPtrArray *family, gbo
     }
 }
 
-struct pmb_charts *pmb_charts_of_results(const struct pmb_result *const *results, size_t count,
-                                         const char *const *labels)
+struct pmb_charts *pmb_charts_of_results(const struct pmb_results *results)
 {
-    g_autoptr(PmbDataset) dataset = pmb_dataset_of_results(results, count, labels);
+    g_autoptr(PmbDataset) dataset = pmb_dataset_of_results(results);
     struct picker picker = {.charts = charts_new(), .dataset = dataset};
-    for (size_t i = 0; i < count; i++) {
-        picker.partial |= results[i]->header.partial;
-        picker.emulated |= results[i]->header.machine.emulated;
+    for (size_t i = 0; i < results->count; i++) {
+        picker.partial |= results->items[i]->header.partial;
+        picker.emulated |= results->items[i]->header.machine.emulated;
     }
     /* An event that is 0 throughout gets a chart only if there is no other. */
     g_autoptr(GPtrArray) families = pmb_dataset_families(dataset);

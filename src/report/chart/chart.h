@@ -47,8 +47,7 @@ struct pmb_charts {
 };
 typedef struct pmb_charts PmbCharts;
 
-struct pmb_charts *pmb_charts_of_results(const struct pmb_result *const *results, size_t count,
-                                         const char *const *labels);
+struct pmb_charts *pmb_charts_of_results(const struct pmb_results *results);
 struct pmb_charts *pmb_charts_of_comparison(const struct pmb_comparison *comparison);
 void pmb_charts_free(struct pmb_charts *charts);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PmbCharts, pmb_charts_free)

@@ -1,6 +1,5 @@
 /* Tidy CSV, as RFC 4180 quotes it: a line per row, and a column per parameter. */
 #include "report/formats.h"
-#include "report/rows/labels.h"
 #include "report/rows/text.h"
 
 #include <inttypes.h>
@@ -180,20 +179,20 @@ static void put_row(struct csv *csv, const struct pmb_result *result, const stru
     end_line(csv);
 }
 
-static gboolean write_results(FILE *stream, const struct pmb_result *const *results, size_t count,
-                              const char *const *labels, G_GNUC_UNUSED GError **error)
+static gboolean write_results(FILE *stream, const struct pmb_results *results,
+                              G_GNUC_UNUSED GError **error)
 {
     g_autoptr(GPtrArray) params = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GHashTable) indices = g_hash_table_new(g_str_hash, g_str_equal);
     struct csv csv = {.stream = stream, .params = params, .indices = indices};
-    for (size_t n = 0; n < count; n++)
-        for (size_t i = 0; i < results[n]->rows.count; i++)
-            collect_params(&csv, &results[n]->rows.items[i].key);
+    for (size_t n = 0; n < results->count; n++)
+        for (size_t i = 0; i < results->items[n]->rows.count; i++)
+            collect_params(&csv, &results->items[n]->rows.items[i].key);
     put_heading(&csv, "machine", ROW_HEADING);
-    for (size_t n = 0; n < count; n++) {
-        for (size_t i = 0; i < results[n]->rows.count; i++) {
-            put_text(&csv, labels[n]);
-            put_row(&csv, results[n], &results[n]->rows.items[i]);
+    for (size_t n = 0; n < results->count; n++) {
+        for (size_t i = 0; i < results->items[n]->rows.count; i++) {
+            put_text(&csv, results->labels[n]);
+            put_row(&csv, results->items[n], &results->items[n]->rows.items[i]);
         }
     }
     return TRUE;

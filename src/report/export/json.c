@@ -8,16 +8,15 @@ static gboolean write_document(FILE *stream, const struct pmb_document *document
 }
 
 /* Several results make an array, as `jq --slurp` would. */
-static gboolean write_results(FILE *stream, const struct pmb_result *const *results, size_t count,
-                              G_GNUC_UNUSED const char *const *labels, GError **error)
+static gboolean write_results(FILE *stream, const struct pmb_results *results, GError **error)
 {
-    for (size_t i = 0; i < count; i++) {
-        if (count > 1)
+    for (size_t i = 0; i < results->count; i++) {
+        if (results->count > 1)
             fputs(i == 0 ? "[\n" : ",\n", stream);
-        if (!write_document(stream, &results[i]->header, error))
+        if (!write_document(stream, &results->items[i]->header, error))
             return FALSE;
     }
-    if (count > 1)
+    if (results->count > 1)
         fputs("]\n", stream);
     return TRUE;
 }

@@ -2,7 +2,6 @@
  * github-action-benchmark. */
 #include "report/formats.h"
 #include "report/rows/grouping.h"
-#include "report/rows/labels.h"
 #include "report/rows/text.h"
 
 #include <math.h>
@@ -222,10 +221,9 @@ static void add_github(json_t *entries, const struct benchmark *benchmark)
 
 /* Calls `add` for each benchmark, and returns whether `body` then holds anything. */
 static gboolean fill(json_t *body, void (*add)(json_t *body, const struct benchmark *benchmark),
-                     const struct pmb_result *const *results, size_t count,
-                     const char *const *labels)
+                     const struct pmb_results *results)
 {
-    g_autoptr(PmbDataset) dataset = pmb_dataset_of_results(results, count, labels);
+    g_autoptr(PmbDataset) dataset = pmb_dataset_of_results(results);
     g_autoptr(GArray) list = list_benchmarks(dataset);
     for (guint i = 0; i < list->len; i++)
         add(body, &g_array_index(list, struct benchmark, i));
@@ -247,31 +245,28 @@ static gboolean dump(FILE *stream, const json_t *document)
     return TRUE;
 }
 
-static gboolean write_gbench(FILE *stream, const struct pmb_result *const *results, size_t count,
-                             const char *const *labels, GError **error)
+static gboolean write_gbench(FILE *stream, const struct pmb_results *results, GError **error)
 {
     g_autoptr(json_t) runs = json_array();
-    if (!fill(runs, add_gbench, results, count, labels))
+    if (!fill(runs, add_gbench, results))
         return fail_empty("gbench", "the event \"time\"", error);
     g_autoptr(json_t) document =
-        json_pack("{s:o, s:O}", "context", gbench_context(results[0]), "benchmarks", runs);
+        json_pack("{s:o, s:O}", "context", gbench_context(results->items[0]), "benchmarks", runs);
     return dump(stream, document);
 }
 
-static gboolean write_bencher(FILE *stream, const struct pmb_result *const *results, size_t count,
-                              const char *const *labels, GError **error)
+static gboolean write_bencher(FILE *stream, const struct pmb_results *results, GError **error)
 {
     g_autoptr(json_t) document = json_object();
-    if (!fill(document, add_bencher, results, count, labels))
+    if (!fill(document, add_bencher, results))
         return fail_empty("bencher", "a row that has a value", error);
     return dump(stream, document);
 }
 
-static gboolean write_github(FILE *stream, const struct pmb_result *const *results, size_t count,
-                             const char *const *labels, GError **error)
+static gboolean write_github(FILE *stream, const struct pmb_results *results, GError **error)
 {
     g_autoptr(json_t) entries = json_array();
-    if (!fill(entries, add_github, results, count, labels))
+    if (!fill(entries, add_github, results))
         return fail_empty("github", "a row with a value of which less is better", error);
     return dump(stream, entries);
 }
@@ -305,12 +300,13 @@ static struct pmb_result side_of(const struct pmb_comparison *comparison, gboole
 static gboolean write_sides(FILE *stream, const struct pmb_comparison *comparison,
                             gboolean with_old, pmb_results_writer *writer, GError **error)
 {
-    static const char *const labels[] = {"old", "new"};
+    static char *labels[] = {"old", "new"};
     const struct pmb_result old = side_of(comparison, TRUE);
     const struct pmb_result new = side_of(comparison, FALSE);
     const struct pmb_result *const results[] = {&old, &new};
     size_t first = with_old ? 0 : 1;
-    gboolean written = writer(stream, results + first, 2 - first, labels + first, error);
+    gboolean written =
+        writer(stream, &(struct pmb_results){results + first, 2 - first, labels + first}, error);
     g_free(old.rows.items);
     g_free(new.rows.items);
     return written;

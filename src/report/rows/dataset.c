@@ -164,12 +164,11 @@ static GHashTable *index_events(const struct pmb_event_info *events, size_t coun
     return index;
 }
 
-struct pmb_dataset *pmb_dataset_of_results(const struct pmb_result *const *results, size_t count,
-                                           const char *const *labels)
+struct pmb_dataset *pmb_dataset_of_results(const struct pmb_results *results)
 {
     struct pmb_dataset *dataset = dataset_new();
-    for (size_t n = 0; n < count; n++) {
-        const struct pmb_result *result = results[n];
+    for (size_t n = 0; n < results->count; n++) {
+        const struct pmb_result *result = results->items[n];
         g_autoptr(GHashTable) events = index_events(result->events.items, result->events.count);
         for (size_t i = 0; i < result->rows.count; i++) {
             const struct pmb_row *row = &result->rows.items[i];
@@ -180,7 +179,7 @@ struct pmb_dataset *pmb_dataset_of_results(const struct pmb_result *const *resul
                                       .simulation = &result->simulation,
                                       .unit = row->unit ? row->unit : "events",
                                       .per = row->per};
-            add_datum(dataset, &datum, labels[n]);
+            add_datum(dataset, &datum, results->labels[n]);
         }
     }
     return dataset;

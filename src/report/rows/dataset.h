@@ -2,7 +2,7 @@
  * varies and group by it. A datum is one row with its level in each dimension. */
 #pragma once
 
-#include "util/failure.h"
+#include "report/rows/labels.h"
 
 /* Parameters follow these, a dimension each, in the order of pmb_params_list. */
 enum pmb_dimension_index {
@@ -48,9 +48,8 @@ struct pmb_dataset {
 };
 typedef struct pmb_dataset PmbDataset;
 
-/* The dataset points into the documents. `labels` holds a label for each result. */
-struct pmb_dataset *pmb_dataset_of_results(const struct pmb_result *const *results, size_t count,
-                                           const char *const *labels);
+/* The dataset points into the documents. */
+struct pmb_dataset *pmb_dataset_of_results(const struct pmb_results *results);
 struct pmb_dataset *pmb_dataset_of_comparison(const struct pmb_comparison *comparison);
 void pmb_dataset_free(struct pmb_dataset *dataset);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PmbDataset, pmb_dataset_free)

@@ -170,9 +170,31 @@ static void free_names(gpointer names)
         g_hash_table_unref(names);
 }
 
-static gboolean apply(const struct pmb_filter *filter, const GArray *lists,
-                      const GPtrArray *messages, GError **error)
+static GArray *list_rows(struct pmb_document *const *documents, size_t count)
 {
+    GArray *lists = g_array_new(FALSE, FALSE, sizeof(struct keyed_list));
+    for (size_t i = 0; i < count; i++) {
+        if (documents[i]->type == &pmb_result_type) {
+            struct pmb_result *result = (struct pmb_result *)documents[i];
+            const struct keyed_list rows = {&pmb_row_record, result->rows.items,
+                                            &result->rows.count};
+            g_array_append_val(lists, rows);
+        } else if (documents[i]->type == &pmb_comparison_type) {
+            struct pmb_comparison *comparison = (struct pmb_comparison *)documents[i];
+            const struct keyed_list rows[] = {
+                {&pmb_change_record, comparison->rows.items, &comparison->rows.count},
+                {&pmb_unmatched_record, comparison->unmatched.items, &comparison->unmatched.count},
+            };
+            g_array_append_vals(lists, rows, G_N_ELEMENTS(rows));
+        }
+    }
+    return lists;
+}
+
+gboolean pmb_filter_apply(const struct pmb_filter *filter, struct pmb_document *const *documents,
+                          size_t count, GError **error)
+{
+    g_autoptr(GArray) lists = list_rows(documents, count);
     g_autoptr(GPtrArray) chosen = g_ptr_array_new_with_free_func(free_names);
     gboolean narrows = FALSE;
     for (enum pmb_filter_field field = 0; field < PMB_FILTER_FIELDS; field++) {
@@ -189,38 +211,10 @@ static gboolean apply(const struct pmb_filter *filter, const GArray *lists,
     for (guint i = 0; i < lists->len; i++)
         keep_rows(&g_array_index(lists, struct keyed_list, i), chosen);
     g_autoptr(GHashTable) benchmarks = list_present(lists, PMB_FILTER_BENCHMARK);
-    for (guint i = 0; i < messages->len; i++)
-        keep_messages(messages->pdata[i], benchmarks);
+    for (size_t i = 0; i < count; i++) {
+        keep_messages(&documents[i]->findings, benchmarks);
+        keep_messages(&documents[i]->notes, benchmarks);
+    }
     return g_hash_table_size(benchmarks) ||
            pmb_fail(error, PMB_ERROR_INPUT, "no row passes all of the filters; leave one out");
-}
-
-gboolean pmb_filter_results(const struct pmb_filter *filter, struct pmb_result *const *results,
-                            size_t count, GError **error)
-{
-    g_autoptr(GArray) lists = g_array_new(FALSE, FALSE, sizeof(struct keyed_list));
-    g_autoptr(GPtrArray) messages = g_ptr_array_new();
-    for (size_t i = 0; i < count; i++) {
-        const struct keyed_list rows = {&pmb_row_record, results[i]->rows.items,
-                                        &results[i]->rows.count};
-        g_array_append_val(lists, rows);
-        g_ptr_array_add(messages, &results[i]->header.findings);
-        g_ptr_array_add(messages, &results[i]->header.notes);
-    }
-    return apply(filter, lists, messages, error);
-}
-
-gboolean pmb_filter_comparison(const struct pmb_filter *filter, struct pmb_comparison *comparison,
-                               GError **error)
-{
-    const struct keyed_list rows[] = {
-        {&pmb_change_record, comparison->rows.items, &comparison->rows.count},
-        {&pmb_unmatched_record, comparison->unmatched.items, &comparison->unmatched.count},
-    };
-    g_autoptr(GArray) lists = g_array_new(FALSE, FALSE, sizeof rows[0]);
-    g_array_append_vals(lists, rows, G_N_ELEMENTS(rows));
-    g_autoptr(GPtrArray) messages = g_ptr_array_new();
-    g_ptr_array_add(messages, &comparison->header.findings);
-    g_ptr_array_add(messages, &comparison->header.notes);
-    return apply(filter, lists, messages, error);
 }

@@ -17,9 +17,7 @@ struct pmb_filter {
     GStrv typed[PMB_FILTER_FIELDS];
 };
 
-/* Both take out the rows that do not match, and the messages about benchmarks that then have none.
+/* Takes out the rows that do not match, and the messages about benchmarks that then have none.
  * A name that matches nothing is bad input, as is a filter that leaves no row. */
-gboolean pmb_filter_results(const struct pmb_filter *filter, struct pmb_result *const *results,
-                            size_t count, GError **error);
-gboolean pmb_filter_comparison(const struct pmb_filter *filter, struct pmb_comparison *comparison,
-                               GError **error);
+gboolean pmb_filter_apply(const struct pmb_filter *filter, struct pmb_document *const *documents,
+                          size_t count, GError **error);

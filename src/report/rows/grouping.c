@@ -122,6 +122,12 @@ GPtrArray *pmb_data_split(const GPtrArray *data, const GArray *by)
     return subsets;
 }
 
+GPtrArray *pmb_data_split_by(const GPtrArray *data, guint dimension)
+{
+    g_autoptr(GArray) by = pmb_dimensions_new((int)dimension, -1);
+    return pmb_data_split(data, by);
+}
+
 guint pmb_data_count_subsets(const GPtrArray *data, const GArray *by)
 {
     g_autoptr(GPtrArray) subsets = pmb_data_split(data, by);
@@ -165,8 +171,7 @@ static char *family_key(const struct pmb_dataset *dataset, const GPtrArray *data
 
 GPtrArray *pmb_dataset_families(const struct pmb_dataset *dataset)
 {
-    g_autoptr(GArray) by = pmb_dimensions_new(PMB_BY_BENCHMARK, -1);
-    g_autoptr(GPtrArray) benchmarks = pmb_data_split(dataset->data, by);
+    g_autoptr(GPtrArray) benchmarks = pmb_data_split_by(dataset->data, PMB_BY_BENCHMARK);
     g_autoptr(GHashTable) known = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     GPtrArray *families = subsets_new();
     for (guint i = 0; i < benchmarks->len; i++) {
@@ -238,8 +243,7 @@ char *pmb_dataset_describe_shared(const struct pmb_dataset *dataset, const GPtrA
 
 char *pmb_data_title(const GPtrArray *data)
 {
-    g_autoptr(GArray) by = pmb_dimensions_new(PMB_BY_BENCHMARK, -1);
-    g_autoptr(GPtrArray) benchmarks = pmb_data_split(data, by);
+    g_autoptr(GPtrArray) benchmarks = pmb_data_split_by(data, PMB_BY_BENCHMARK);
     if (benchmarks->len > 5)
         return g_strdup_printf("%u benchmarks", benchmarks->len);
     GString *text = g_string_new(NULL);

@@ -16,6 +16,7 @@ GArray *pmb_point_dimensions(const struct pmb_dataset *dataset, const GPtrArray 
 GArray *pmb_case_dimensions(const struct pmb_dataset *dataset, const GPtrArray *data);
 /* The data in sorted subsets, each a GPtrArray whose members agree on every one of `by`. */
 GPtrArray *pmb_data_split(const GPtrArray *data, const GArray *by);
+GPtrArray *pmb_data_split_by(const GPtrArray *data, guint dimension);
 guint pmb_data_count_subsets(const GPtrArray *data, const GArray *by);
 /* The first datum of one of those subsets. */
 const struct pmb_datum *pmb_first_datum(const GPtrArray *subsets, guint index);

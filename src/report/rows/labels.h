@@ -26,6 +26,13 @@ char *pmb_label_cache(const struct pmb_cache_info *cache);
 /* The command line, quoted for a shell where it has to be. */
 char *pmb_label_command(const struct pmb_tool_info *tool);
 
+/* Results that are reported together. */
+struct pmb_results {
+    const struct pmb_result *const *items;
+    size_t count;
+    char **labels; /* from pmb_label_results */
+};
+
 /* A label for each result: the first of host, CPU and file name that tells them apart. Results
  * that are parts of one experiment, from one machine and with no row in common, share a label.
  * `files` may be NULL. */

@@ -130,10 +130,6 @@ void pmb_cell_add_details(struct pmb_cell *cell, const struct pmb_datum *datum)
     add_event_details(cell, datum->event);
 }
 
-struct pmb_shading {
-    GHashTable *maxima; /* the largest value on each scale */
-};
-
 /* All counts share one scale, and all times another. Any other event has its own. */
 static gconstpointer scale_of(const struct pmb_datum *datum)
 {
@@ -147,23 +143,21 @@ static gboolean is_shaded(const struct pmb_datum *datum)
     return datum->row->value > 0 && !datum->event->overcounts;
 }
 
-struct pmb_shading *pmb_shading_new(const GPtrArray *data)
+GHashTable *pmb_data_maxima(const GPtrArray *data)
 {
-    struct pmb_shading *shading = g_new(struct pmb_shading, 1);
-    shading->maxima = g_hash_table_new(NULL, NULL);
+    GHashTable *maxima = g_hash_table_new(NULL, NULL);
     for (guint i = 0; i < data->len; i++) {
         const struct pmb_datum *datum = data->pdata[i];
-        const double *top = g_hash_table_lookup(shading->maxima, scale_of(datum));
+        const double *top = g_hash_table_lookup(maxima, scale_of(datum));
         if (is_shaded(datum) && (!top || datum->row->value > *top))
-            g_hash_table_insert(shading->maxima, (gpointer)scale_of(datum),
-                                (gpointer)&datum->row->value);
+            g_hash_table_insert(maxima, (gpointer)scale_of(datum), (gpointer)&datum->row->value);
     }
-    return shading;
+    return maxima;
 }
 
-guint pmb_shading_level(const struct pmb_shading *shading, const struct pmb_datum *datum)
+guint pmb_datum_shade(const struct pmb_datum *datum, GHashTable *maxima)
 {
-    const double *top = g_hash_table_lookup(shading->maxima, scale_of(datum));
+    const double *top = g_hash_table_lookup(maxima, scale_of(datum));
     if (!top || !is_shaded(datum))
         return 0;
     double share = datum->row->value / *top;
@@ -172,10 +166,4 @@ guint pmb_shading_level(const struct pmb_shading *shading, const struct pmb_datu
     double height =
         g_str_equal(datum->unit, "events") ? PMB_SHADES + log10(share) : PMB_SHADES * share + 0.3;
     return (guint)CLAMP(round(height), 0, PMB_SHADES);
-}
-
-void pmb_shading_free(struct pmb_shading *shading)
-{
-    g_hash_table_unref(shading->maxima);
-    g_free(shading);
 }

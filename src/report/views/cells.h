@@ -21,9 +21,7 @@ char *pmb_row_margin(const struct pmb_row *row);
 /* For HTML: the datum's full name, its source and its encoding; for a row, also its interval. */
 void pmb_cell_add_details(struct pmb_cell *cell, const struct pmb_datum *datum);
 
-/* Gives each value a shade by its size among comparable data. */
-typedef struct pmb_shading PmbShading;
-struct pmb_shading *pmb_shading_new(const GPtrArray *data);
-guint pmb_shading_level(const struct pmb_shading *shading, const struct pmb_datum *datum);
-void pmb_shading_free(struct pmb_shading *shading);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(PmbShading, pmb_shading_free)
+/* The largest value on each scale that the data use, for pmb_datum_shade. */
+GHashTable *pmb_data_maxima(const GPtrArray *data);
+/* From 0 to PMB_SHADES, by the value's size among those on its scale. */
+guint pmb_datum_shade(const struct pmb_datum *datum, GHashTable *maxima);

@@ -135,8 +135,7 @@ static void add_candidates(const struct builder *builder, struct pmb_block *bloc
     pmb_block_add_column(block, builder->comparison->rows.items[0].old_benchmark, "baseline",
                          FALSE);
     block->label_columns++;
-    g_autoptr(GArray) by = pmb_dimensions_new(PMB_BY_BENCHMARK, -1);
-    g_autoptr(GPtrArray) candidates = pmb_data_split(data, by);
+    g_autoptr(GPtrArray) candidates = pmb_data_split_by(data, PMB_BY_BENCHMARK);
     for (guint i = 0; i < candidates->len; i++)
         pmb_block_add_column(block, pmb_first_datum(candidates, i)->key->benchmark, "change",
                              FALSE);

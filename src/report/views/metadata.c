@@ -20,13 +20,12 @@ static void warn(struct pmb_view *view, const char *title, const char *label, co
 void pmb_view_add_warnings(struct pmb_view *view, const struct pmb_metadata *documents,
                            size_t count)
 {
-    for (const struct pmb_metadata *metadata = documents; metadata < documents + count;
-         metadata++) {
-        if (metadata->header->partial)
-            warn(view, "Partial", metadata->label,
+    for (const struct pmb_metadata *doc = documents; doc < documents + count; doc++) {
+        if (doc->header->partial)
+            warn(view, "Partial", doc->label,
                  "the run was interrupted, and this is only what it had finished.");
-        if (metadata->emulated)
-            warn(view, "Emulated", metadata->label,
+        if (doc->emulated)
+            warn(view, "Emulated", doc->label,
                  "these counts and times are an emulator's, not those of real hardware.");
     }
 }
@@ -48,11 +47,10 @@ void pmb_view_add_simulated(struct pmb_view *view, const GPtrArray *data)
         warn(view, "Simulated", NULL, text);
 }
 
-static char *describe_simulation(const struct pmb_metadata *metadata)
+static char *describe_simulation(const struct pmb_metadata *doc)
 {
-    return metadata->simulation && metadata->simulation->engine
-               ? pmb_label_simulation(metadata->simulation)
-               : NULL;
+    return doc->simulation && doc->simulation->engine ? pmb_label_simulation(doc->simulation)
+                                                      : NULL;
 }
 
 static void add_list(struct pmb_view *view, const char *title, const struct pmb_metadata *documents,
@@ -60,13 +58,12 @@ static void add_list(struct pmb_view *view, const char *title, const struct pmb_
 {
     struct pmb_block *block = NULL;
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (const struct pmb_metadata *metadata = documents; metadata < documents + count;
-         metadata++) {
-        const pmb_messages *messages = G_STRUCT_MEMBER_P(metadata->header, list_offset);
+    for (const struct pmb_metadata *doc = documents; doc < documents + count; doc++) {
+        const pmb_messages *messages = G_STRUCT_MEMBER_P(doc->header, list_offset);
         for (size_t i = 0; i < messages->count; i++) {
             const struct pmb_message *message = &messages->items[i];
             const char *text = message->message ? message->message : "";
-            GString *item = g_string_new(metadata->label);
+            GString *item = g_string_new(doc->label);
             if (name_benchmarks && message->benchmark && !strstr(text, message->benchmark))
                 pmb_text_join(item, ", ", "%s", message->benchmark);
             pmb_text_join(item, ": ", "%s", text);
@@ -156,9 +153,9 @@ static void clear_property(gpointer property)
     g_free(((struct property *)property)->value);
 }
 
-static GArray *list_properties(const struct pmb_metadata *metadata)
+static GArray *list_properties(const struct pmb_metadata *doc)
 {
-    const struct pmb_machine_info *machine = metadata->machine;
+    const struct pmb_machine_info *machine = doc->machine;
     const struct property properties[] = {
         {"Host", g_strdup(machine->host)},
         {"CPU", g_strdup(machine->cpu)},
@@ -176,11 +173,11 @@ static GArray *list_properties(const struct pmb_metadata *metadata)
         {"Governor", g_strdup(machine->governor)},
         {"Kernel", g_strdup(machine->kernel)},
         {"perf_event_paranoid", count_or_null(machine->paranoid)},
-        {"Method", g_strdup(metadata->method)},
-        {"Rows named sim.*", describe_simulation(metadata)},
-        {"Date", g_strdup(metadata->header->date)},
-        {"Command", pmb_label_command(&metadata->header->tool)},
-        {"pmubench", g_strdup(metadata->header->tool.version)},
+        {"Method", g_strdup(doc->method)},
+        {"Rows named sim.*", describe_simulation(doc)},
+        {"Date", g_strdup(doc->header->date)},
+        {"Command", pmb_label_command(&doc->header->tool)},
+        {"pmubench", g_strdup(doc->header->tool.version)},
     };
     GArray *list = g_array_new(FALSE, FALSE, sizeof properties[0]);
     g_array_set_clear_func(list, clear_property);
@@ -220,18 +217,17 @@ void pmb_view_add_machines(struct pmb_view *view, const struct pmb_metadata *doc
         return;
     }
     struct pmb_block *block = pmb_view_add_block(view, NULL, NULL);
-    for (const struct pmb_metadata *metadata = documents; metadata < documents + count;
-         metadata++) {
-        g_autofree char *machine = pmb_label_machine(metadata->machine);
-        g_autofree char *command = pmb_label_command(&metadata->header->tool);
-        g_autoptr(GString) text = g_string_new(metadata->label);
+    for (const struct pmb_metadata *doc = documents; doc < documents + count; doc++) {
+        g_autofree char *machine = pmb_label_machine(doc->machine);
+        g_autofree char *command = pmb_label_command(&doc->header->tool);
+        g_autoptr(GString) text = g_string_new(doc->label);
         pmb_text_join(text, ": ", "%s", machine);
-        if (metadata->method)
-            pmb_text_join(text, "; ", "%s", metadata->method);
+        if (doc->method)
+            pmb_text_join(text, "; ", "%s", doc->method);
         if (!view->format->terminal && *command)
             pmb_text_join(text, "; ", "%s", command);
         pmb_text_list_add(block->footnotes, "%s", text->str);
-        g_autofree char *simulation = describe_simulation(metadata);
+        g_autofree char *simulation = describe_simulation(doc);
         if (simulation)
             pmb_text_list_add(block->footnotes, "sim.*: %s", simulation);
     }

@@ -271,7 +271,7 @@ static gboolean label_line(struct pivot *pivot, struct pmb_table_line *line, con
 static void add_lines(struct pivot *pivot, guint column_sets, gboolean details)
 {
     g_autoptr(GPtrArray) lines = pmb_data_split(pivot->data, pivot->down);
-    g_autoptr(PmbShading) shading = pmb_shading_new(pivot->data);
+    g_autoptr(GHashTable) maxima = pmb_data_maxima(pivot->data);
     /* One column set with a line per event has no comparable values to shade. */
     gboolean shaded = column_sets > 1 || pivot->down->len > 1 || !is_by_event(pivot->down);
     gboolean all_margins = column_sets <= 2 && is_by_event(pivot->down);
@@ -283,7 +283,7 @@ static void add_lines(struct pivot *pivot, guint column_sets, gboolean details)
         line->separated = label_line(pivot, line, lines, i) && i > 0 && has_sections;
         for (guint k = 0; k < data->len; k++) {
             struct pmb_cell *cell = place_datum(pivot, line, data->pdata[k], all_margins);
-            cell->shade = shaded ? pmb_shading_level(shading, data->pdata[k]) : 0;
+            cell->shade = shaded ? pmb_datum_shade(data->pdata[k], maxima) : 0;
             if (details)
                 pmb_cell_add_details(cell, data->pdata[k]);
         }

@@ -17,8 +17,7 @@ static const char *reason_code(const struct pmb_datum *datum)
 static GPtrArray *without_missing_events(const GPtrArray *data, GPtrArray *missing)
 {
     GPtrArray *kept = g_ptr_array_new();
-    g_autoptr(GArray) by = pmb_dimensions_new(PMB_BY_EVENT, -1);
-    g_autoptr(GPtrArray) events = pmb_data_split(data, by);
+    g_autoptr(GPtrArray) events = pmb_data_split_by(data, PMB_BY_EVENT);
     for (guint i = 0; i < events->len; i++) {
         g_autoptr(GPtrArray) valued = pmb_data_where(events->pdata[i], pmb_datum_has_value);
         if (valued->len)
@@ -67,8 +66,7 @@ static GPtrArray *without_zero_events(const struct pmb_dataset *dataset, const G
 {
     g_autoptr(GPtrArray) kept = g_ptr_array_new();
     g_autoptr(GArray) points = pmb_point_dimensions(dataset, data);
-    g_autoptr(GArray) by = pmb_dimensions_new(PMB_BY_EVENT, -1);
-    g_autoptr(GPtrArray) events = pmb_data_split(data, by);
+    g_autoptr(GPtrArray) events = pmb_data_split_by(data, PMB_BY_EVENT);
     for (guint i = 0; i < events->len; i++) {
         g_autoptr(GPtrArray) nonzero = pmb_data_where(events->pdata[i], pmb_datum_is_not_zero);
         if (nonzero->len || i == 0 || pmb_data_count_subsets(events->pdata[i], points) < LONG_SWEEP)
@@ -117,17 +115,17 @@ static char *describe_method(const struct pmb_result *result)
     return g_string_free(text, rounds == 0);
 }
 
-struct pmb_view *pmb_view_of_results(const struct pmb_result *const *results, size_t count,
-                                     const char *const *labels,
+struct pmb_view *pmb_view_of_results(const struct pmb_results *results,
                                      const struct pmb_report_format *format)
 {
-    g_autoptr(PmbDataset) dataset = pmb_dataset_of_results(results, count, labels);
+    g_autoptr(PmbDataset) dataset = pmb_dataset_of_results(results);
+    size_t count = results->count;
     g_autofree struct pmb_metadata *documents = g_new(struct pmb_metadata, count);
-    gboolean several = !g_str_equal(labels[0], labels[count - 1]);
+    gboolean several = !g_str_equal(results->labels[0], results->labels[count - 1]);
     for (size_t i = 0; i < count; i++) {
-        const struct pmb_result *result = results[i];
+        const struct pmb_result *result = results->items[i];
         documents[i] = (struct pmb_metadata){
-            .label = several ? labels[i] : NULL,
+            .label = several ? results->labels[i] : NULL,
             .header = &result->header,
             .machine = &result->header.machine,
             .simulation = &result->simulation,
@@ -147,7 +145,7 @@ struct pmb_view *pmb_view_of_results(const struct pmb_result *const *results, si
         pmb_view_add_block(view, NULL, "Nothing was measured.");
     pmb_view_add_findings(view, documents, count, pmb_data_vary(dataset->data, PMB_BY_BENCHMARK));
     if (format->rich)
-        pmb_view_add_charts(view, pmb_charts_of_results(results, count, labels));
+        pmb_view_add_charts(view, pmb_charts_of_results(results));
     pmb_view_add_notes(view, documents, count);
     pmb_view_add_machines(view, documents, count);
 

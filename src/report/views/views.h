@@ -3,9 +3,7 @@
 
 #include "report/views/view.h"
 
-/* `labels` holds a label for each result: see pmb_label_results. */
-struct pmb_view *pmb_view_of_results(const struct pmb_result *const *results, size_t count,
-                                     const char *const *labels,
+struct pmb_view *pmb_view_of_results(const struct pmb_results *results,
                                      const struct pmb_report_format *format);
 struct pmb_view *pmb_view_of_comparison(const struct pmb_comparison *comparison,
                                         const struct pmb_report_format *format);
