@@ -14,7 +14,7 @@ struct pmb_subcommand {
     const char *arguments; /* for the usage line: "[KERNEL|FILE...]" */
     const char *summary;   /* one line */
     const char *examples;  /* lines that each start with two spaces */
-    unsigned scope;        /* the options that it takes: a mask of enum pmb_scope */
+    unsigned scope;        /* the options that it takes: a mask of enum pmb_option_scope */
     /* Returns the exit status. If it sets an error, main prints that and exits with its code. */
     int (*run)(const struct pmb_options *options, GError **error);
 };

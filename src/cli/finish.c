@@ -1,20 +1,8 @@
 /* How a document leaves the program: saved, printed, and turned into an exit status. */
 #include "cli/cli.h"
-#include "report/pages/layout_page.h"
 #include "util/files.h"
 
 #include <stdlib.h>
-
-gboolean pmb_report(FILE *stream, const struct pmb_document *const *documents, size_t count,
-                    const struct pmb_report_options *options, GError **error)
-{
-    if (documents[0]->type == &pmb_layout_type)
-        return pmb_report_layout(stream, (const void *)documents[0], (size_t)options->top, options,
-                                 error);
-    if (documents[0]->type == &pmb_comparison_type)
-        return pmb_report_comparison(stream, (const void *)documents[0], options, error);
-    return pmb_report_results(stream, (const void *)documents, count, options, error);
-}
 
 static void print_messages(const char *label, const pmb_messages *messages)
 {
@@ -69,7 +57,7 @@ int pmb_cli_finish(void *document, const struct pmb_options *options, GError **e
         return PMB_ERROR_MEASURE;
     record_command(document, options->argv);
     const struct pmb_document *header = document;
-    const struct pmb_report_options json = {.format = PMB_FORMAT_JSON};
+    const struct pmb_report_options json = {.format = &pmb_json_format};
 
     /* An empty document never replaces a file. Figures that cannot be saved are still printed. */
     g_autoptr(GError) unsaved = NULL;

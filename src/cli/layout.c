@@ -2,7 +2,6 @@
 #include "cli/cli.h"
 #include "elf/image.h"
 #include "measure/measure.h"
-#include "report/pages/layout_page.h"
 
 static gboolean check_usage(const struct pmb_options *options, GError **error)
 {
@@ -19,7 +18,7 @@ static gboolean check_usage(const struct pmb_options *options, GError **error)
         return pmb_fail(error, PMB_ERROR_INPUT,
                         "these options are for sampling a run; end the command with -- and the "
                         "program's arguments, if it has any");
-    return pmb_layout_check_format(options->report.format, error);
+    return pmb_report_format_check(options->report.format, &pmb_layout_type, error);
 }
 
 /* -o would replace a binary with its own description. */

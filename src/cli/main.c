@@ -52,20 +52,26 @@ static void print_command_help(const struct pmb_subcommand *command)
     g_autofree char *name = g_strconcat("pmubench ", command->name, NULL);
     g_autofree char *examples = g_strconcat("Examples:\n", command->examples, NULL);
     g_autoptr(GOptionContext) context = g_option_context_new(command->arguments);
+    g_autoptr(GPtrArray) helps = g_ptr_array_new_with_free_func(g_free);
     g_set_prgname(name);
     g_option_context_set_summary(context, command->summary);
     g_option_context_set_description(context, examples);
     for (const struct pmb_option *option = pmb_option_table; option->name; option++) {
+        GString *help = g_string_new(option->help);
+        if (g_str_has_suffix(help->str, " "))
+            pmb_append_choices(help, option->choices, g_strv_length((GStrv)option->choices));
+        char *text = g_string_free(help, FALSE);
+        g_ptr_array_add(helps, text);
         const GOptionEntry entries[] = {
             {option->name, option->letter, 0,
-             option->placeholder ? G_OPTION_ARG_FILENAME : G_OPTION_ARG_NONE, NULL, option->help,
+             option->placeholder ? G_OPTION_ARG_FILENAME : G_OPTION_ARG_NONE, NULL, text,
              option->placeholder},
             {0}};
         if (option->scope & command->scope)
             g_option_context_add_main_entries(context, entries, NULL);
     }
-    g_autofree char *text = g_option_context_get_help(context, TRUE, NULL);
-    fputs(text, stdout);
+    g_autofree char *page = g_option_context_get_help(context, TRUE, NULL);
+    fputs(page, stdout);
 }
 
 static const struct pmb_subcommand *find_command(const char *typed, GError **error)

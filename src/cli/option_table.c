@@ -159,7 +159,7 @@ const struct pmb_option pmb_option_table[] = {
            "The CPU to run on", .letter = 'C', .most = G_MAXINT),
     OPTION("output", DOCUMENTS, text, saved_json, "FILE", "Also save the JSON in this file",
            .letter = 'o'),
-    OPTION("format", DOCUMENTS | LOOKUPS | PMB_FOR_REPORT, format, report, "FORMAT",
-           "Print as table, json, csv, markdown, html, gbench, bencher or github"),
+    OPTION("format", DOCUMENTS | LOOKUPS | PMB_FOR_REPORT, format, format, "FORMAT", "Print as ",
+           .choices = pmb_report_format_names),
     {0},
 };

@@ -165,7 +165,6 @@ TYPE(params, TRUE)
 
 TYPE(format, FALSE)
 {
-    int format = pmb_choose("format", *values, pmb_format_names, error);
-    ((struct pmb_report_options *)field)->format = (enum pmb_format)MAX(format, 0);
-    return format >= 0;
+    return (*(const struct pmb_report_format **)field =
+                pmb_report_format_by_name(*values, error)) != NULL;
 }

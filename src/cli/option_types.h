@@ -25,4 +25,4 @@ extern const struct pmb_option_type pmb_option_flag, /* gboolean */
     pmb_option_size_axis,                            /* the same, of sizes */
     pmb_option_params,                               /* struct pmb_sweep, whose lists it fills */
     pmb_option_kernel_body,                          /* none: it goes among the operands */
-    pmb_option_format;                               /* struct pmb_report_options */
+    pmb_option_format;                               /* const struct pmb_report_format * */

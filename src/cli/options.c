@@ -136,14 +136,22 @@ static gboolean apply(struct pmb_options *options, const struct pmb_option *opti
     return FALSE;
 }
 
+/* Whether the name is that of a picture, or of a format other than JSON and plain text. */
+static gboolean names_other_format(const char *path)
+{
+    static const char *const pictures[] = {"svg", "png", "pdf", NULL};
+    const struct pmb_report_format *format = pmb_report_format_by_ending(path, NULL);
+    g_autofree char *ending = pmb_path_ending(path);
+    return format ? format != &pmb_json_format && format != &pmb_table_format
+                  : g_strv_contains(pictures, ending);
+}
+
 static gboolean check_output(const struct pmb_options *options, const char *path, GError **error)
 {
-    static const char *const drawn[] = {"csv", "md", "html", "htm", "svg", "png", "pdf", NULL};
-    g_autofree char *ending = pmb_path_ending(path);
     if (options->saved_json && g_str_equal(path, "-"))
         return pmb_fail(error, PMB_ERROR_INPUT,
                         "-o takes a file; for JSON on standard output use --format json");
-    if (options->saved_json && g_strv_contains(drawn, ending))
+    if (options->saved_json && names_other_format(path))
         return pmb_fail(error, PMB_ERROR_INPUT,
                         "-o saves JSON, which does not belong in %s; save a .json file, and redraw "
                         "that with pmubench report or pmubench plot",
@@ -164,7 +172,7 @@ static struct pmb_report_options terminal_options(void)
         .colour = isatty(STDOUT_FILENO) && !(no_colour && *no_colour) &&
                   g_strcmp0(g_getenv("TERM"), "dumb") != 0,
         .width = sized ? window.ws_col : DEFAULT_WIDTH,
-        .top = 10,
+        .top = PMB_LAYOUT_TOP,
     };
 }
 
@@ -196,6 +204,7 @@ gboolean pmb_options_parse(struct pmb_options *options, unsigned scope, char **a
         if (*options->typed[i] && !apply(options, &pmb_option_table[i], options->typed[i], error))
             return FALSE;
     }
+    options->report.format = options->format ? options->format : &pmb_table_format;
     if (g_strcmp0(options->output, "-") == 0)
         options->output = NULL;
     const char *path = options->saved_json ? options->saved_json : options->output;

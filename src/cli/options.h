@@ -6,7 +6,7 @@
 #include "report/rows/filter.h"
 
 /* Who takes an option. */
-enum pmb_scope {
+enum pmb_option_scope {
     PMB_FOR_RUN = 1 << 0,
     PMB_FOR_STAT = 1 << 1,
     PMB_FOR_AB_KERNELS = 1 << 2,
@@ -24,11 +24,11 @@ enum pmb_scope {
 struct pmb_option {
     const char *name;
     char letter;
-    unsigned scope; /* a mask of enum pmb_scope */
+    unsigned scope; /* a mask of enum pmb_option_scope */
     const struct pmb_option_type *type;
-    size_t offset;           /* of its field in struct pmb_options */
-    const char *placeholder; /* for its value in the help; NULL if it takes none */
-    const char *help;
+    size_t offset;              /* of its field in struct pmb_options */
+    const char *placeholder;    /* for its value in the help; NULL if it takes none */
+    const char *help;           /* if it ends in a space, the choices follow */
     int64_t least, most;        /* for numbers */
     const char *noun;           /* for choices: what an error calls one */
     const char *const *choices; /* ends with NULL */
@@ -39,6 +39,7 @@ extern const struct pmb_option pmb_option_table[];
 struct pmb_options {
     struct pmb_job job;
     struct pmb_report_options report;
+    const struct pmb_report_format *format; /* NULL unless typed; `report` has the default too */
     struct pmb_filter filter;
     const char *saved_json; /* -o of the commands that measure */
     const char *output;     /* -o of report and plot */

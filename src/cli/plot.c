@@ -28,9 +28,9 @@ static struct pmb_charts *pick_charts(const struct pmb_stored *stored)
     if (stored->type == &pmb_comparison_type)
         return pmb_charts_of_comparison(stored->documents->pdata[0]);
     const struct pmb_result *const *results = (const void *)stored->documents->pdata;
-    g_auto(GStrv) sides =
-        pmb_name_sides(results, stored->documents->len, (const char *const *)stored->files->pdata);
-    return pmb_charts_of_results(results, stored->documents->len, (const char *const *)sides);
+    g_auto(GStrv) sides = pmb_label_results(results, stored->documents->len,
+                                            (const char *const *)stored->files->pdata);
+    return pmb_charts_of_results(&(struct pmb_results){results, stored->documents->len, sides});
 }
 
 static char *name_machines(const struct pmb_stored *stored)
@@ -38,7 +38,7 @@ static char *name_machines(const struct pmb_stored *stored)
     GString *text = g_string_new(NULL);
     for (guint i = 0; i < stored->documents->len; i++) {
         const struct pmb_document *document = stored->documents->pdata[i];
-        g_autofree char *name = pmb_name_machine(&document->machine);
+        g_autofree char *name = pmb_label_machine(&document->machine);
         if (!strstr(text->str, name))
             pmb_text_join(text, "; ", "%s", name);
     }

@@ -1,13 +1,6 @@
 /* pmubench report: redraws stored results and comparisons. */
 #include "cli/stored.h"
 #include "report/rows/text.h"
-#include "util/files.h"
-
-static gboolean choose_format(const char *path, struct pmb_report_options *report, GError **error)
-{
-    (void)path, (void)report, (void)error;
-    return TRUE;
-}
 
 static void print_list(const char *label, const char *file, const pmb_messages *messages)
 {
@@ -35,10 +28,11 @@ static int run(const struct pmb_options *options, GError **error)
     g_auto(PmbStored) stored = {0};
     struct pmb_report_options report = options->report;
     if (!pmb_stored_open(&stored, options, error) ||
-        !choose_format(options->output, &report, error))
+        (!options->format &&
+         !(report.format = pmb_report_format_by_ending(options->output, error))))
         return PMB_ERROR_INPUT;
     report.files = (const char *const *)stored.files->pdata;
-    if (report.format == PMB_FORMAT_TABLE)
+    if (report.format->terminal)
         print_messages(&stored);
     const struct pmb_document *const *documents = (const void *)stored.documents->pdata;
     gboolean done =

@@ -80,11 +80,9 @@ gboolean pmb_stored_open(struct pmb_stored *stored, const struct pmb_options *op
     for (char **path = options->words; *path; path++)
         if (!pmb_stored_read(*path, add_document, stored, error))
             return FALSE;
-    if (stored->type == &pmb_comparison_type)
-        return pmb_filter_comparison(&options->filter, documents->pdata[0], error);
     return stored->type == &pmb_layout_type ||
-           pmb_filter_results(&options->filter, (struct pmb_result **)documents->pdata,
-                              documents->len, error);
+           pmb_filter_apply(&options->filter, (struct pmb_document **)documents->pdata,
+                            documents->len, error);
 }
 
 void pmb_stored_clear(struct pmb_stored *stored)

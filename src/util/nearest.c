@@ -48,7 +48,7 @@ static int remoteness(const char *typed, const char *name)
     return typed_length >= 3 && strstr(folded, typed) ? LONGEST + edits : -1;
 }
 
-static void append_choices(GString *text, const char *const *names, size_t count)
+void pmb_append_choices(GString *text, const char *const *names, size_t count)
 {
     for (size_t i = 0; i < count; i++)
         g_string_append_printf(text, "%s%s", i == 0 ? "" : i + 1 < count ? ", " : " or ", names[i]);
@@ -76,7 +76,7 @@ char *pmb_nearest(const char *typed, const char *const *names)
     if (count == 0)
         return g_strdup("");
     GString *text = g_string_new("; did you mean ");
-    append_choices(text, best, count);
+    pmb_append_choices(text, best, count);
     return g_string_free(g_string_append_c(text, '?'), FALSE);
 }
 
@@ -92,7 +92,7 @@ int pmb_choose(const char *what, const char *typed, const char *const *names, GE
     g_autofree char *nearest = pmb_nearest(typed, names);
     g_autoptr(GString) advice = g_string_new(nearest);
     if (!*nearest && count)
-        append_choices(g_string_append(advice, "; choose "), names, (size_t)count);
+        pmb_append_choices(g_string_append(advice, "; choose "), names, (size_t)count);
     pmb_fail(error, PMB_ERROR_INPUT, "unknown %s '%s'%s", what, typed, advice->str);
     return -1;
 }

@@ -3,6 +3,9 @@
 
 #include <glib.h>
 
+/* Appends "a, b or c". */
+void pmb_append_choices(GString *text, const char *const *names, size_t count);
+
 /* "; did you mean a, b or c?", or "" if none of `names`, which ends with NULL, comes close. */
 char *pmb_nearest(const char *typed, const char *const *names);
 

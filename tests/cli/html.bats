@@ -13,7 +13,7 @@ browse() {
         --disable-background-networking --disable-component-update --allow-file-access-from-files
         "--user-data-dir=$(mktemp -d -p .)" "${@:3}")
     ((EUID != 0)) || flags+=(--no-sandbox)
-    output=$(HOME=$PWD chromium "${flags[@]}" --dump-dom "file://$PWD/inspect.html#$2" 2>log |
+    output=$(HOME=$PWD timeout 120 chromium "${flags[@]}" --dump-dom "file://$PWD/inspect.html#$2" 2>log |
         sed -n 's|.*<output>\(.*\)</output>.*|\1|p' | base64 -d)
     [[ $output ]] || fail 'Chromium showed nothing' "$(<log)"
 }

@@ -139,7 +139,7 @@ placed_by() {
     for offset in 0 "$(pick 1 4)" 36 "$(pick 63 60)"; do
         for flags in -g '-ffunction-sections -Wl,--gc-sections'; do
             CC="$1 -fuse-ld=$2" exits 0 measure where.c plain.S --cflags "$flags" \
-                --code-offset "$offset" --param "at=$offset" -r 1
+                --code-offset "$offset" --param "at=$offset"
             holds '.machine as $m | [.rows[] | select(.event == "page-faults" and .mode != "kernel").value]
                 == [range(2) | $m.line_size / $m.page_size]'
         done

@@ -1,7 +1,7 @@
 /* Picks charts for a document: what to draw, but not how. All text is clean. */
 #pragma once
 
-#include "report/rows/cube.h"
+#include "report/rows/dataset.h"
 
 #define PMB_CHART_LIMIT 12
 #define PMB_SERIES_LIMIT 8
@@ -20,11 +20,11 @@ struct pmb_chart_point {
 
 struct pmb_series {
     char *name;
-    guint look;     /* which colour and symbol: a mode, a verdict, or the curve's number */
+    guint style;    /* which colour and symbol: a mode, a verdict, or the curve's number */
     GArray *points; /* struct pmb_chart_point */
 };
 
-struct pmb_landmark {
+struct pmb_cache_mark {
     double at;
     char *name;
 };
@@ -37,8 +37,8 @@ struct pmb_chart {
     gboolean bytes;   /* the swept values are sizes */
     double threshold; /* of a forest, in percent */
     GPtrArray *labels;
-    GArray *series;    /* struct pmb_series */
-    GArray *landmarks; /* struct pmb_landmark: cache sizes */
+    GArray *series;      /* struct pmb_series */
+    GArray *cache_marks; /* struct pmb_cache_mark: cache sizes */
 };
 
 struct pmb_charts {
@@ -47,8 +47,7 @@ struct pmb_charts {
 };
 typedef struct pmb_charts PmbCharts;
 
-struct pmb_charts *pmb_charts_of_results(const struct pmb_result *const *results, size_t count,
-                                         const char *const *sides);
+struct pmb_charts *pmb_charts_of_results(const struct pmb_results *results);
 struct pmb_charts *pmb_charts_of_comparison(const struct pmb_comparison *comparison);
 void pmb_charts_free(struct pmb_charts *charts);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PmbCharts, pmb_charts_free)

@@ -1,8 +1,7 @@
 /* The JSON that benchmark trackers read: Google Benchmark's, Bencher's, and that of
  * github-action-benchmark. */
-#include "report/export/export.h"
-#include "report/rows/groups.h"
-#include "report/rows/labels.h"
+#include "report/formats.h"
+#include "report/rows/grouping.h"
 #include "report/rows/text.h"
 
 #include <math.h>
@@ -14,20 +13,21 @@
 
 #define MEDIAN SIZE_MAX /* in place of a round's index */
 
-/* The figures that differ only in event and mode: what these tools call a benchmark. */
-struct tracked {
+/* The data that differ only in event and mode: what these tools call a benchmark. */
+struct benchmark {
     char *name;
-    GPtrArray *figures;
+    GPtrArray *data;
+    guint index;
 };
 
-static void clear_tracked(gpointer data)
+static void clear_benchmark(gpointer data)
 {
-    struct tracked *tracked = data;
-    g_free(tracked->name);
-    g_ptr_array_unref(tracked->figures);
+    struct benchmark *benchmark = data;
+    g_free(benchmark->name);
+    g_ptr_array_unref(benchmark->data);
 }
 
-/* Takes the value's reference, even one that is NULL for want of memory. */
+/* Steals the reference to `value`. Aborts if that is NULL, which means out of memory. */
 static void set(json_t *object, const char *key, json_t *value)
 {
     pmb_need_memory(json_object_set_new(object, key, value) == 0);
@@ -38,81 +38,81 @@ static void push(json_t *array, json_t *value)
     pmb_need_memory(json_array_append_new(array, value) == 0);
 }
 
-static GArray *list_tracked(const struct pmb_cube *cube)
+static GArray *list_benchmarks(const struct pmb_dataset *dataset)
 {
-    g_autoptr(GArray) by = pmb_cube_cases(cube, cube->figures);
-    g_array_prepend_val(by, (guint){PMB_BY_SIDE});
-    g_autoptr(GPtrArray) valued = pmb_figures_where(cube->figures, pmb_figure_has_value);
-    g_autoptr(GPtrArray) groups = pmb_figures_split(valued, by);
-    gboolean sides = pmb_figures_vary(cube->figures, PMB_BY_SIDE);
+    g_autoptr(GArray) by = pmb_case_dimensions(dataset, dataset->data);
+    g_array_prepend_val(by, (guint){PMB_BY_MACHINE});
+    g_autoptr(GPtrArray) valued = pmb_data_where(dataset->data, pmb_datum_has_value);
+    g_autoptr(GPtrArray) subsets = pmb_data_split(valued, by);
+    gboolean several = pmb_data_vary(dataset->data, PMB_BY_MACHINE);
 
-    GArray *list = g_array_new(FALSE, FALSE, sizeof(struct tracked));
-    g_array_set_clear_func(list, clear_tracked);
-    for (guint i = 0; i < groups->len; i++) {
-        const struct pmb_figure *first = pmb_group_first(groups, i);
-        g_autofree char *name = pmb_name_case(first->key);
+    GArray *list = g_array_new(FALSE, FALSE, sizeof(struct benchmark));
+    g_array_set_clear_func(list, clear_benchmark);
+    for (guint i = 0; i < subsets->len; i++) {
+        const struct pmb_datum *first = pmb_first_datum(subsets, i);
+        g_autofree char *name = pmb_label_case(first->key);
         g_autofree char *whole =
-            g_strconcat(sides ? pmb_figure_label(first, PMB_BY_SIDE) : "", sides ? "/" : "", name,
-                        first->machine->emulated ? "/emulated" : "", NULL);
-        struct tracked tracked = {g_utf8_make_valid(whole, -1), g_ptr_array_ref(groups->pdata[i])};
-        g_array_append_val(list, tracked);
+            g_strconcat(several ? pmb_datum_label(first, PMB_BY_MACHINE) : "", several ? "/" : "",
+                        name, first->machine->emulated ? "/emulated" : "", NULL);
+        struct benchmark benchmark = {g_utf8_make_valid(whole, -1),
+                                      g_ptr_array_ref(subsets->pdata[i]), i};
+        g_array_append_val(list, benchmark);
     }
     return list;
 }
 
-/* Names are all that these formats have to tell a simulated metric by. */
-static char *tracked_event(const struct pmb_row *row)
+/* These formats have no field for the source, so a simulated metric is marked in its name. */
+static char *metric_name(const struct pmb_row *row)
 {
-    g_autofree char *name = pmb_name_event(&row->key);
+    g_autofree char *name = pmb_label_event(&row->key);
     gboolean unmarked = pmb_source_is_simulated(row->source) && !g_str_has_prefix(name, "sim.");
     return g_strconcat(unmarked ? "sim." : "", name, NULL);
 }
 
-static double in_round(const struct pmb_row *row, size_t round)
+static double value_in_round(const struct pmb_row *row, size_t round)
 {
     if (round == MEDIAN || pmb_row_is_simulated_once(row))
         return row->value;
     return round < row->samples.count ? pmb_row_sample(row, round) : NAN;
 }
 
-static const struct pmb_row *find_row(const GPtrArray *figures, const char *event,
-                                      enum pmb_mode mode)
+static const struct pmb_row *find_row(const GPtrArray *data, const char *event, enum pmb_mode mode)
 {
-    for (guint i = 0; i < figures->len; i++) {
-        const struct pmb_figure *figure = figures->pdata[i];
-        if (figure->key->mode == mode && g_str_equal(figure->key->event, event))
-            return figure->row;
+    for (guint i = 0; i < data->len; i++) {
+        const struct pmb_datum *datum = data->pdata[i];
+        if (datum->key->mode == mode && g_str_equal(datum->key->event, event))
+            return datum->row;
     }
     return NULL;
 }
 
 /* The format demands a CPU time, so elapsed time stands in where none was measured. */
-static double cpu_time(const GPtrArray *figures, size_t round, double elapsed)
+static double cpu_time(const GPtrArray *data, size_t round, double elapsed)
 {
-    const struct pmb_row *all = find_row(figures, "cpu-time", PMB_MODE_ALL);
-    const struct pmb_row *user = find_row(figures, "cpu-time", PMB_MODE_USER);
-    const struct pmb_row *kernel = find_row(figures, "cpu-time", PMB_MODE_KERNEL);
-    double time = all ? in_round(all, round) : NAN;
+    const struct pmb_row *all = find_row(data, "cpu-time", PMB_MODE_ALL);
+    const struct pmb_row *user = find_row(data, "cpu-time", PMB_MODE_USER);
+    const struct pmb_row *kernel = find_row(data, "cpu-time", PMB_MODE_KERNEL);
+    double time = all ? value_in_round(all, round) : NAN;
     if (!all && user && kernel)
-        time = in_round(user, round) + in_round(kernel, round);
+        time = value_in_round(user, round) + value_in_round(kernel, round);
     return isfinite(time) ? time : elapsed;
 }
 
-static void add_gbench_run(json_t *runs, const struct tracked *tracked, guint family,
+static void add_gbench_run(json_t *runs, const struct benchmark *benchmark,
                            const struct pmb_row *time, size_t round)
 {
-    double elapsed = in_round(time, round);
+    double elapsed = value_in_round(time, round);
     if (!isfinite(elapsed))
         return;
     gboolean median = round == MEDIAN;
     json_int_t rounds = (json_int_t)time->samples.count;
-    json_t *run =
-        json_pack("{s:s+, s:i, s:i, s:s, s:s, s:I, s:i, s:I, s:f, s:f, s:s}", "name", tracked->name,
-                  median ? "_median" : "", "family_index", family, "per_family_instance_index", 0,
-                  "run_name", tracked->name, "run_type", median ? "aggregate" : "iteration",
-                  "repetitions", rounds, "threads", 1, "iterations",
-                  median ? rounds : (json_int_t)CLAMP(time->divisor, 1, 1e18), "real_time", elapsed,
-                  "cpu_time", cpu_time(tracked->figures, round, elapsed), "time_unit", "ns");
+    json_t *run = json_pack(
+        "{s:s+, s:i, s:i, s:s, s:s, s:I, s:i, s:I, s:f, s:f, s:s}", "name", benchmark->name,
+        median ? "_median" : "", "family_index", benchmark->index, "per_family_instance_index", 0,
+        "run_name", benchmark->name, "run_type", median ? "aggregate" : "iteration", "repetitions",
+        rounds, "threads", 1, "iterations",
+        median ? rounds : (json_int_t)CLAMP(time->divisor, 1, 1e18), "real_time", elapsed,
+        "cpu_time", cpu_time(benchmark->data, round, elapsed), "time_unit", "ns");
     push(runs, run);
     if (median) {
         set(run, "aggregate_name", json_string("median"));
@@ -120,13 +120,13 @@ static void add_gbench_run(json_t *runs, const struct tracked *tracked, guint fa
     } else {
         set(run, "repetition_index", json_integer((json_int_t)round));
     }
-    for (guint i = 0; i < tracked->figures->len; i++) {
-        const struct pmb_row *row = ((struct pmb_figure *)tracked->figures->pdata[i])->row;
-        g_autofree char *counter = tracked_event(row);
-        g_autofree char *apart = g_strconcat("counter:", counter, NULL);
-        if (row != time && isfinite(in_round(row, round)))
-            set(run, json_object_get(run, counter) ? apart : counter,
-                json_real(in_round(row, round)));
+    for (guint i = 0; i < benchmark->data->len; i++) {
+        const struct pmb_row *row = ((struct pmb_datum *)benchmark->data->pdata[i])->row;
+        g_autofree char *counter = metric_name(row);
+        g_autofree char *prefixed = g_strconcat("counter:", counter, NULL);
+        if (row != time && isfinite(value_in_round(row, round)))
+            set(run, json_object_get(run, counter) ? prefixed : counter,
+                json_real(value_in_round(row, round)));
     }
 }
 
@@ -150,14 +150,14 @@ static json_t *gbench_context(const struct pmb_result *result)
 }
 
 /* Each round is a repetition, so that compare.py can run its rank test. */
-static void add_gbench(json_t *runs, const struct tracked *tracked, guint family)
+static void add_gbench(json_t *runs, const struct benchmark *benchmark)
 {
-    const struct pmb_row *time = find_row(tracked->figures, "time", PMB_MODE_ALL);
+    const struct pmb_row *time = find_row(benchmark->data, "time", PMB_MODE_ALL);
     if (!time)
         return;
     for (size_t round = 0; round < time->samples.count; round++)
-        add_gbench_run(runs, tracked, family, time, round);
-    add_gbench_run(runs, tracked, family, time, MEDIAN);
+        add_gbench_run(runs, benchmark, time, round);
+    add_gbench_run(runs, benchmark, time, MEDIAN);
 }
 
 /* A name past the limit keeps its start, and ends in a hash of the whole. */
@@ -179,15 +179,15 @@ static char *bencher_measure(const char *event)
                         BENCHER_MEASURE_LIMIT);
 }
 
-static void add_bencher(json_t *document, const struct tracked *tracked)
+static void add_bencher(json_t *document, const struct benchmark *benchmark)
 {
     json_t *measures = json_object();
-    g_autofree char *name = within_limit(tracked->name, BENCHER_BENCHMARK_LIMIT);
+    g_autofree char *name = within_limit(benchmark->name, BENCHER_BENCHMARK_LIMIT);
     set(document, name, measures);
-    for (guint i = 0; i < tracked->figures->len; i++) {
-        const struct pmb_row *row = ((struct pmb_figure *)tracked->figures->pdata[i])->row;
+    for (guint i = 0; i < benchmark->data->len; i++) {
+        const struct pmb_row *row = ((struct pmb_datum *)benchmark->data->pdata[i])->row;
         json_t *metric = json_pack("{s:f}", "value", row->value);
-        g_autofree char *event = tracked_event(row);
+        g_autofree char *event = metric_name(row);
         g_autofree char *measure = bencher_measure(event);
         set(measures, measure, metric);
         if (isfinite(row->low) && isfinite(row->high)) {
@@ -198,19 +198,19 @@ static void add_bencher(json_t *document, const struct tracked *tracked)
 }
 
 /* The action takes any rise for a regression, so it gets only the rows where that is so. */
-static void add_github(json_t *entries, const struct tracked *tracked)
+static void add_github(json_t *entries, const struct benchmark *benchmark)
 {
-    for (guint i = 0; i < tracked->figures->len; i++) {
-        const struct pmb_figure *figure = tracked->figures->pdata[i];
-        const struct pmb_row *row = figure->row;
+    for (guint i = 0; i < benchmark->data->len; i++) {
+        const struct pmb_datum *datum = benchmark->data->pdata[i];
+        const struct pmb_row *row = datum->row;
         if (row->better != PMB_BETTER_LOWER)
             continue;
-        g_autofree char *event = tracked_event(row);
-        g_autofree char *unit = pmb_name_unit(row->unit, row->per);
-        g_autofree char *machine = pmb_figure_is_simulated(figure)
-                                       ? pmb_name_simulation(figure->simulation)
-                                       : pmb_name_machine(figure->machine);
-        json_t *entry = json_pack("{s:s++, s:s, s:f, s:s}", "name", tracked->name, " ", event,
+        g_autofree char *event = metric_name(row);
+        g_autofree char *unit = pmb_label_unit(row->unit, row->per);
+        g_autofree char *machine = pmb_datum_is_simulated(datum)
+                                       ? pmb_label_simulation(datum->simulation)
+                                       : pmb_label_machine(datum->machine);
+        json_t *entry = json_pack("{s:s++, s:s, s:f, s:s}", "name", benchmark->name, " ", event,
                                   "unit", unit, "value", row->value, "extra", machine);
         push(entries, entry);
         if (isfinite(row->low) && isfinite(row->high))
@@ -219,40 +219,56 @@ static void add_github(json_t *entries, const struct tracked *tracked)
     }
 }
 
-gboolean pmb_export_json(FILE *stream, enum pmb_format format,
-                         const struct pmb_result *const *results, size_t count,
-                         const char *const *sides, GError **error)
+/* Calls `add` for each benchmark, and returns whether `body` then holds anything. */
+static gboolean fill(json_t *body, void (*add)(json_t *body, const struct benchmark *benchmark),
+                     const struct pmb_results *results)
 {
-    static const char *const needs[] = {
-        [PMB_FORMAT_GBENCH] = "the event \"time\"",
-        [PMB_FORMAT_BENCHER] = "a row that has a value",
-        [PMB_FORMAT_GITHUB] = "a row with a value of which less is better",
-    };
-    g_autoptr(PmbCube) cube = pmb_cube_of_results(results, count, sides);
-    g_autoptr(GArray) list = list_tracked(cube);
-    g_autoptr(json_t) body = format == PMB_FORMAT_BENCHER ? json_object() : json_array();
-    for (guint i = 0; i < list->len; i++) {
-        const struct tracked *tracked = &g_array_index(list, struct tracked, i);
-        if (format == PMB_FORMAT_GBENCH)
-            add_gbench(body, tracked, i);
-        else if (format == PMB_FORMAT_BENCHER)
-            add_bencher(body, tracked);
-        else
-            add_github(body, tracked);
-    }
-    if (json_object_size(body) + json_array_size(body) == 0)
-        return pmb_fail(error, PMB_ERROR_INPUT, "--format %s needs %s, and there is none",
-                        pmb_format_names[format], needs[format]);
+    g_autoptr(PmbDataset) dataset = pmb_dataset_of_results(results);
+    g_autoptr(GArray) list = list_benchmarks(dataset);
+    for (guint i = 0; i < list->len; i++)
+        add(body, &g_array_index(list, struct benchmark, i));
+    return json_object_size(body) + json_array_size(body) > 0;
+}
 
-    g_autoptr(json_t) document =
-        format == PMB_FORMAT_GBENCH
-            ? json_pack("{s:o, s:O}", "context", gbench_context(results[0]), "benchmarks", body)
-            : json_incref(body);
+static gboolean fail_empty(const char *format, const char *needed, GError **error)
+{
+    return pmb_fail(error, PMB_ERROR_INPUT, "--format %s needs %s, and there is none", format,
+                    needed);
+}
+
+/* In ASCII, since compare.py reads its files in the locale's encoding. */
+static gboolean dump(FILE *stream, const json_t *document)
+{
     pmb_need_memory(document);
-    /* In ASCII, since compare.py reads its files in the locale's encoding. */
     json_dumpf(document, stream, JSON_INDENT(2) | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(15));
     fputc('\n', stream);
     return TRUE;
+}
+
+static gboolean write_gbench(FILE *stream, const struct pmb_results *results, GError **error)
+{
+    g_autoptr(json_t) runs = json_array();
+    if (!fill(runs, add_gbench, results))
+        return fail_empty("gbench", "the event \"time\"", error);
+    g_autoptr(json_t) document =
+        json_pack("{s:o, s:O}", "context", gbench_context(results->items[0]), "benchmarks", runs);
+    return dump(stream, document);
+}
+
+static gboolean write_bencher(FILE *stream, const struct pmb_results *results, GError **error)
+{
+    g_autoptr(json_t) document = json_object();
+    if (!fill(document, add_bencher, results))
+        return fail_empty("bencher", "a row that has a value", error);
+    return dump(stream, document);
+}
+
+static gboolean write_github(FILE *stream, const struct pmb_results *results, GError **error)
+{
+    g_autoptr(json_t) entries = json_array();
+    if (!fill(entries, add_github, results))
+        return fail_empty("github", "a row with a value of which less is better", error);
+    return dump(stream, entries);
 }
 
 /* One side of a comparison as a result, which borrows all but its array of rows. */
@@ -281,18 +297,44 @@ static struct pmb_result side_of(const struct pmb_comparison *comparison, gboole
     return result;
 }
 
-/* Bencher and the action keep their own history, so they get only the new side. */
-gboolean pmb_export_comparison_json(FILE *stream, enum pmb_format format,
-                                    const struct pmb_comparison *comparison, GError **error)
+static gboolean write_sides(FILE *stream, const struct pmb_comparison *comparison,
+                            gboolean with_old, pmb_results_writer *writer, GError **error)
 {
-    static const char *const labels[] = {"old", "new"};
+    static char *labels[] = {"old", "new"};
     const struct pmb_result old = side_of(comparison, TRUE);
     const struct pmb_result new = side_of(comparison, FALSE);
     const struct pmb_result *const results[] = {&old, &new};
-    size_t first = format == PMB_FORMAT_GBENCH ? 0 : 1;
+    size_t first = with_old ? 0 : 1;
     gboolean written =
-        pmb_export_json(stream, format, results + first, 2 - first, labels + first, error);
+        writer(stream, &(struct pmb_results){results + first, 2 - first, labels + first}, error);
     g_free(old.rows.items);
     g_free(new.rows.items);
     return written;
 }
+
+static gboolean write_gbench_comparison(FILE *stream, const struct pmb_comparison *comparison,
+                                        GError **error)
+{
+    return write_sides(stream, comparison, TRUE, write_gbench, error);
+}
+
+/* Bencher and the action keep their own history, so they get only the new side. */
+static gboolean write_bencher_comparison(FILE *stream, const struct pmb_comparison *comparison,
+                                         GError **error)
+{
+    return write_sides(stream, comparison, FALSE, write_bencher, error);
+}
+
+static gboolean write_github_comparison(FILE *stream, const struct pmb_comparison *comparison,
+                                        GError **error)
+{
+    return write_sides(stream, comparison, FALSE, write_github, error);
+}
+
+const struct pmb_report_format pmb_gbench_format = {
+    .name = "gbench", .write_results = write_gbench, .write_comparison = write_gbench_comparison};
+const struct pmb_report_format pmb_bencher_format = {.name = "bencher",
+                                                     .write_results = write_bencher,
+                                                     .write_comparison = write_bencher_comparison};
+const struct pmb_report_format pmb_github_format = {
+    .name = "github", .write_results = write_github, .write_comparison = write_github_comparison};

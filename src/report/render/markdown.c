@@ -1,5 +1,5 @@
-/* Draws a page in GitHub's Markdown. */
-#include "report/render/page.h"
+/* Draws a view in GitHub's Markdown. */
+#include "report/views/view.h"
 
 #include <string.h>
 
@@ -33,7 +33,7 @@ static void put_text(FILE *stream, const char *text)
 }
 
 /* At the start of a line, more can be markup: a list's bullet or number, a rule, an indent. */
-static void put_opening_text(FILE *stream, const char *text)
+static void put_line_start(FILE *stream, const char *text)
 {
     text += strspn(text, " ");
     size_t digits = strspn(text, G_CSET_DIGITS);
@@ -59,19 +59,19 @@ static void put_heading(FILE *stream, const struct pmb_block *block)
     }
     fputs("|\n", stream);
     for (guint i = 0; i < block->columns->len; i++)
-        fputs(pmb_block_column(block, i)->words ? "|:--" : "|--:", stream);
+        fputs(pmb_block_column(block, i)->is_text ? "|:--" : "|--:", stream);
     fputs("|\n", stream);
 }
 
 static void put_cell(FILE *stream, const struct pmb_cell *cell)
 {
-    gboolean loud = cell->text && cell->tone != PMB_TONE_PLAIN && cell->tone != PMB_TONE_MUTED;
-    fputs(loud ? "| **" : "| ", stream);
+    gboolean bold = cell->text && cell->tone != PMB_TONE_PLAIN && cell->tone != PMB_TONE_MUTED;
+    fputs(bold ? "| **" : "| ", stream);
     put_text(stream, cell->text);
-    fputs(loud ? "** " : " ", stream);
-    if (cell->aside)
-        fprintf(stream, "%s ", cell->aside);
-    for (guint i = 0; i < cell->extra; i++)
+    fputs(bold ? "** " : " ", stream);
+    if (cell->suffix)
+        fprintf(stream, "%s ", cell->suffix);
+    for (guint i = 0; i < cell->merged; i++)
         fputs("| " SPAN_MARK " ", stream);
 }
 
@@ -81,10 +81,10 @@ static gboolean put_table(FILE *stream, const struct pmb_block *block)
     gboolean spans = FALSE;
     put_heading(stream, block);
     for (guint i = 0; i < block->lines->len; i++) {
-        const struct pmb_line *line = block->lines->pdata[i];
-        for (guint k = 0; k < block->columns->len; k += line->cells[k].extra + 1) {
+        const struct pmb_table_line *line = block->lines->pdata[i];
+        for (guint k = 0; k < block->columns->len; k += line->cells[k].merged + 1) {
             put_cell(stream, &line->cells[k]);
-            spans |= line->cells[k].extra > 0;
+            spans |= line->cells[k].merged > 0;
         }
         fputs("|\n", stream);
     }
@@ -106,7 +106,7 @@ static void put_title(FILE *stream, const struct pmb_block *block)
         if (block->title && block->tone)
             put_text(stream, block->text);
         else
-            put_opening_text(stream, block->text);
+            put_line_start(stream, block->text);
         fputs("\n\n", stream);
     }
 }
@@ -117,7 +117,7 @@ static void put_block(FILE *stream, const struct pmb_block *block)
     gboolean spans = block->lines->len && put_table(stream, block);
     for (guint i = 0; i < block->items->len; i++) {
         fputs("- ", stream);
-        put_opening_text(stream, block->items->pdata[i]);
+        put_line_start(stream, block->items->pdata[i]);
         fputs(i + 1 < block->items->len ? "\n" : "\n\n", stream);
     }
     if (spans || block->footnotes->len) {
@@ -133,8 +133,12 @@ static void put_block(FILE *stream, const struct pmb_block *block)
         fputs("</details>\n\n", stream);
 }
 
-void pmb_page_write_markdown(const struct pmb_page *page, FILE *stream)
+static void write_view(const struct pmb_view *view, FILE *stream,
+                       G_GNUC_UNUSED const struct pmb_report_options *options)
 {
-    for (guint i = 0; i < page->blocks->len; i++)
-        put_block(stream, page->blocks->pdata[i]);
+    for (guint i = 0; i < view->blocks->len; i++)
+        put_block(stream, view->blocks->pdata[i]);
 }
+
+const struct pmb_report_format pmb_markdown_format = {
+    .name = "markdown", .endings = {"md"}, .write_view = write_view};

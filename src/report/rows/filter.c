@@ -8,12 +8,12 @@
 
 #include <string.h>
 
-#define MOST_LISTED 12
+#define MAX_LISTED 12
 
 static const char *const field_names[] = {"event", "benchmark", "variant", "phase"};
 
 /* A list of records that each start with a key. */
-struct rows {
+struct keyed_list {
     const struct pmb_record *record;
     void *items;
     size_t *count;
@@ -21,7 +21,7 @@ struct rows {
 G_STATIC_ASSERT(offsetof(struct pmb_row, key) == 0 && offsetof(struct pmb_change, key) == 0 &&
                 offsetof(struct pmb_unmatched, key) == 0);
 
-static struct pmb_key *key_at(const struct rows *rows, size_t index)
+static struct pmb_key *key_at(const struct keyed_list *rows, size_t index)
 {
     return (struct pmb_key *)(void *)((char *)rows->items + index * rows->record->size);
 }
@@ -30,7 +30,7 @@ static char *field_of(const struct pmb_key *key, enum pmb_filter_field field)
 {
     const char *const others[] = {NULL, key->benchmark, key->variant ? key->variant : "",
                                   key->phase};
-    return field == PMB_FILTER_EVENT ? pmb_name_event(key) : g_strdup(others[field]);
+    return field == PMB_FILTER_EVENT ? pmb_label_event(key) : g_strdup(others[field]);
 }
 
 static GHashTable *names_new(void)
@@ -74,8 +74,8 @@ static gboolean choose(const char *typed, enum pmb_filter_field field, GHashTabl
     return found;
 }
 
-static gboolean refuse(const char *typed, enum pmb_filter_field field, GHashTable *present,
-                       GError **error)
+static gboolean fail_no_match(const char *typed, enum pmb_filter_field field, GHashTable *present,
+                              GError **error)
 {
     g_autoptr(GHashTable) bare = names_new();
     g_autoptr(GList) names = g_hash_table_get_keys(present);
@@ -88,8 +88,8 @@ static gboolean refuse(const char *typed, enum pmb_filter_field field, GHashTabl
     g_autoptr(GPtrArray) known = g_ptr_array_new();
     g_autoptr(GString) list = g_string_new(NULL);
     for (const GList *name = sorted; name; name = name->next) {
-        if (known->len <= MOST_LISTED)
-            pmb_text_join(list, ", ", "%s", known->len < MOST_LISTED ? (char *)name->data : "...");
+        if (known->len <= MAX_LISTED)
+            pmb_text_join(list, ", ", "%s", known->len < MAX_LISTED ? (char *)name->data : "...");
         g_ptr_array_add(known, name->data);
     }
     g_ptr_array_add(known, NULL);
@@ -110,10 +110,10 @@ static gboolean choose_all(GStrv typed, enum pmb_filter_field field, GHashTable 
             continue;
         g_auto(GStrv) items = pmb_split_list(*typed);
         if (!items[0])
-            return refuse(*typed, field, present, error);
+            return fail_no_match(*typed, field, present, error);
         for (size_t i = 0; items[i]; i++)
             if (!choose(items[i], field, present, chosen))
-                return refuse(items[i], field, present, error);
+                return fail_no_match(items[i], field, present, error);
     }
     return TRUE;
 }
@@ -122,7 +122,7 @@ static GHashTable *list_present(const GArray *lists, enum pmb_filter_field field
 {
     GHashTable *present = names_new();
     for (guint i = 0; i < lists->len; i++) {
-        const struct rows *rows = &g_array_index(lists, struct rows, i);
+        const struct keyed_list *rows = &g_array_index(lists, struct keyed_list, i);
         for (size_t k = 0; k < *rows->count; k++)
             g_hash_table_add(present, field_of(key_at(rows, k), field));
     }
@@ -139,7 +139,7 @@ static gboolean is_chosen(const struct pmb_key *key, const GPtrArray *chosen)
     return TRUE;
 }
 
-static void keep_rows(const struct rows *rows, const GPtrArray *chosen)
+static void keep_rows(const struct keyed_list *rows, const GPtrArray *chosen)
 {
     size_t kept = 0;
     for (size_t i = 0; i < *rows->count; i++) {
@@ -170,9 +170,31 @@ static void free_names(gpointer names)
         g_hash_table_unref(names);
 }
 
-static gboolean apply(const struct pmb_filter *filter, const GArray *lists,
-                      const GPtrArray *messages, GError **error)
+static GArray *list_rows(struct pmb_document *const *documents, size_t count)
 {
+    GArray *lists = g_array_new(FALSE, FALSE, sizeof(struct keyed_list));
+    for (size_t i = 0; i < count; i++) {
+        if (documents[i]->type == &pmb_result_type) {
+            struct pmb_result *result = (struct pmb_result *)documents[i];
+            const struct keyed_list rows = {&pmb_row_record, result->rows.items,
+                                            &result->rows.count};
+            g_array_append_val(lists, rows);
+        } else if (documents[i]->type == &pmb_comparison_type) {
+            struct pmb_comparison *comparison = (struct pmb_comparison *)documents[i];
+            const struct keyed_list rows[] = {
+                {&pmb_change_record, comparison->rows.items, &comparison->rows.count},
+                {&pmb_unmatched_record, comparison->unmatched.items, &comparison->unmatched.count},
+            };
+            g_array_append_vals(lists, rows, G_N_ELEMENTS(rows));
+        }
+    }
+    return lists;
+}
+
+gboolean pmb_filter_apply(const struct pmb_filter *filter, struct pmb_document *const *documents,
+                          size_t count, GError **error)
+{
+    g_autoptr(GArray) lists = list_rows(documents, count);
     g_autoptr(GPtrArray) chosen = g_ptr_array_new_with_free_func(free_names);
     gboolean narrows = FALSE;
     for (enum pmb_filter_field field = 0; field < PMB_FILTER_FIELDS; field++) {
@@ -187,39 +209,12 @@ static gboolean apply(const struct pmb_filter *filter, const GArray *lists,
     if (!narrows)
         return TRUE;
     for (guint i = 0; i < lists->len; i++)
-        keep_rows(&g_array_index(lists, struct rows, i), chosen);
+        keep_rows(&g_array_index(lists, struct keyed_list, i), chosen);
     g_autoptr(GHashTable) benchmarks = list_present(lists, PMB_FILTER_BENCHMARK);
-    for (guint i = 0; i < messages->len; i++)
-        keep_messages(messages->pdata[i], benchmarks);
+    for (size_t i = 0; i < count; i++) {
+        keep_messages(&documents[i]->findings, benchmarks);
+        keep_messages(&documents[i]->notes, benchmarks);
+    }
     return g_hash_table_size(benchmarks) ||
            pmb_fail(error, PMB_ERROR_INPUT, "no row passes all of the filters; leave one out");
-}
-
-gboolean pmb_filter_results(const struct pmb_filter *filter, struct pmb_result *const *results,
-                            size_t count, GError **error)
-{
-    g_autoptr(GArray) lists = g_array_new(FALSE, FALSE, sizeof(struct rows));
-    g_autoptr(GPtrArray) messages = g_ptr_array_new();
-    for (size_t i = 0; i < count; i++) {
-        const struct rows rows = {&pmb_row_record, results[i]->rows.items, &results[i]->rows.count};
-        g_array_append_val(lists, rows);
-        g_ptr_array_add(messages, &results[i]->header.findings);
-        g_ptr_array_add(messages, &results[i]->header.notes);
-    }
-    return apply(filter, lists, messages, error);
-}
-
-gboolean pmb_filter_comparison(const struct pmb_filter *filter, struct pmb_comparison *comparison,
-                               GError **error)
-{
-    const struct rows rows[] = {
-        {&pmb_change_record, comparison->rows.items, &comparison->rows.count},
-        {&pmb_unmatched_record, comparison->unmatched.items, &comparison->unmatched.count},
-    };
-    g_autoptr(GArray) lists = g_array_new(FALSE, FALSE, sizeof rows[0]);
-    g_array_append_vals(lists, rows, G_N_ELEMENTS(rows));
-    g_autoptr(GPtrArray) messages = g_ptr_array_new();
-    g_ptr_array_add(messages, &comparison->header.findings);
-    g_ptr_array_add(messages, &comparison->header.notes);
-    return apply(filter, lists, messages, error);
 }

@@ -1,0 +1,155 @@
+/* The view of one or more results: a table for each family of benchmarks, then the findings. */
+#include "report/rows/text.h"
+#include "report/views/metadata.h"
+#include "report/views/pivot.h"
+#include "report/views/views.h"
+
+#define LONG_SWEEP 6 /* points */
+#define MAX_NAMED 3  /* events or reasons that one footnote spells out */
+
+static const char *reason_code(const struct pmb_datum *datum)
+{
+    return datum->row->reason.code ? datum->row->reason.code : "not-counted";
+}
+
+/* An event with no value anywhere gets no line, which keeps a table from a machine without a PMU
+ * short. Returns the data of the other events, and adds one of each such event to `missing`. */
+static GPtrArray *without_missing_events(const GPtrArray *data, GPtrArray *missing)
+{
+    GPtrArray *kept = g_ptr_array_new();
+    g_autoptr(GPtrArray) events = pmb_data_split_by(data, PMB_BY_EVENT);
+    for (guint i = 0; i < events->len; i++) {
+        g_autoptr(GPtrArray) valued = pmb_data_where(events->pdata[i], pmb_datum_has_value);
+        if (valued->len)
+            g_ptr_array_extend(kept, events->pdata[i], NULL, NULL);
+        else
+            g_ptr_array_add(missing, (gpointer)pmb_first_datum(events, i));
+    }
+    return kept;
+}
+
+static void explain_missing_events(struct pmb_block *block, const GPtrArray *missing)
+{
+    g_autoptr(GHashTable) done = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < missing->len; i++) {
+        const char *code = reason_code(missing->pdata[i]);
+        if (!g_hash_table_add(done, (gpointer)code))
+            continue;
+        g_autoptr(GString) names = g_string_new(NULL);
+        guint count = 0;
+        for (guint k = i; k < missing->len; k++) {
+            const struct pmb_datum *datum = missing->pdata[k];
+            if (g_str_equal(reason_code(datum), code) && ++count <= MAX_NAMED)
+                pmb_text_join(names, ", ", "%s", datum->key->event);
+        }
+        if (count > MAX_NAMED)
+            g_string_append_printf(names, " and %u more", count - MAX_NAMED);
+        pmb_text_list_add(block->footnotes, "Not measured (%s): %s.", code, names->str);
+    }
+}
+
+static void explain_missing_cells(struct pmb_block *block, const GPtrArray *data)
+{
+    g_autoptr(GHashTable) done = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < data->len && g_hash_table_size(done) < MAX_NAMED; i++) {
+        const struct pmb_datum *datum = data->pdata[i];
+        const char *message = datum->row->reason.message;
+        if (!pmb_datum_has_value(datum) && g_hash_table_add(done, (gpointer)reason_code(datum)))
+            pmb_text_list_add(block->footnotes, "n/a: %s", message ? message : reason_code(datum));
+    }
+}
+
+/* In a long sweep, columns of zeros would crowd out the curve. Returns the other data, and names
+ * those events in `zeros`. */
+static GPtrArray *without_zero_events(const struct pmb_dataset *dataset, const GPtrArray *data,
+                                      GString *zeros)
+{
+    g_autoptr(GPtrArray) kept = g_ptr_array_new();
+    g_autoptr(GArray) points = pmb_point_dimensions(dataset, data);
+    g_autoptr(GPtrArray) events = pmb_data_split_by(data, PMB_BY_EVENT);
+    for (guint i = 0; i < events->len; i++) {
+        g_autoptr(GPtrArray) nonzero = pmb_data_where(events->pdata[i], pmb_datum_is_not_zero);
+        if (nonzero->len || i == 0 || pmb_data_count_subsets(events->pdata[i], points) < LONG_SWEEP)
+            g_ptr_array_extend(kept, events->pdata[i], NULL, NULL);
+        else
+            pmb_text_join(zeros, ", ", "%s", pmb_first_datum(events, i)->key->event);
+    }
+    return g_steal_pointer(&kept);
+}
+
+static void add_family(struct pmb_view *view, const struct pmb_dataset *dataset,
+                       const GPtrArray *family)
+{
+    g_autoptr(GPtrArray) wanted = pmb_data_without_warm_up(family);
+    g_autoptr(GPtrArray) missing = g_ptr_array_new();
+    g_autoptr(GPtrArray) measured = without_missing_events(wanted, missing);
+    g_autoptr(GString) zeros = g_string_new(NULL);
+    g_autoptr(GPtrArray) shown = without_zero_events(dataset, measured, zeros);
+    struct pmb_block *block = pmb_view_add_family(view, dataset, wanted);
+    if (shown->len)
+        pmb_pivot(block, dataset, shown, view->format->rich);
+    if (zeros->len)
+        pmb_text_list_add(block->footnotes, "Exactly 0 at every point: %s.", zeros->str);
+    explain_missing_cells(block, shown);
+    explain_missing_events(block, missing);
+}
+
+static char *describe_method(const struct pmb_result *result)
+{
+    size_t rounds = 0;
+    for (size_t i = 0; i < result->rows.count; i++)
+        rounds = MAX(rounds, result->rows.items[i].samples.count);
+    GString *text = g_string_new(NULL);
+    g_string_printf(text, rounds == 1 ? "%zu round" : "medians of %zu rounds", rounds);
+    if (result->passes.count > 1)
+        g_string_append_printf(text, " in %zu passes", result->passes.count);
+    g_autoptr(GHashTable) paths = g_hash_table_new(g_str_hash, g_str_equal);
+    for (size_t i = 0; i < result->passes.count; i++) {
+        const char *path = result->passes.items[i].read_path;
+        if (!path || g_str_equal(path, "none") || g_str_equal(path, "sampling") ||
+            !g_hash_table_add(paths, (gpointer)path))
+            continue;
+        g_string_append_printf(text, "%s%s", g_hash_table_size(paths) > 1 ? " and " : ", read by ",
+                               g_str_equal(path, "read") ? "read(2)" : path);
+    }
+    return g_string_free(text, rounds == 0);
+}
+
+struct pmb_view *pmb_view_of_results(const struct pmb_results *results,
+                                     const struct pmb_report_format *format)
+{
+    g_autoptr(PmbDataset) dataset = pmb_dataset_of_results(results);
+    size_t count = results->count;
+    g_autofree struct pmb_metadata *documents = g_new(struct pmb_metadata, count);
+    gboolean several = !g_str_equal(results->labels[0], results->labels[count - 1]);
+    for (size_t i = 0; i < count; i++) {
+        const struct pmb_result *result = results->items[i];
+        documents[i] = (struct pmb_metadata){
+            .label = several ? results->labels[i] : NULL,
+            .header = &result->header,
+            .machine = &result->header.machine,
+            .simulation = &result->simulation,
+            .emulated = result->header.machine.emulated,
+            .method = describe_method(result),
+        };
+    }
+
+    g_autofree char *title = pmb_data_title(dataset->data);
+    struct pmb_view *view = pmb_view_new(format, title);
+    pmb_view_add_warnings(view, documents, count);
+    pmb_view_add_simulated(view, dataset->data);
+    g_autoptr(GPtrArray) families = pmb_dataset_families(dataset);
+    for (guint i = 0; i < families->len; i++)
+        add_family(view, dataset, families->pdata[i]);
+    if (!families->len)
+        pmb_view_add_block(view, NULL, "Nothing was measured.");
+    pmb_view_add_findings(view, documents, count, pmb_data_vary(dataset->data, PMB_BY_BENCHMARK));
+    if (format->rich)
+        pmb_view_add_charts(view, pmb_charts_of_results(results));
+    pmb_view_add_notes(view, documents, count);
+    pmb_view_add_machines(view, documents, count);
+
+    for (size_t i = 0; i < count; i++)
+        g_free(documents[i].method);
+    return view;
+}
