@@ -8,7 +8,7 @@ EXTRA_DIST = examples kernels results scripts src/region/libpmubench.map src/reg
 	$(part_sources) $(wildcard $(part_folders:=/*.h)) \
 	$(BATS_TESTS) $(wildcard $(srcdir)/tests/*/*.bash) tests/README.md tests/cli/inspect.html \
 	tests/cli/made_up.py tests/fixtures tests/fuzz tests/install tests/run tests/tap \
-	tests/unit/simulation.h
+	$(wildcard $(srcdir)/tests/unit/*.h)
 
 ## What the library and the program share. It needs only libc, libpfm4 and jansson.
 
@@ -161,7 +161,7 @@ BATS_TESTS = \
 	tests/guest/simulate.bats
 
 LDADD = $(PARTS) $(CMOCKA_LIBS)
-FAKES = tests/unit/fake_pmu.c tests/unit/fake_pmu.h tests/unit/fake_root.h
+FAKES = tests/unit/fake_pmu.c
 tests_unit_test_doctor_SOURCES = tests/unit/test_doctor.c $(FAKES)
 tests_unit_test_kernel_source_SOURCES = tests/unit/test_kernel_source.c $(FAKES)
 tests_unit_test_metrics_SOURCES = tests/unit/test_metrics.c $(FAKES)

@@ -162,12 +162,11 @@ static void check_gate(struct pmb_comparison *comparison, const struct pmb_rules
 {
     for (char **entry = rules->gate; entry && *entry; entry++)
         if (!gate_sees(comparison, *entry))
-            pmb_need_memory(pmb_messages_add(&comparison->header.failures, PMB_EMPTY_GATE, NULL,
-                                             "--gate %s: neither side has a value for it", *entry));
+            pmb_say(&comparison->header.failures, PMB_EMPTY_GATE, NULL,
+                    "--gate %s: neither side has a value for it", *entry);
     if (!comparison->header.failures.count && !gate_sees(comparison, NULL))
-        pmb_need_memory(
-            pmb_messages_add(&comparison->header.failures, PMB_EMPTY_GATE, NULL,
-                             "no gated row has a value on both sides, so nothing was checked"));
+        pmb_say(&comparison->header.failures, PMB_EMPTY_GATE, NULL,
+                "no gated row has a value on both sides, so nothing was checked");
 }
 
 static bool passes(const struct pmb_comparison *comparison)
@@ -242,9 +241,8 @@ void pmb_compare_describe(struct pmb_comparison *comparison, const struct pmb_re
     merge_messages(&comparison->header.failures, &result->header.failures);
     for (size_t i = 0; i < result->header.findings.count; i++) {
         const struct pmb_message *finding = &result->header.findings.items[i];
-        pmb_need_memory(pmb_messages_add(&comparison->header.findings, finding->code,
-                                         finding->benchmark, "%s: %s", pmb_side_names[side],
-                                         finding->message));
+        pmb_say(&comparison->header.findings, finding->code, finding->benchmark, "%s: %s",
+                pmb_side_names[side], finding->message);
     }
     comparison->header.partial |= result->header.partial;
     comparison->passed &= !comparison->header.failures.count && !comparison->header.partial;

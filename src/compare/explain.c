@@ -166,13 +166,11 @@ static void explain_times(struct pmb_comparison *comparison)
         told = g_strconcat(time->key.benchmark, text->str + counters, NULL);
         if (!g_strcmp0(before, told))
             g_string_append(g_string_truncate(text, counters), "; counters likewise");
-        pmb_need_memory(pmb_messages_add(&comparison->header.findings, "time-moved",
-                                         time->key.benchmark, "%s.", text->str));
+        pmb_say(&comparison->header.findings, "time-moved", time->key.benchmark, "%s.", text->str);
     }
     if (times->len > FINDING_LIMIT)
-        pmb_need_memory(pmb_messages_add(&comparison->header.findings, "more-times-moved", NULL,
-                                         "The time moved in %u more cases, by less.",
-                                         times->len - FINDING_LIMIT));
+        pmb_say(&comparison->header.findings, "more-times-moved", NULL,
+                "The time moved in %u more cases, by less.", times->len - FINDING_LIMIT);
 }
 
 /* One sentence for each reason that gated rows have for being inconclusive. */
@@ -190,9 +188,9 @@ static void explain_inconclusive(struct pmb_comparison *comparison)
         for (size_t j = i; j < comparison->rows.count; j++)
             count += comparison->rows.items[j].gated &&
                      !g_strcmp0(comparison->rows.items[j].reason.message, reason);
-        pmb_need_memory(pmb_messages_add(&comparison->header.findings, "inconclusive", NULL,
-                                         "%zu gated %s inconclusive: %s.", count,
-                                         count == 1 ? "row is" : "rows are", reason));
+        pmb_say(&comparison->header.findings, "inconclusive", NULL,
+                "%zu gated %s inconclusive: %s.", count, count == 1 ? "row is" : "rows are",
+                reason);
     }
 }
 

@@ -94,14 +94,12 @@ static void note_differences(struct pmb_comparison *comparison, const GPtrArray 
     g_autofree char *code = g_strconcat(what, "-differ", NULL);
     for (guint i = 0; i < MIN(names->len, NOTE_LIMIT); i++) {
         g_autofree char *contrast = pmb_side_diff_contrast(diff, names->pdata[i]);
-        pmb_need_memory(pmb_messages_add(&comparison->header.notes, code, NULL,
-                                         "the %s differ in %s: %s", what,
-                                         (const char *)names->pdata[i], contrast));
+        pmb_say(&comparison->header.notes, code, NULL, "the %s differ in %s: %s", what,
+                (const char *)names->pdata[i], contrast);
     }
     if (names->len > NOTE_LIMIT)
-        pmb_need_memory(pmb_messages_add(&comparison->header.notes, code, NULL,
-                                         "the %s differ in %u more ways", what,
-                                         names->len - NOTE_LIMIT));
+        pmb_say(&comparison->header.notes, code, NULL, "the %s differ in %u more ways", what,
+                names->len - NOTE_LIMIT);
 }
 
 /* A row whose value is not what its samples give, beyond rounding to three digits. */
@@ -129,20 +127,19 @@ static void note_flaws(struct pmb_comparison *comparison, enum pmb_side side, co
             failure = result->header.failures.items[0].message;
     }
     if (partial)
-        pmb_need_memory(pmb_messages_add(&comparison->header.notes, "partial-run", NULL,
-                                         "a run on the %s side was interrupted, and holds only its "
-                                         "finished rounds",
-                                         pmb_side_names[side]));
+        pmb_say(&comparison->header.notes, "partial-run", NULL,
+                "a run on the %s side was interrupted, and holds only its "
+                "finished rounds",
+                pmb_side_names[side]);
     if (failure)
-        pmb_need_memory(pmb_messages_add(&comparison->header.notes, "failed-run", NULL,
-                                         "a run on the %s side had a failure: %s",
-                                         pmb_side_names[side], failure));
+        pmb_say(&comparison->header.notes, "failed-run", NULL,
+                "a run on the %s side had a failure: %s", pmb_side_names[side], failure);
     if (edited)
-        pmb_need_memory(pmb_messages_add(
+        pmb_say(
             &comparison->header.notes, "value-disagrees", NULL,
             "on the %s side, a value of %s in %s is not (median(samples) - overhead) / divisor; "
             "the verdicts go by the samples",
-            pmb_side_names[side], edited->key.event, edited->key.benchmark));
+            pmb_side_names[side], edited->key.event, edited->key.benchmark);
 }
 
 static gboolean check_gate(const GArray *matches, const struct pmb_rules *rules, GError **error)

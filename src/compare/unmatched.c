@@ -95,10 +95,9 @@ static void explain_row(struct pmb_comparison *comparison, struct pmb_unmatched 
         return;
     g_autofree char *contrast = pmb_side_diff_contrast(diff, field->name);
     gboolean by_name = !strcmp(field->label, "benchmark");
-    pmb_need_memory(pmb_messages_add(&comparison->header.notes, "rows-apart",
-                                     by_name ? NULL : row->key.benchmark,
-                                     "rows were kept apart by %s: %s%s", field->name, contrast,
-                                     by_name ? " (run's --name sets it)" : ""));
+    pmb_say(&comparison->header.notes, "rows-apart", by_name ? NULL : row->key.benchmark,
+            "rows were kept apart by %s: %s%s", field->name, contrast,
+            by_name ? " (run's --name sets it)" : "");
 }
 
 void pmb_explain_unmatched(struct pmb_comparison *comparison, const GPtrArray *old,

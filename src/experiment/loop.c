@@ -61,7 +61,8 @@ static GArray *match_sides(const GPtrArray *results)
     return matches;
 }
 
-/* A --max-time that was typed is a hard limit. The default stretches until a verdict is possible. */
+/* A --max-time that was typed is a hard limit. The default stretches until a verdict is possible.
+ */
 static gboolean may_stop(const struct pmb_experiment *experiment, gboolean late)
 {
     struct pmb_source *source = experiment->source;
@@ -136,12 +137,11 @@ void pmb_experiment_record(const struct pmb_experiment *experiment, struct pmb_d
     const struct pmb_source *source = experiment->source;
     document->partial = is_interrupt(experiment->cause);
     if (experiment->cause && !document->partial)
-        pmb_need_memory(pmb_messages_add(&document->failures, source->ops->failure_code, NULL, "%s",
-                                         experiment->cause->message));
+        pmb_say(&document->failures, source->ops->failure_code, NULL, "%s",
+                experiment->cause->message);
     if (experiment->cause && source->rounds && !until_verdict(experiment))
-        pmb_need_memory(pmb_messages_add(&document->notes, "partial", NULL,
-                                         "stopped after %zu of %zu rounds", source->rounds,
-                                         source->limit));
+        pmb_say(&document->notes, "partial", NULL, "stopped after %zu of %zu rounds",
+                source->rounds, source->limit);
 }
 
 struct pmb_result *pmb_experiment_result(const struct pmb_experiment *experiment, GError **error)

@@ -8,7 +8,7 @@
 
 /* How the command line hears of an experiment under way. Either may be NULL. */
 struct pmb_observer {
-    void (*progress)(double done); /* from 0 to 1; 1 only when a source has ended */
+    void (*progress)(double done);  /* from 0 to 1; 1 only when a source has ended */
     void (*warn)(const char *text); /* a compiler's warnings */
 };
 

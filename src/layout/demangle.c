@@ -80,9 +80,9 @@ void pmb_layout_demangle(struct pmb_layout *layout)
             }
         }
         if (batch->len > 0 && !demangle_batch(batch)) {
-            pmb_need_memory(pmb_messages_add(&layout->header.notes, "mangled", NULL,
-                                             "C++ names are left mangled, as c++filt could not be "
-                                             "run; install binutils"));
+            pmb_say(&layout->header.notes, "mangled", NULL,
+                    "C++ names are left mangled, as c++filt could not be "
+                    "run; install binutils");
             return;
         }
     }

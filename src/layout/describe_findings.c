@@ -10,8 +10,7 @@
 #define LEAST_PART 0.2    /* of the whole change, for a function to be blamed for it */
 #define MOST_NAMED 3
 
-#define FINDING(code, ...)                                                                         \
-    pmb_need_memory(pmb_messages_add(&layout->header.findings, code, NULL, __VA_ARGS__))
+#define FINDING(code, ...) pmb_say(&layout->header.findings, code, NULL, __VA_ARGS__)
 
 static void append_name(GString *text, const struct pmb_layout_function *function)
 {

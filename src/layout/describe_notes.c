@@ -5,8 +5,7 @@
 #define LEAST_COVERAGE 0.9
 #define SAMPLES_PER_LINE 5 /* with fewer, many lines that ran have no sample */
 
-#define NOTE(code, ...)                                                                            \
-    pmb_need_memory(pmb_messages_add(&layout->header.notes, code, NULL, __VA_ARGS__))
+#define NOTE(code, ...) pmb_say(&layout->header.notes, code, NULL, __VA_ARGS__)
 
 static bool has_merged_cold_parts(const struct pmb_binary *binary)
 {

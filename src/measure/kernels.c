@@ -52,8 +52,8 @@ struct pmb_result *pmb_measure_kernels(const struct pmb_job *asked,
     gboolean simulated = pmb_selection_simulated(setup.selection) != NULL;
     if (!add_kernels(request, &experiment, simulated, error) ||
         !(plan = pmb_plan_new(request, setup.machine, error)) ||
-        (simulated &&
-         !(simulator = pmb_simulator_new(own->sim_kernel, own->sim_caches, setup.machine, error))) ||
+        (simulated && !(simulator = pmb_simulator_new(own->sim_kernel, own->sim_caches,
+                                                      setup.machine, error))) ||
         !(measurands = pmb_measurands_new(setup.selection, setup.machine, NULL, error)) ||
         !(kernels = pmb_kernel_source_open(&job, plan, measurands, error)))
         return NULL;

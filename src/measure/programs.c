@@ -30,8 +30,7 @@ static gboolean programs_open(Programs *self, const struct pmb_job *job, guint c
         return pmb_fail(error, PMB_ERROR_INPUT,
                         "--huge-text would move the shell's text; leave out --shell");
     if (!pmb_setup_open(&self->setup, job, "basic", error) ||
-        !(self->schedule =
-              pmb_program_schedule(self->setup.selection, self->setup.machine, error)))
+        !(self->schedule = pmb_program_schedule(self->setup.selection, self->setup.machine, error)))
         return FALSE;
     self->plan = (struct pmb_program_plan){.machine = self->setup.machine,
                                            .selection = self->setup.selection,

@@ -23,8 +23,7 @@ static void note_about(struct pmb_selection *selection, const char *code, const 
                        const char *message)
 {
     if (names->len)
-        pmb_need_memory(
-            pmb_messages_add(&selection->notes, code, NULL, "%s: %s", names->str, message));
+        pmb_say(&selection->notes, code, NULL, "%s: %s", names->str, message);
 }
 
 struct arm_scan {
@@ -191,7 +190,7 @@ void pmb_selection_fit(struct pmb_selection *selection, const struct pmb_names *
         note_errata(selection);
         g_autofree char *advice = pmb_names_advice(names);
         if (advice)
-            pmb_need_memory(pmb_messages_add(&selection->notes, "unknown-cpu", NULL, "%s", advice));
+            pmb_say(&selection->notes, "unknown-cpu", NULL, "%s", advice);
     }
     note_undefined_metrics(selection);
     bundle_inputs(selection, names->resolver.bundles, backend);

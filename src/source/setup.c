@@ -60,11 +60,11 @@ void pmb_self_check(struct pmb_selection *selection, const struct pmb_machine *m
         double expected = kernel->known[PMB_KNOWN_INSTRUCTIONS] * STORES;
         double counted = count_loop(group, entry.run, expected);
         if (counted > expected * CLOSE || counted < expected / CLOSE)
-            pmb_need_memory(pmb_messages_add(
+            pmb_say(
                 &selection->notes, "untrustworthy-pmu", NULL,
                 "the PMU counted %.0f instructions in a loop of %.0f, so do not trust the hardware "
                 "counts; pmubench doctor checks more",
-                counted, expected));
+                counted, expected);
     }
     pmb_group_close(group);
     pmb_events_clear(&events);

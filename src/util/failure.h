@@ -21,6 +21,10 @@ static inline void pmb_need_memory(bool allocated)
         g_error("out of memory");
 }
 
+/* Adds a note, a finding or a failure to a list, as pmb_messages_add does, or aborts. */
+#define pmb_say(list, code, benchmark, ...)                                                        \
+    pmb_need_memory(pmb_messages_add(list, code, benchmark, __VA_ARGS__))
+
 typedef struct pmb_result PmbResult;
 typedef struct pmb_comparison PmbComparison;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PmbResult, pmb_document_free)

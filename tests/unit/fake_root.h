@@ -55,4 +55,4 @@ static inline int remove_root(void **state)
     return nftw(path, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
 }
 
-#define rooted_test(test) cmocka_unit_test_setup_teardown(test, make_root, remove_root)
+#define ROOTED_TEST(name) TEST_WITH(name, make_root, remove_root)

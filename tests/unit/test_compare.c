@@ -1,11 +1,7 @@
 /* Verdicts, the gate and the stopping rule, on made-up samples and by seeded simulation. */
 #include "compare/compare.h"
 #include "simulation.h"
-
-#include <setjmp.h>
-#include <stdarg.h>
-
-#include <cmocka.h>
+#include "test.h"
 
 enum {
     MOST_PAIRS = 200,
@@ -65,9 +61,8 @@ static void add_pairs(struct experiment *experiment, size_t row, int count, doub
 
 static const struct pmb_rules usual = {.threshold = 0.01};
 
-static void verdicts_need_the_whole_interval(void **state)
+TEST(verdicts_need_the_whole_interval)
 {
-    (void)state;
     static const struct {
         double low, high;
         enum pmb_better better;
@@ -95,9 +90,8 @@ static void verdicts_need_the_whole_interval(void **state)
     }
 }
 
-static void gate_entries_take_modes_patterns_and_any_case(void **state)
+TEST(gate_entries_take_modes_patterns_and_any_case)
 {
-    (void)state;
     const struct pmb_key key = {.event = "L2_RQSTS:MISS", .mode = PMB_MODE_USER};
     assert_true(pmb_gate_matches("l2_rqsts:miss", &key));
     assert_true(pmb_gate_matches("L2_RQSTS:MISS:U", &key));
@@ -106,9 +100,8 @@ static void gate_entries_take_modes_patterns_and_any_case(void **state)
     assert_false(pmb_gate_matches("L2_RQSTS", &key));
 }
 
-static void lost_samples_drop_their_pair(void **state)
+TEST(lost_samples_drop_their_pair)
 {
-    (void)state;
     g_autoptr(Experiment) experiment = experiment_new(1);
     add_pair(experiment, 0, NAN, 1);
     add_pairs(experiment, 0, 8, 100, 110);
@@ -123,9 +116,8 @@ static void lost_samples_drop_their_pair(void **state)
     assert_false(comparison->passed);
 }
 
-static void noise_around_the_overhead_is_no_change(void **state)
+TEST(noise_around_the_overhead_is_no_change)
 {
-    (void)state;
     g_autoptr(Experiment) experiment = experiment_new(2);
     experiment->rows[1][PMB_OLD].overhead = experiment->rows[1][PMB_NEW].overhead = 10;
     add_pairs(experiment, 0, 12, 100, 100);
@@ -135,9 +127,8 @@ static void noise_around_the_overhead_is_no_change(void **state)
     assert_int_equal(comparison->rows.items[1].verdict, PMB_UNCHANGED);
 }
 
-static void a_few_equal_counts_do_not_end_the_sampling(void **state)
+TEST(a_few_equal_counts_do_not_end_the_sampling)
 {
-    (void)state;
     g_autoptr(Experiment) experiment = experiment_new(2);
     const struct pmb_rules counts = {.threshold = 0.01, .gate = (char *[]){"misses", NULL}};
     add_pairs(experiment, 0, 7, 100, 100);
@@ -147,9 +138,8 @@ static void a_few_equal_counts_do_not_end_the_sampling(void **state)
     assert_true(pmb_compare_settled(experiment->matches, &counts));
 }
 
-static void sampling_goes_on_until_rows_outside_the_gate_have_intervals(void **state)
+TEST(sampling_goes_on_until_rows_outside_the_gate_have_intervals)
 {
-    (void)state;
     g_autoptr(Experiment) experiment = experiment_new(6);
     const struct pmb_rules time = {.threshold = 0.01, .gate = (char *[]){"time", NULL}};
     for (int pairs = 1; pairs <= 11; pairs++) {
@@ -183,9 +173,8 @@ static struct pmb_result *steady_result(double ns)
     return result;
 }
 
-static void times_within_a_step_of_the_clock_get_no_verdict(void **state)
+TEST(times_within_a_step_of_the_clock_get_no_verdict)
 {
-    (void)state;
     static const struct {
         double old, new;
         enum pmb_verdict verdict;
@@ -208,9 +197,8 @@ static void times_within_a_step_of_the_clock_get_no_verdict(void **state)
     }
 }
 
-static void only_a_regression_ends_sampling_while_a_count_is_unclear(void **state)
+TEST(only_a_regression_ends_sampling_while_a_count_is_unclear)
 {
-    (void)state;
     for (int slower = 0; slower < 2; slower++) {
         g_autoptr(Experiment) experiment = experiment_new(2);
         add_pairs(experiment, 0, 20, 100, slower ? 110 : 100);
@@ -220,9 +208,8 @@ static void only_a_regression_ends_sampling_while_a_count_is_unclear(void **stat
     }
 }
 
-static void more_rows_need_more_pairs(void **state)
+TEST(more_rows_need_more_pairs)
 {
-    (void)state;
     for (size_t rows = 1; rows <= MOST_ROWS; rows += MOST_ROWS - 1) {
         g_autoptr(Experiment) experiment = experiment_new(rows);
         for (size_t row = 0; row < rows; row++)
@@ -233,9 +220,8 @@ static void more_rows_need_more_pairs(void **state)
     }
 }
 
-static void fixed_pairs_decide_from_few(void **state)
+TEST(fixed_pairs_decide_from_few)
 {
-    (void)state;
     g_autoptr(Experiment) experiment = experiment_new(1);
     for (int i = 1; i <= 4; i++)
         add_pair(experiment, 0, 100 * i, 120 * i + i % 2);
@@ -275,36 +261,15 @@ static int simulate(int trials, size_t rows, double change, double threshold,
     return found;
 }
 
-static void simulated_pairs_find_a_change_and_clear_a_copy(void **state)
+TEST(simulated_pairs_find_a_change_and_clear_a_copy)
 {
-    (void)state;
     assert_in_range(simulate(200, 1, 1.01, 0.005, PMB_REGRESSED), 198, 200);
     assert_in_range(simulate(200, 1, 1, 0.005, PMB_UNCHANGED), 198, 200);
 }
 
 /* The worst case: a change of exactly the threshold, where a regression is one side of the 5%. */
-static void simulated_false_alarms_stay_within_their_share(void **state)
+TEST(simulated_false_alarms_stay_within_their_share)
 {
-    (void)state;
     assert_in_range(simulate(400, 1, 1.005, 0.005, PMB_REGRESSED), 0, 10);
     assert_in_range(simulate(80, MOST_ROWS, 1.005, 0.005, PMB_REGRESSED), 0, 2);
-}
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(verdicts_need_the_whole_interval),
-        cmocka_unit_test(gate_entries_take_modes_patterns_and_any_case),
-        cmocka_unit_test(lost_samples_drop_their_pair),
-        cmocka_unit_test(noise_around_the_overhead_is_no_change),
-        cmocka_unit_test(a_few_equal_counts_do_not_end_the_sampling),
-        cmocka_unit_test(sampling_goes_on_until_rows_outside_the_gate_have_intervals),
-        cmocka_unit_test(times_within_a_step_of_the_clock_get_no_verdict),
-        cmocka_unit_test(only_a_regression_ends_sampling_while_a_count_is_unclear),
-        cmocka_unit_test(more_rows_need_more_pairs),
-        cmocka_unit_test(fixed_pairs_decide_from_few),
-        cmocka_unit_test(simulated_pairs_find_a_change_and_clear_a_copy),
-        cmocka_unit_test(simulated_false_alarms_stay_within_their_share),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -4,21 +4,16 @@
 #include "fake_pmu.h"
 #include "fake_root.h"
 #include "source/setup.h"
+#include "test.h"
 
 #include <errno.h>
 #include <math.h>
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-
-#include <cmocka.h>
 
 #define CPUS "/sys/devices/system/cpu"
 #define SKYLAKE "GenuineIntel-6-5E-3"
 
-static void grades_follow_the_ratio(void **state)
+TEST(grades_follow_the_ratio)
 {
-    (void)state;
     assert_int_equal(grade_of(4.003, 4, 1.05), PMB_EXACT);
     assert_int_equal(grade_of(4.1, 4, 1.05), PMB_CLOSE);
     assert_int_equal(grade_of(3.9, 4, 1.05), PMB_CLOSE);
@@ -54,9 +49,8 @@ static gboolean is_distrusted(uint64_t instructions)
            g_str_equal(selection->notes.items[0].code, "untrustworthy-pmu");
 }
 
-static void a_pmu_that_runs_but_counts_almost_nothing_is_distrusted(void **state)
+ROOTED_TEST(a_pmu_that_runs_but_counts_almost_nothing_is_distrusted)
 {
-    (void)state;
     const uint64_t right = 4 * 8192;
     fake_pmu_reset(4);
     assert_true(is_distrusted(395));
@@ -65,9 +59,8 @@ static void a_pmu_that_runs_but_counts_almost_nothing_is_distrusted(void **state
     assert_false(is_distrusted(right + 100));
 }
 
-static void a_pmu_that_is_taken_is_not_called_a_liar(void **state)
+ROOTED_TEST(a_pmu_that_is_taken_is_not_called_a_liar)
 {
-    (void)state;
     fake_pmu_reset(4);
     fake_pmu.held = 4;
     assert_false(is_distrusted(0));
@@ -92,9 +85,8 @@ static void finds(const char *cpu_id, const char *name, enum pmb_health health, 
     fail_msg("no condition is called %s", name);
 }
 
-static void usable_counters_are_found_by_trial(void **state)
+ROOTED_TEST(usable_counters_are_found_by_trial)
 {
-    (void)state;
     fake_pmu_reset(4);
     finds(SKYLAKE, "counters", PMB_HEALTH_OK, ": 4");
     fake_pmu.held = 1;
@@ -103,9 +95,8 @@ static void usable_counters_are_found_by_trial(void **state)
     finds(SKYLAKE, "nmi-watchdog", PMB_HEALTH_WARNING, "sysctl kernel.nmi_watchdog=0");
 }
 
-static void each_setting_comes_with_its_remedy(void **state)
+ROOTED_TEST(each_setting_comes_with_its_remedy)
 {
-    (void)state;
     fake_pmu_reset(4);
     finds(SKYLAKE, "smt", PMB_HEALTH_UNKNOWN, "");
     finds(SKYLAKE, "turbo", PMB_HEALTH_UNKNOWN, "");
@@ -124,9 +115,8 @@ static void each_setting_comes_with_its_remedy(void **state)
     finds(SKYLAKE, "turbo", PMB_HEALTH_OK, "off");
 }
 
-static void prefetchers_are_read_from_their_register(void **state)
+ROOTED_TEST(prefetchers_are_read_from_their_register)
 {
-    (void)state;
     fake_pmu_reset(4);
     finds(SKYLAKE, "prefetchers", PMB_HEALTH_UNKNOWN, "modprobe msr");
     uint8_t registers[0x1a4 + 8] = {0};
@@ -137,35 +127,18 @@ static void prefetchers_are_read_from_their_register(void **state)
     finds(SKYLAKE, "prefetchers", PMB_HEALTH_WARNING, "some are off");
 }
 
-static void zen_is_promised_no_exact_repeat(void **state)
+ROOTED_TEST(zen_is_promised_no_exact_repeat)
 {
-    (void)state;
     fake_pmu_reset(6);
     put(DEVICES "cpu/type", "4");
     finds("AuthenticAMD-25-21-0", "lock-speculation", PMB_HEALTH_WARNING, "no exact repeat");
 }
 
-static void a_missing_pmu_is_not_blamed_on_permissions(void **state)
+ROOTED_TEST(a_missing_pmu_is_not_blamed_on_permissions)
 {
-    (void)state;
     fake_pmu_reset(4);
     fake_pmu.refuse_hardware = ENOENT;
     finds(SKYLAKE, "pmu", PMB_HEALTH_MISSING, "PMU");
     finds(SKYLAKE, "permissions", PMB_HEALTH_OK, "both");
     finds(SKYLAKE, "counters", PMB_HEALTH_MISSING, ": 0");
-}
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(grades_follow_the_ratio),
-        rooted_test(a_pmu_that_runs_but_counts_almost_nothing_is_distrusted),
-        rooted_test(a_pmu_that_is_taken_is_not_called_a_liar),
-        rooted_test(usable_counters_are_found_by_trial),
-        rooted_test(each_setting_comes_with_its_remedy),
-        rooted_test(prefetchers_are_read_from_their_register),
-        rooted_test(zen_is_promised_no_exact_repeat),
-        rooted_test(a_missing_pmu_is_not_blamed_on_permissions),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

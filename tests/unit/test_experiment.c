@@ -1,10 +1,6 @@
 /* The loop of rounds, on a fake source whose rounds take no real time. */
 #include "experiment/loop.h"
-
-#include <setjmp.h>
-#include <stdarg.h>
-
-#include <cmocka.h>
+#include "test.h"
 
 enum {
     ROOM = 400
@@ -124,7 +120,7 @@ static enum pmb_verdict verdict(void)
     return comparison->rows.items[0].verdict;
 }
 
-static void fixed_rounds_are_taken_in_one_go_after_one_warm_up(G_GNUC_UNUSED void **state)
+TEST_WITH(fixed_rounds_are_taken_in_one_go_after_one_warm_up, reset, NULL)
 {
     fake.seconds = 1000;
     g_autoptr(PmbResult) result = measure();
@@ -135,7 +131,7 @@ static void fixed_rounds_are_taken_in_one_go_after_one_warm_up(G_GNUC_UNUSED voi
     assert_int_equal(result->header.notes.count + result->header.failures.count, 0);
 }
 
-static void pairs_stop_once_the_verdict_is_clear(G_GNUC_UNUSED void **state)
+TEST_WITH(pairs_stop_once_the_verdict_is_clear, reset, NULL)
 {
     assert_int_equal(verdict(), PMB_UNCHANGED);
     assert_in_range(source.rounds, 6, 16);
@@ -145,7 +141,7 @@ static void pairs_stop_once_the_verdict_is_clear(G_GNUC_UNUSED void **state)
     assert_in_range(source.rounds, 6, 16);
 }
 
-static void given_rounds_are_taken_whatever_the_verdict_or_time(G_GNUC_UNUSED void **state)
+TEST_WITH(given_rounds_are_taken_whatever_the_verdict_or_time, reset, NULL)
 {
     job.rounds = 50;
     fake.seconds = 60;
@@ -153,7 +149,7 @@ static void given_rounds_are_taken_whatever_the_verdict_or_time(G_GNUC_UNUSED vo
     assert_int_equal(source.rounds, 50);
 }
 
-static void an_unclear_verdict_uses_up_the_time_or_the_room(G_GNUC_UNUSED void **state)
+TEST_WITH(an_unclear_verdict_uses_up_the_time_or_the_room, reset, NULL)
 {
     fake.noise = 0.2;
     assert_int_equal(verdict(), PMB_INCONCLUSIVE);
@@ -164,7 +160,7 @@ static void an_unclear_verdict_uses_up_the_time_or_the_room(G_GNUC_UNUSED void *
     assert_int_equal(source.rounds, 34);
 }
 
-static void only_the_default_budget_stretches_to_a_verdict(G_GNUC_UNUSED void **state)
+TEST_WITH(only_the_default_budget_stretches_to_a_verdict, reset, NULL)
 {
     fake.seconds = 60;
     fake.change = 1.5;
@@ -177,7 +173,7 @@ static void only_the_default_budget_stretches_to_a_verdict(G_GNUC_UNUSED void **
     assert_int_equal(source.rounds, 4);
 }
 
-static void the_recorded_seed_repeats_the_run(G_GNUC_UNUSED void **state)
+TEST_WITH(the_recorded_seed_repeats_the_run, reset, NULL)
 {
     g_autoptr(PmbComparison) first = compare();
     const struct fake before = fake;
@@ -189,7 +185,7 @@ static void the_recorded_seed_repeats_the_run(G_GNUC_UNUSED void **state)
     assert_memory_not_equal(fake.samples, before.samples, sizeof fake.samples);
 }
 
-static void a_failure_keeps_the_finished_rounds(G_GNUC_UNUSED void **state)
+TEST_WITH(a_failure_keeps_the_finished_rounds, reset, NULL)
 {
     fake.stops_at = 4;
     g_autoptr(PmbResult) result = measure();
@@ -201,7 +197,7 @@ static void a_failure_keeps_the_finished_rounds(G_GNUC_UNUSED void **state)
     assert_string_equal(comparison->header.failures.items[0].message, "it broke");
 }
 
-static void a_failure_before_any_round_gives_no_figure(G_GNUC_UNUSED void **state)
+TEST_WITH(a_failure_before_any_round_gives_no_figure, reset, NULL)
 {
     fake.stops_at = SIZE_MAX;
     g_autoptr(PmbResult) result = measure();
@@ -211,7 +207,7 @@ static void a_failure_before_any_round_gives_no_figure(G_GNUC_UNUSED void **stat
     assert_true(g_error_matches(error, PMB_ERROR, PMB_ERROR_MEASURE));
 }
 
-static void a_source_goes_on_while_it_has_parts_left(G_GNUC_UNUSED void **state)
+TEST_WITH(a_source_goes_on_while_it_has_parts_left, reset, NULL)
 {
     ops.drop_failed = drop_failed;
     fake.stops_at = 2;
@@ -224,7 +220,7 @@ static void a_source_goes_on_while_it_has_parts_left(G_GNUC_UNUSED void **state)
     assert_int_equal(source.rounds, 3);
 }
 
-static void an_interrupt_is_partial_and_no_failure(G_GNUC_UNUSED void **state)
+TEST_WITH(an_interrupt_is_partial_and_no_failure, reset, NULL)
 {
     ops.drop_failed = drop_failed;
     fake.spare_parts = 9;
@@ -242,7 +238,7 @@ static void an_interrupt_is_partial_and_no_failure(G_GNUC_UNUSED void **state)
     assert_int_equal(later.rounds, 0);
 }
 
-static void an_interrupt_in_the_first_round_gives_no_document(G_GNUC_UNUSED void **state)
+TEST_WITH(an_interrupt_in_the_first_round_gives_no_document, reset, NULL)
 {
     fake.stops_with = PMB_ERROR_INTERRUPTED;
     fake.stops_at = 1;
@@ -251,22 +247,4 @@ static void an_interrupt_in_the_first_round_gives_no_document(G_GNUC_UNUSED void
     g_clear_error(&error);
     assert_null(compare());
     assert_true(g_error_matches(error, PMB_ERROR, PMB_ERROR_INTERRUPTED));
-}
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test_setup(fixed_rounds_are_taken_in_one_go_after_one_warm_up, reset),
-        cmocka_unit_test_setup(pairs_stop_once_the_verdict_is_clear, reset),
-        cmocka_unit_test_setup(given_rounds_are_taken_whatever_the_verdict_or_time, reset),
-        cmocka_unit_test_setup(an_unclear_verdict_uses_up_the_time_or_the_room, reset),
-        cmocka_unit_test_setup(only_the_default_budget_stretches_to_a_verdict, reset),
-        cmocka_unit_test_setup(the_recorded_seed_repeats_the_run, reset),
-        cmocka_unit_test_setup(a_failure_keeps_the_finished_rounds, reset),
-        cmocka_unit_test_setup(a_failure_before_any_round_gives_no_figure, reset),
-        cmocka_unit_test_setup(a_source_goes_on_while_it_has_parts_left, reset),
-        cmocka_unit_test_setup(an_interrupt_is_partial_and_no_failure, reset),
-        cmocka_unit_test_setup(an_interrupt_in_the_first_round_gives_no_document, reset),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

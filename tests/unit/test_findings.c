@@ -1,12 +1,8 @@
 /* Findings on sweeps, from made-up times. */
 #include "source/kernel/findings/findings.h"
+#include "test.h"
 
 #include <math.h>
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-
-#include <cmocka.h>
 
 enum {
     K = 1024,
@@ -56,9 +52,8 @@ static char *explain(enum pmb_axis axis, const double *times, size_t count, doub
     return g_string_free(text, FALSE);
 }
 
-static void knees_stand_beside_their_caches(void **state)
+TEST(knees_stand_beside_their_caches)
 {
-    (void)state;
     const double times[] = {1, 1, 1, 1.1, 4, 4, 4, 4, 6, 20, 20, 30, 45};
     g_autofree char *text = explain(PMB_AXIS_SIZE, times, G_N_ELEMENTS(times), INFINITY);
     assert_string_equal(
@@ -68,25 +63,22 @@ static void knees_stand_beside_their_caches(void **state)
               "TLB's reach, or the end of this CPU's part of a shared cache.");
 }
 
-static void knees_come_in_the_order_of_their_sizes(void **state)
+TEST(knees_come_in_the_order_of_their_sizes)
 {
-    (void)state;
     const double times[] = {1, 2, 2, 2, 8};
     g_autofree char *text = explain(PMB_AXIS_SIZE, times, G_N_ELEMENTS(times), INFINITY);
     assert_non_null(strstr(text, "to 2 at 8 KiB; from 2 ns at 16 KiB to 8 at 64 KiB, across"));
 }
 
-static void most_offsets_may_be_slow(void **state)
+TEST(most_offsets_may_be_slow)
 {
-    (void)state;
     const double times[] = {1, 1, 1, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2};
     g_autofree char *text = explain(PMB_AXIS_CODE_OFFSET, times, G_N_ELEMENTS(times), INFINITY);
     assert_non_null(strstr(text, "offsets 3-15 "));
 }
 
-static void a_flat_or_merely_noisy_sweep_has_no_knee(void **state)
+TEST(a_flat_or_merely_noisy_sweep_has_no_knee)
 {
-    (void)state;
     const double flat[] = {1, 1, 1.1, 1, 1.2, 1.1}, noisy[] = {1, 1, 1, 1, 4, 4};
     g_autofree char *of_flat = explain(PMB_AXIS_SIZE, flat, G_N_ELEMENTS(flat), INFINITY);
     g_autofree char *of_noisy = explain(PMB_AXIS_SIZE, noisy, G_N_ELEMENTS(noisy), 1);
@@ -94,9 +86,8 @@ static void a_flat_or_merely_noisy_sweep_has_no_knee(void **state)
     assert_string_equal(of_noisy, "");
 }
 
-static void slow_offsets_are_listed(void **state)
+TEST(slow_offsets_are_listed)
 {
-    (void)state;
     double times[MOST];
     for (size_t i = 0; i < MOST; i++)
         times[i] = i == 29 || i >= 60 ? 0.6 : 0.3;
@@ -106,16 +97,4 @@ static void slow_offsets_are_listed(void **state)
         strstr(text, "offsets 29, 60-63 the same instructions take 0.6 ns per line, 2.00 times"));
     assert_non_null(strstr(text, "fit in the 32 KiB L1d cache"));
     assert_null(strstr(of_noisy, "offset"));
-}
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(knees_stand_beside_their_caches),
-        cmocka_unit_test(a_flat_or_merely_noisy_sweep_has_no_knee),
-        cmocka_unit_test(knees_come_in_the_order_of_their_sizes),
-        cmocka_unit_test(most_offsets_may_be_slow),
-        cmocka_unit_test(slow_offsets_are_listed),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

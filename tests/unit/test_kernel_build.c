@@ -1,13 +1,10 @@
 /* Builds kernels with the real compiler, loads them, and looks at what they do. */
 #include "kernel/cpu.h"
 #include "kernel/kernel.h"
+#include "test.h"
 #include "util/files.h"
 
-#include <setjmp.h>
-#include <stdarg.h>
 #include <sys/resource.h>
-
-#include <cmocka.h>
 
 #if defined(__x86_64__)
 #define STORE_OWN_ADDRESS "1: lea 1b(%rip), %rax\n mov %rax, (%rdi)\n"
@@ -98,21 +95,21 @@ static void assert_moves(struct pmb_kernel *kernel, const GArray *offsets)
 static const char aligned_loop[] = ".text\n .globl kernel\n helper: ret\n kernel: nop\n"
                                    ".balign 64\n" STORE_OWN_ADDRESS "ret\n";
 
-static void assembly_moves_despite_its_alignment(void **state G_GNUC_UNUSED)
+TEST(assembly_moves_despite_its_alignment)
 {
     g_autoptr(GArray) offsets = some_offsets();
     g_autoptr(PmbKernel) kernel = from_source("aligned.S", aligned_loop, offsets);
     assert_moves(kernel, offsets);
 }
 
-static void unmoved_assembly_keeps_its_alignment(void **state G_GNUC_UNUSED)
+TEST(unmoved_assembly_keeps_its_alignment)
 {
     g_autoptr(PmbKernel) kernel = from_source("aligned.s", aligned_loop, NULL);
     run(kernel, 0);
     assert_true(lines[0][0] != 0 && lines[0][0] % 64 == 0);
 }
 
-static void c_moves_and_still_finds_its_data(void **state G_GNUC_UNUSED)
+TEST(c_moves_and_still_finds_its_data)
 {
     g_autoptr(GArray) offsets = some_offsets();
     g_autoptr(PmbKernel) kernel =
@@ -126,7 +123,7 @@ static void c_moves_and_still_finds_its_data(void **state G_GNUC_UNUSED)
     assert_int_equal(lines[0][1], 42);
 }
 
-static void the_offset_of_a_body_is_its_loops(void **state G_GNUC_UNUSED)
+TEST(the_offset_of_a_body_is_its_loops)
 {
     g_autoptr(GArray) offsets = some_offsets();
     g_autoptr(PmbKernel) kernel = from_body(STORE_OWN_ADDRESS, offsets);
@@ -136,7 +133,7 @@ static void the_offset_of_a_body_is_its_loops(void **state G_GNUC_UNUSED)
     assert_in_range(lines[0][0] % 64, 20 + 4, 20 + 5); /* after the loop's first instruction */
 }
 
-static void two_kernels_keep_their_own_symbols(void **state G_GNUC_UNUSED)
+TEST(two_kernels_keep_their_own_symbols)
 {
 #define WITH_VALUE(n) "long value = " #n "; void kernel(long *line) { *line = value; }"
     g_autoptr(PmbKernel) old = from_source("same.c", WITH_VALUE(1), NULL);
@@ -155,7 +152,7 @@ static long faults(void)
     return usage.ru_minflt + usage.ru_majflt;
 }
 
-static void static_data_is_resident(void **state G_GNUC_UNUSED)
+TEST(static_data_is_resident)
 {
     g_autoptr(PmbKernel) kernel =
         from_source("data.c",
@@ -171,7 +168,7 @@ static void static_data_is_resident(void **state G_GNUC_UNUSED)
     assert_in_range(faults() - before, 0, 48); /* of 256 pages; an emulator takes some itself */
 }
 
-static void a_body_gets_the_params(void **state G_GNUC_UNUSED)
+TEST(a_body_gets_the_params)
 {
     static const int64_t expected[] = {11, -22, 33, 0};
     g_autoptr(PmbKernel) kernel = from_body(STORE_PARAMS, NULL);
@@ -180,7 +177,7 @@ static void a_body_gets_the_params(void **state G_GNUC_UNUSED)
     assert_memory_equal(lines[LINES - 1], expected, sizeof(expected));
 }
 
-static void a_body_may_spoil_every_scratch_register(void **state G_GNUC_UNUSED)
+TEST(a_body_may_spoil_every_scratch_register)
 {
     g_autoptr(PmbKernel) kernel = from_body(COUNT_AND_SPOIL_SCRATCH, NULL);
 
@@ -189,14 +186,14 @@ static void a_body_may_spoil_every_scratch_register(void **state G_GNUC_UNUSED)
         assert_int_equal(lines[i][0], 1);
 }
 
-static void a_body_that_spoils_a_saved_register_is_caught(void **state G_GNUC_UNUSED)
+TEST(a_body_that_spoils_a_saved_register_is_caught)
 {
     g_autoptr(PmbKernel) kernel = from_body(SPOIL_SAVED, NULL);
     g_autofree char *names = pmb_kernel_clobbered_names(run(kernel, 0));
     assert_string_equal(names, SPOILED);
 }
 
-static void both_syntaxes_mean_the_same(void **state G_GNUC_UNUSED)
+TEST(both_syntaxes_mean_the_same)
 {
     static const char *const bodies[] = {
         "movl $5, (%rdi)",        "movl $5, (%rdi) # dword ptr [rdi]",
@@ -214,7 +211,7 @@ static void both_syntaxes_mean_the_same(void **state G_GNUC_UNUSED)
     }
 }
 
-static void c_can_declare_traits_and_use_the_header(void **state G_GNUC_UNUSED)
+TEST(c_can_declare_traits_and_use_the_header)
 {
     g_autoptr(PmbKernel) kernel =
         from_source("my.kernel.c",
@@ -229,22 +226,4 @@ static void c_can_declare_traits_and_use_the_header(void **state G_GNUC_UNUSED)
     assert_int_equal(kernel->streams, 2);
     run(kernel, 0);
     assert_true(lines[0][0] == -22);
-}
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(assembly_moves_despite_its_alignment),
-        cmocka_unit_test(unmoved_assembly_keeps_its_alignment),
-        cmocka_unit_test(c_moves_and_still_finds_its_data),
-        cmocka_unit_test(the_offset_of_a_body_is_its_loops),
-        cmocka_unit_test(two_kernels_keep_their_own_symbols),
-        cmocka_unit_test(static_data_is_resident),
-        cmocka_unit_test(a_body_gets_the_params),
-        cmocka_unit_test(a_body_may_spoil_every_scratch_register),
-        cmocka_unit_test(a_body_that_spoils_a_saved_register_is_caught),
-        cmocka_unit_test(both_syntaxes_mean_the_same),
-        cmocka_unit_test(c_can_declare_traits_and_use_the_header),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

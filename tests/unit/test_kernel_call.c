@@ -1,11 +1,7 @@
 /* What needs no compiler: the call's register check, names, traits and needs. */
 #include "kernel/builtin.h"
 #include "kernel/traits.h"
-
-#include <setjmp.h>
-#include <stdarg.h>
-
-#include <cmocka.h>
+#include "test.h"
 
 #if defined(__x86_64__)
 #define EACH_SAVED(X) X(rbx) X(rbp) X(r12) X(r13) X(r14) X(r15)
@@ -36,7 +32,7 @@ static void assert_clobbers(pmb_kernel_fn *kernel, const char *expected)
     assert_string_equal(names, expected);
 }
 
-static void each_clobbered_register_is_named(void **state G_GNUC_UNUSED)
+TEST(each_clobbered_register_is_named)
 {
 #define CHECK_SPOILER(name) assert_clobbers(spoil_##name, #name);
     EACH_SAVED(CHECK_SPOILER)
@@ -55,7 +51,7 @@ static void repeat_five_times(char *begin, char *end, size_t stride, const struc
     pmb_kernel_repeat(begin, end, stride, more, add_up, 5);
 }
 
-static void each_repeat_gets_the_same_arguments(void **state G_GNUC_UNUSED)
+TEST(each_repeat_gets_the_same_arguments)
 {
     char sums[2] = {0};
 
@@ -65,7 +61,7 @@ static void each_repeat_gets_the_same_arguments(void **state G_GNUC_UNUSED)
     assert_int_equal(sums[1], 65);
 }
 
-static void flushing_keeps_the_data(void **state G_GNUC_UNUSED)
+TEST(flushing_keeps_the_data)
 {
     char buffer[1024], expected[sizeof(buffer)];
 
@@ -85,7 +81,7 @@ static void assert_refused(gboolean accepted, GError **error, const char *part)
     g_clear_error(error);
 }
 
-static void names_are_forgiving(void **state G_GNUC_UNUSED)
+TEST(names_are_forgiving)
 {
     g_autoptr(PmbKernel) kernel = pmb_kernel_new("Store-Line", NULL, NULL);
     GError *error = NULL;
@@ -94,7 +90,7 @@ static void names_are_forgiving(void **state G_GNUC_UNUSED)
     assert_refused(pmb_kernel_new("chasse", NULL, &error) != NULL, &error, "chase");
 }
 
-static void a_bare_name_selects_the_widest_version(void **state G_GNUC_UNUSED)
+TEST(a_bare_name_selects_the_widest_version)
 {
     g_autoptr(PmbKernel) chosen = pmb_kernel_new("store", NULL, NULL);
     g_autoptr(GPtrArray) versions = pmb_builtin_list(TRUE, FALSE);
@@ -107,7 +103,7 @@ static void a_bare_name_selects_the_widest_version(void **state G_GNUC_UNUSED)
     }
 }
 
-static void impossible_offsets_are_refused(void **state G_GNUC_UNUSED)
+TEST(impossible_offsets_are_refused)
 {
     g_autoptr(GArray) offsets = g_array_new(FALSE, FALSE, sizeof(int64_t));
     struct pmb_kernel_options options = {.code_offsets = offsets};
@@ -121,7 +117,7 @@ static void impossible_offsets_are_refused(void **state G_GNUC_UNUSED)
     assert_refused(pmb_kernel_new("load", &options, &error) != NULL, &error, "outside 0..63");
 }
 
-static void traits_set_their_fields(void **state G_GNUC_UNUSED)
+TEST(traits_set_their_fields)
 {
     g_autoptr(PmbKernel) kernel = pmb_kernel_blank("mine");
 
@@ -136,7 +132,7 @@ static void traits_set_their_fields(void **state G_GNUC_UNUSED)
     assert_true(kernel->param.least == -1 && kernel->param.most == 9);
 }
 
-static void bad_traits_are_explained(void **state G_GNUC_UNUSED)
+TEST(bad_traits_are_explained)
 {
     static const char *const cases[][2] = {
         {"stream=1", "streams"},       {"sources=3", "sources: "},
@@ -151,7 +147,7 @@ static void bad_traits_are_explained(void **state G_GNUC_UNUSED)
     }
 }
 
-static void unmet_needs_are_explained(void **state G_GNUC_UNUSED)
+TEST(unmet_needs_are_explained)
 {
     static const struct {
         const char *kernel;
@@ -174,20 +170,4 @@ static void unmet_needs_are_explained(void **state G_GNUC_UNUSED)
         assert_refused(pmb_kernel_accepts(kernel, cases[i].length, cases[i].stride, &more, &error),
                        &error, cases[i].part);
     }
-}
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(each_clobbered_register_is_named),
-        cmocka_unit_test(each_repeat_gets_the_same_arguments),
-        cmocka_unit_test(flushing_keeps_the_data),
-        cmocka_unit_test(names_are_forgiving),
-        cmocka_unit_test(a_bare_name_selects_the_widest_version),
-        cmocka_unit_test(impossible_offsets_are_refused),
-        cmocka_unit_test(traits_set_their_fields),
-        cmocka_unit_test(bad_traits_are_explained),
-        cmocka_unit_test(unmet_needs_are_explained),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -5,14 +5,10 @@
 #include "select/event_names.h"
 #include "source/kernel/source.h"
 #include "source/setup.h"
+#include "test.h"
 
 #include <math.h>
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
 #include <sys/resource.h>
-
-#include <cmocka.h>
 
 enum {
     PER_READ = 5000, /* units of work that reading the counters costs */
@@ -89,7 +85,7 @@ static gboolean has_code(const pmb_messages *messages, const char *code)
     return FALSE;
 }
 
-static void each_row_has_its_own_counter_less_the_reads(G_GNUC_UNUSED void **state)
+ROOTED_TEST(each_row_has_its_own_counter_less_the_reads)
 {
     g_autoptr(PmbResult) result = measure(HONEST);
     const struct pmb_machine_info *machine = &result->header.machine;
@@ -121,29 +117,18 @@ static void expect_no_counts(enum fate chosen)
     assert_true(has_code(&result->header.failures, "not-counted"));
 }
 
-static void multiplexed_counts_are_dropped_and_not_scaled(G_GNUC_UNUSED void **state)
+ROOTED_TEST(multiplexed_counts_are_dropped_and_not_scaled)
 {
     expect_no_counts(MULTIPLEXED);
 }
 
-static void zeros_from_a_starved_group_are_not_counts(G_GNUC_UNUSED void **state)
+ROOTED_TEST(zeros_from_a_starved_group_are_not_counts)
 {
     expect_no_counts(STARVED);
 }
 
-static void a_result_says_when_the_pmu_lies(G_GNUC_UNUSED void **state)
+ROOTED_TEST(a_result_says_when_the_pmu_lies)
 {
     g_autoptr(PmbResult) result = measure(STUCK);
     assert_true(has_code(&result->header.notes, "untrustworthy-pmu"));
-}
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        rooted_test(each_row_has_its_own_counter_less_the_reads),
-        rooted_test(multiplexed_counts_are_dropped_and_not_scaled),
-        rooted_test(zeros_from_a_starved_group_are_not_counts),
-        rooted_test(a_result_says_when_the_pmu_lies),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -4,14 +4,11 @@
 #include "result/jsonfile.h"
 #include "result/layout.h"
 #include "source/profile/replay.h"
+#include "test.h"
 
 #include <dlfcn.h>
-#include <setjmp.h>
-#include <stdarg.h>
 
-#include <cmocka.h>
-
-static void suffixes_are_taken_off(void **state G_GNUC_UNUSED)
+TEST(suffixes_are_taken_off)
 {
     static const struct {
         const char *symbol, *name, *stem;
@@ -37,7 +34,7 @@ static void suffixes_are_taken_off(void **state G_GNUC_UNUSED)
     }
 }
 
-static void short_and_long_jumps_have_one_form(void **state G_GNUC_UNUSED)
+TEST(short_and_long_jumps_have_one_form)
 {
     const uint8_t bytes[] = {0x75, 0x10, 0x0f, 0x85, 0, 1, 0, 0, 0x74, 0x10};
     g_autoptr(GArray) code = g_array_new(FALSE, FALSE, sizeof(struct pmb_instruction));
@@ -48,7 +45,7 @@ static void short_and_long_jumps_have_one_form(void **state G_GNUC_UNUSED)
     assert_int_equal(PMB_INSTRUCTION(code, 1)->references[0].address, 0x1108);
 }
 
-static void a_page_is_followed_through_the_stack(void **state G_GNUC_UNUSED)
+TEST(a_page_is_followed_through_the_stack)
 {
     const uint32_t words[] = {
         0xb0000000, /* adrp x0, the next page */
@@ -77,7 +74,7 @@ static void check_against(const char *line, const struct pmb_instruction *instru
 }
 
 /* The C library has string functions for every vector extension, AVX-512 included. */
-static void x86_code_is_split_as_objdump_does(void **state G_GNUC_UNUSED)
+TEST(x86_code_is_split_as_objdump_does)
 {
     Dl_info library;
     assert_true(dladdr(dlsym(RTLD_DEFAULT, "gnu_get_libc_version"), &library));
@@ -143,7 +140,7 @@ static gsize samples_at(const struct pmb_profile *profile, const char *path, uin
     return GPOINTER_TO_SIZE(g_hash_table_lookup(samples, GSIZE_TO_POINTER(offset)));
 }
 
-static void a_sample_meets_the_mapping_of_its_time(void **state G_GNUC_UNUSED)
+TEST(a_sample_meets_the_mapping_of_its_time)
 {
     g_autoptr(PmbReplay) replay = pmb_replay_new();
     add_sample(replay, 20, 1, 0x7010);
@@ -160,7 +157,7 @@ static void a_sample_meets_the_mapping_of_its_time(void **state G_GNUC_UNUSED)
     assert_int_equal(samples_at(profile, PMB_ANONYMOUS_FILE, 0x7020), 1);
 }
 
-static void version_1_is_read_and_written_back(void **state G_GNUC_UNUSED)
+TEST(version_1_is_read_and_written_back)
 {
     g_autofree char *path =
         g_build_filename(g_getenv("PMUBENCH_SRC"), "tests/fixtures/layout-v1.json", NULL);
@@ -175,17 +172,4 @@ static void version_1_is_read_and_written_back(void **state G_GNUC_UNUSED)
     for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
         assert_true(
             json_equal(json_object_get(stored, keys[i]), json_object_get(written, keys[i])));
-}
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(suffixes_are_taken_off),
-        cmocka_unit_test(short_and_long_jumps_have_one_form),
-        cmocka_unit_test(a_page_is_followed_through_the_stack),
-        cmocka_unit_test(x86_code_is_split_as_objdump_does),
-        cmocka_unit_test(a_sample_meets_the_mapping_of_its_time),
-        cmocka_unit_test(version_1_is_read_and_written_back),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

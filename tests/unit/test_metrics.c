@@ -4,13 +4,9 @@
 #include "perf/schedule.h"
 #include "select/metric.h"
 #include "select/selection.h"
+#include "test.h"
 
 #include <math.h>
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-
-#include <cmocka.h>
 
 static gboolean is_name(const char *text, void *data)
 {
@@ -36,9 +32,8 @@ static double value_of(const char *text)
     return pmb_formula_evaluate(formula, (double[]){12, 3});
 }
 
-static void arithmetic_has_the_usual_precedence(void **state)
+TEST(arithmetic_has_the_usual_precedence)
 {
-    (void)state;
     assert_true(value_of("a - b - 1") == 8);
     assert_true(value_of("a / b / 2") == 2);
     assert_true(value_of("a + b * 2") == 18);
@@ -49,9 +44,8 @@ static void arithmetic_has_the_usual_precedence(void **state)
     assert_true(isnan(value_of("max(1, a / 0)")));
 }
 
-static void dashes_and_slashes_in_names_are_not_operators(void **state)
+TEST(dashes_and_slashes_in_names_are_not_operators)
 {
-    (void)state;
     assert_true(value_of("page-faults-b") == 9);
     assert_true(value_of("a-page-faults") == 9);
     assert_true(value_of("msr/tsc//b") == 4);
@@ -77,9 +71,8 @@ static double write_random(GString *text, GRand *random, int depth)
                       right ? left / right : NAN}[kind];
 }
 
-static void any_formula_has_the_value_that_c_gives_it(void **state)
+TEST(any_formula_has_the_value_that_c_gives_it)
 {
-    (void)state;
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     for (int i = 0; i < 2000; i++) {
         g_autoptr(GString) text = g_string_new(NULL);
@@ -89,9 +82,8 @@ static void any_formula_has_the_value_that_c_gives_it(void **state)
     }
 }
 
-static void a_broken_formula_is_refused_with_its_place(void **state)
+TEST(a_broken_formula_is_refused_with_its_place)
 {
-    (void)state;
     g_autofree char *deep = g_strnfill(100, '('), *long_one = g_strnfill(5000, '1');
     const char *const cases[][2] = {{"a +", "at the end"}, {"a ^ 2", "at '^ 2'"},
                                     {"(a", "')'"},         {"min(a)", "','"},
@@ -127,9 +119,8 @@ static int64_t pass_of(const struct pmb_selection *selection, const char *name)
     return PMB_NONE;
 }
 
-static void inputs_share_a_pass_where_they_fit(void **state)
+ROOTED_TEST(inputs_share_a_pass_where_they_fit)
 {
-    (void)state;
     fake_pmu_reset(4);
     g_autoptr(PmbSelection) plain = select_on_skylake("r1,r2,r3,r4", NULL);
     assert_int_not_equal(pass_of(plain, "r1"), pass_of(plain, "r4"));
@@ -172,9 +163,8 @@ static struct pmb_result *derive(char *metric)
     return result;
 }
 
-static void a_ratio_is_taken_round_by_round_in_each_mode(void **state)
+ROOTED_TEST(a_ratio_is_taken_round_by_round_in_each_mode)
 {
-    (void)state;
     g_autoptr(PmbResult) result = derive("m=r1/r2");
     const struct pmb_row *user = &result->rows.items[6], *kernel = user + 1;
     assert_memory_equal(user->samples.items, ((double[]){1, 2, 3}), 3 * sizeof(double));
@@ -184,9 +174,8 @@ static void a_ratio_is_taken_round_by_round_in_each_mode(void **state)
     assert_string_equal(kernel->reason.code, "undefined");
 }
 
-static void no_ratio_is_derived_from_an_event_that_was_not_counted(void **state)
+ROOTED_TEST(no_ratio_is_derived_from_an_event_that_was_not_counted)
 {
-    (void)state;
     g_autoptr(PmbResult) result = derive("m=r3/r1");
     const struct pmb_row *row = &result->rows.items[6];
     assert_true(isnan(row->value));
@@ -194,9 +183,8 @@ static void no_ratio_is_derived_from_an_event_that_was_not_counted(void **state)
     assert_non_null(strstr(row->reason.message, "it never ran"));
 }
 
-static void mixed_modes_give_one_row_and_a_sum_stays_per_line(void **state)
+ROOTED_TEST(mixed_modes_give_one_row_and_a_sum_stays_per_line)
 {
-    (void)state;
     g_autoptr(PmbResult) share = derive("m=r1:k/r1");
     assert_int_equal(share->rows.count, 7);
     assert_int_equal(share->rows.items[6].key.mode, PMB_MODE_ALL);
@@ -204,19 +192,4 @@ static void mixed_modes_give_one_row_and_a_sum_stays_per_line(void **state)
     g_autoptr(PmbResult) sum = derive("m=r1+2*r2");
     assert_true(sum->rows.items[6].value == 4);
     assert_string_equal(sum->rows.items[6].per, "line");
-}
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(arithmetic_has_the_usual_precedence),
-        cmocka_unit_test(dashes_and_slashes_in_names_are_not_operators),
-        cmocka_unit_test(any_formula_has_the_value_that_c_gives_it),
-        cmocka_unit_test(a_broken_formula_is_refused_with_its_place),
-        rooted_test(inputs_share_a_pass_where_they_fit),
-        rooted_test(a_ratio_is_taken_round_by_round_in_each_mode),
-        rooted_test(no_ratio_is_derived_from_an_event_that_was_not_counted),
-        rooted_test(mixed_modes_give_one_row_and_a_sum_stays_per_line),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

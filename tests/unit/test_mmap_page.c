@@ -1,11 +1,6 @@
 /* The user-space read protocol, against a fake page and a fake counter. */
 #include "perf/mmap_page.h"
-
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-
-#include <cmocka.h>
+#include "test.h"
 
 static struct perf_event_mmap_page page;
 static uint64_t raw;
@@ -34,17 +29,15 @@ static uint64_t value(uint64_t (*counter)(uint32_t))
     return total;
 }
 
-static void a_counter_that_starts_negative_is_sign_extended(void **state)
+TEST(a_counter_that_starts_negative_is_sign_extended)
 {
-    (void)state;
     set_page(3, 48, (1LL << 47) - 1, (1ULL << 47) + 1 + 1000);
     assert_int_equal(value(read_raw), 1000);
     assert_int_equal(last_index, 2);
 }
 
-static void every_width_counts_on_through_its_wrap(void **state)
+TEST(every_width_counts_on_through_its_wrap)
 {
-    (void)state;
     for (uint16_t width = 32; width <= 64; width++) {
         set_page(1, width, 500, UINT64_MAX >> (64 - width));
         assert_int_equal(value(read_raw), 499);
@@ -53,16 +46,14 @@ static void every_width_counts_on_through_its_wrap(void **state)
     }
 }
 
-static void bits_above_the_width_are_ignored(void **state)
+TEST(bits_above_the_width_are_ignored)
 {
-    (void)state;
     set_page(1, 32, 0, 0xdead00000005);
     assert_int_equal(value(read_raw), 5);
 }
 
-static void no_counter_is_read_without_an_index_or_the_capability(void **state)
+TEST(no_counter_is_read_without_an_index_or_the_capability)
 {
-    (void)state;
     uint64_t total = 42;
     set_page(0, 48, (1LL << 47) - 1, 0);
     assert_false(pmb_mmap_page_read(&page, read_raw, &total, NULL));
@@ -85,9 +76,8 @@ static uint64_t read_while_rescheduled(uint32_t index)
     return read_raw(index);
 }
 
-static void a_changed_lock_starts_over_with_the_new_index(void **state)
+TEST(a_changed_lock_starts_over_with_the_new_index)
 {
-    (void)state;
     set_page(1, 48, 100, 5);
     next_index = 4;
     assert_int_equal(value(read_while_rescheduled), 9005);
@@ -95,36 +85,20 @@ static void a_changed_lock_starts_over_with_the_new_index(void **state)
     assert_int_equal(last_index, 3);
 }
 
-static void losing_the_counter_during_a_read_gives_no_value(void **state)
+TEST(losing_the_counter_during_a_read_gives_no_value)
 {
-    (void)state;
     uint64_t total;
     set_page(1, 48, 100, 5);
     next_index = 0;
     assert_false(pmb_mmap_page_read(&page, read_while_rescheduled, &total, NULL));
 }
 
-static void missed_time_comes_from_the_page(void **state)
+TEST(missed_time_comes_from_the_page)
 {
-    (void)state;
     uint64_t total, missed = 0;
     set_page(1, 48, 0, 0);
     page.time_enabled = 900;
     page.time_running = 650;
     assert_true(pmb_mmap_page_read(&page, read_raw, &total, &missed));
     assert_int_equal(missed, 250);
-}
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_counter_that_starts_negative_is_sign_extended),
-        cmocka_unit_test(every_width_counts_on_through_its_wrap),
-        cmocka_unit_test(bits_above_the_width_are_ignored),
-        cmocka_unit_test(no_counter_is_read_without_an_index_or_the_capability),
-        cmocka_unit_test(a_changed_lock_starts_over_with_the_new_index),
-        cmocka_unit_test(losing_the_counter_during_a_read_gives_no_value),
-        cmocka_unit_test(missed_time_comes_from_the_page),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -3,13 +3,9 @@
 #include "fake_root.h"
 #include "machine/machine.h"
 #include "select/selection.h"
+#include "test.h"
 
 #include <sched.h>
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-
-#include <cmocka.h>
 
 #define ALDER_LAKE "GenuineIntel-6-97-2"
 
@@ -68,9 +64,8 @@ static void refuses(struct pmb_target target, const char *typed, const char *cau
         fail_msg("expected '%s' in: %s", cause, error->message);
 }
 
-static void an_e_core_gets_its_own_pmu(void **state)
+ROOTED_TEST(an_e_core_gets_its_own_pmu)
 {
-    (void)state;
     put_alder_lake();
     struct pmb_target big = target_of(ALDER_LAKE, 7), small = target_of(ALDER_LAKE, 14);
     assert_string_equal(big.pmu, "cpu_core");
@@ -83,25 +78,22 @@ static void an_e_core_gets_its_own_pmu(void **state)
     encodes(small, "page-faults", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS);
 }
 
-static void each_kind_of_core_gets_its_own_codes(void **state)
+ROOTED_TEST(each_kind_of_core_gets_its_own_codes)
 {
-    (void)state;
     put_alder_lake();
     encodes(target_of(ALDER_LAKE, 0), "stlb_miss", 4, 0xe11);
     encodes(target_of(ALDER_LAKE, 8), "stlb_miss", 10, 0xe85);
     encodes(target_of(ALDER_LAKE, 8), "topdown-retiring", 10, 0xc2);
 }
 
-static void the_other_kind_of_core_is_refused(void **state)
+ROOTED_TEST(the_other_kind_of_core_is_refused)
 {
-    (void)state;
     put_alder_lake();
     refuses(target_of(ALDER_LAKE, 8), "cpu_core/event=0x24/", "only on CPUs 0-7, not on CPU 8");
 }
 
-static void each_arm_cluster_gets_its_own_pmu(void **state)
+ROOTED_TEST(each_arm_cluster_gets_its_own_pmu)
 {
-    (void)state;
     put_big_little();
     encodes(target_of("0x41-0xd05", 3), "instructions", 8, 0x08);
     encodes(target_of("0x41-0xd0b", 4), "instructions", 9, 0x08);
@@ -110,9 +102,8 @@ static void each_arm_cluster_gets_its_own_pmu(void **state)
     refuses(target_of("0x41-0xd05", 0), "armv8_cortex_a76/inst_retired/", "only on CPUs 4-7");
 }
 
-static void an_arm_core_is_not_asked_for_what_it_lacks(void **state)
+ROOTED_TEST(an_arm_core_is_not_asked_for_what_it_lacks)
 {
-    (void)state;
     put_big_little();
     fake_pmu_reset(6);
     struct pmb_target target = target_of("0x41-0xd0b", 4);
@@ -128,9 +119,8 @@ static void an_arm_core_is_not_asked_for_what_it_lacks(void **state)
     assert_string_equal(selection->notes.items[0].code, "not-implemented");
 }
 
-static void topdown_metrics_need_slots_and_front_end_events_go_alone(void **state)
+ROOTED_TEST(topdown_metrics_need_slots_and_front_end_events_go_alone)
 {
-    (void)state;
     put_alder_lake();
     struct pmb_target big = target_of(ALDER_LAKE, 0);
     assert_true(resolve(big, "topdown-retiring").needs_slots);
@@ -142,9 +132,8 @@ static void topdown_metrics_need_slots_and_front_end_events_go_alone(void **stat
     assert_false(resolve(big, "l2_miss").alone);
 }
 
-static void a_term_is_spread_over_its_format(void **state)
+ROOTED_TEST(a_term_is_spread_over_its_format)
 {
-    (void)state;
     put(DEVICES "cpu/type", "4");
     put(DEVICES "cpu/format/event", "config:0-7,32-35");
     put(DEVICES "cpu/format/umask", "config:8-15");
@@ -155,9 +144,8 @@ static void a_term_is_spread_over_its_format(void **state)
     refuses(zen, "cpu/event=1,any=1/", "no term 'any'");
 }
 
-static void other_pmus_have_one_mode_and_a_socket_is_refused(void **state)
+ROOTED_TEST(other_pmus_have_one_mode_and_a_socket_is_refused)
 {
-    (void)state;
     put(DEVICES "msr/type", "12");
     put(DEVICES "msr/format/event", "config:0-63");
     put(DEVICES "msr/events/aperf", "event=0x01");
@@ -172,9 +160,8 @@ static void other_pmus_have_one_mode_and_a_socket_is_refused(void **state)
     refuses(target, "nothing/event=1/", "no PMU called 'nothing'");
 }
 
-static void a_tracepoint_needs_only_tracefs(void **state)
+ROOTED_TEST(a_tracepoint_needs_only_tracefs)
 {
-    (void)state;
     struct pmb_target target = target_of(ALDER_LAKE, 0);
     refuses(target, "kmem:mm_page_alloc", "mount -t tracefs");
     put("/sys/kernel/tracing/events/kmem/mm_page_alloc/id", "512");
@@ -184,9 +171,8 @@ static void a_tracepoint_needs_only_tracefs(void **state)
     refuses(target, "kmem:mm_page_aloc", "did you mean kmem:mm_page_alloc");
 }
 
-static void a_cpu_that_no_set_covers_gets_no_other_cpus_codes(void **state)
+ROOTED_TEST(a_cpu_that_no_set_covers_gets_no_other_cpus_codes)
 {
-    (void)state;
     struct pmb_target future = target_of("GenuineIntel-19-1-0", 0);
     struct pmb_event fills = resolve(future, "l1d_fill");
     assert_int_equal(fills.info.type, PMB_NONE);
@@ -194,9 +180,8 @@ static void a_cpu_that_no_set_covers_gets_no_other_cpus_codes(void **state)
     refuses(future, "L1D.REPLACEMENT", "libpfm does not know this CPU");
 }
 
-static void models_are_told_by_their_ids(void **state)
+ROOTED_TEST(models_are_told_by_their_ids)
 {
-    (void)state;
     static const char *const cases[][2] = {
         {"AuthenticAMD-23-1-2", NULL},
         {"AuthenticAMD-23-18-1", NULL},
@@ -221,9 +206,8 @@ static void models_are_told_by_their_ids(void **state)
     }
 }
 
-static void choosing_events_leaves_the_callers_cpus_as_they_were(void **state)
+ROOTED_TEST(choosing_events_leaves_the_callers_cpus_as_they_were)
 {
-    (void)state;
     cpu_set_t before, after;
     assert_int_equal(sched_getaffinity(0, sizeof before, &before), 0);
     g_autoptr(PmbMachine) machine = pmb_machine_new(-1, NULL);
@@ -236,23 +220,4 @@ static void choosing_events_leaves_the_callers_cpus_as_they_were(void **state)
     assert_non_null(selection);
     sched_getaffinity(0, sizeof after, &after);
     assert_true(CPU_EQUAL(&before, &after));
-}
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        rooted_test(an_e_core_gets_its_own_pmu),
-        rooted_test(each_kind_of_core_gets_its_own_codes),
-        rooted_test(the_other_kind_of_core_is_refused),
-        rooted_test(each_arm_cluster_gets_its_own_pmu),
-        rooted_test(an_arm_core_is_not_asked_for_what_it_lacks),
-        rooted_test(topdown_metrics_need_slots_and_front_end_events_go_alone),
-        rooted_test(a_term_is_spread_over_its_format),
-        rooted_test(other_pmus_have_one_mode_and_a_socket_is_refused),
-        rooted_test(a_tracepoint_needs_only_tracefs),
-        rooted_test(a_cpu_that_no_set_covers_gets_no_other_cpus_codes),
-        rooted_test(models_are_told_by_their_ids),
-        rooted_test(choosing_events_leaves_the_callers_cpus_as_they_were),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,5 +1,6 @@
 /* libpmubench through its public header, and the rows made from its shared memory. */
 #include "region/totals.h"
+#include "test.h"
 
 #include <errno.h>
 #include <glib.h>
@@ -7,10 +8,6 @@
 #include <math.h>
 #include <pmubench/pmubench.h>
 #include <pthread.h>
-#include <setjmp.h>
-#include <stdarg.h>
-
-#include <cmocka.h>
 
 static int close_library(void **state)
 {
@@ -44,9 +41,8 @@ static struct pmb_result *written(void)
     return result;
 }
 
-static void nothing_is_kept_until_it_is_opened(void **state)
+TEST_WITH(nothing_is_kept_until_it_is_opened, NULL, close_library)
 {
-    (void)state;
     call("early");
     assert_true(isnan(calls("early", PMB_THIS_THREAD)));
     assert_non_null(strstr(pmb_last_error(), "pmb_open"));
@@ -62,9 +58,8 @@ static void nothing_is_kept_until_it_is_opened(void **state)
     assert_true(isnan(calls("early", PMB_ALL_THREADS)));
 }
 
-static void errors_name_the_cause_and_keep_errno(void **state)
+TEST_WITH(errors_name_the_cause_and_keep_errno, NULL, close_library)
 {
-    (void)state;
     errno = EDOM;
     assert_int_equal(pmb_open("no-such-event"), -1);
     assert_non_null(strstr(pmb_last_error(), "no-such-event"));
@@ -78,9 +73,8 @@ static void errors_name_the_cause_and_keep_errno(void **state)
     assert_int_equal(errno, EDOM);
 }
 
-static void regions_recurse_and_overlap(void **state)
+TEST_WITH(regions_recurse_and_overlap, NULL, close_library)
 {
-    (void)state;
     pmb_open("cpu-time");
     pmb_region_begin("a");
     call("a");
@@ -103,9 +97,8 @@ static void *call_many_names(void *unused)
     return unused;
 }
 
-static void threads_keep_their_own_slots(void **state)
+TEST_WITH(threads_keep_their_own_slots, NULL, close_library)
 {
-    (void)state;
     pthread_t threads[4];
     pmb_open(NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(threads); i++)
@@ -120,9 +113,8 @@ static void threads_keep_their_own_slots(void **state)
     pmb_document_free(result);
 }
 
-static void misuse_is_reported_in_the_result(void **state)
+TEST_WITH(misuse_is_reported_in_the_result, NULL, close_library)
 {
-    (void)state;
     g_autofree char *too_long = g_strnfill(128, 'x');
     pmb_open(NULL);
     call(NULL);
@@ -157,9 +149,8 @@ static void add_run(struct pmb_totals *totals, const struct pmb_schedule *schedu
     pmb_shm_unmap(shm);
 }
 
-static void partial_runs_are_dropped_and_unequal_ones_compare(void **state)
+TEST(partial_runs_are_dropped_and_unequal_ones_compare)
 {
-    (void)state;
     const struct pmb_event event = {.info = {.name = "e"}, .kind = PMB_EVENT_HARDWARE};
     struct pmb_measurand measurand = {.counter = {&event, PMB_MODE_USER},
                                       .instrument = PMB_BY_COUNTER};
@@ -182,17 +173,4 @@ static void partial_runs_are_dropped_and_unequal_ones_compare(void **state)
     assert_true(isnan(row->samples.items[1]) && isnan(row->samples.items[2]));
     pmb_document_free(result);
     pmb_totals_free(totals);
-}
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test_teardown(nothing_is_kept_until_it_is_opened, close_library),
-        cmocka_unit_test_teardown(errors_name_the_cause_and_keep_errno, close_library),
-        cmocka_unit_test_teardown(regions_recurse_and_overlap, close_library),
-        cmocka_unit_test_teardown(threads_keep_their_own_slots, close_library),
-        cmocka_unit_test_teardown(misuse_is_reported_in_the_result, close_library),
-        cmocka_unit_test(partial_runs_are_dropped_and_unequal_ones_compare),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,14 +1,10 @@
 /* Rows: their values, their identity, and their way through a file. */
 #include "result/result.h"
 #include "stats/median.h"
+#include "test.h"
 #include "util/failure.h"
 
 #include <math.h>
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-
-#include <cmocka.h>
 
 static struct pmb_row sample_row(double *samples, size_t count)
 {
@@ -22,9 +18,8 @@ static struct pmb_row sample_row(double *samples, size_t count)
 }
 
 /* The ranks are those of any table for the sign test. */
-static void the_interval_is_the_sign_tests(void **state)
+TEST(the_interval_is_the_sign_tests)
 {
-    (void)state;
     const size_t ranks[][2] = {{6, 1}, {7, 1}, {9, 2}, {10, 2}, {20, 6}, {100, 40}, {2000, 956}};
     double samples[2000];
     for (size_t i = 0; i < G_N_ELEMENTS(ranks); i++) {
@@ -39,9 +34,8 @@ static void the_interval_is_the_sign_tests(void **state)
     assert_true(isnan(pmb_summarize(samples, 5).low));
 }
 
-static void a_value_is_the_median_less_the_overhead_over_the_divisor(void **state)
+TEST(a_value_is_the_median_less_the_overhead_over_the_divisor)
 {
-    (void)state;
     g_autoptr(PmbResult) result = pmb_document_new(&pmb_result_type);
     struct pmb_row row = sample_row((double[]){900, NAN, 10, 50}, 4);
     row.overhead = 10;
@@ -53,9 +47,8 @@ static void a_value_is_the_median_less_the_overhead_over_the_divisor(void **stat
     assert_null(result->rows.items[0].reason.code);
 }
 
-static void lost_samples_give_a_reason_and_not_a_zero(void **state)
+TEST(lost_samples_give_a_reason_and_not_a_zero)
 {
-    (void)state;
     g_autoptr(PmbResult) result = pmb_document_new(&pmb_result_type);
     struct pmb_row row = sample_row((double[]){NAN, NAN}, 2);
     assert_true(pmb_result_add_row(result, &row));
@@ -71,9 +64,8 @@ static gboolean same_identity(const char *left, const char *right)
     return strcmp(first, second) == 0;
 }
 
-static void identity_ignores_order_spelling_and_defaults(void **state)
+TEST(identity_ignores_order_spelling_and_defaults)
 {
-    (void)state;
     assert_true(
         same_identity("{}", "{\"size\": 67108864.0, \"pages\": \"small\", \"code_offset\": 0}"));
     assert_true(
@@ -92,9 +84,8 @@ static char *written(const struct pmb_result *result)
     return text;
 }
 
-static void a_result_survives_its_file(void **state)
+TEST(a_result_survives_its_file)
 {
-    (void)state;
     g_autoptr(GRand) random = g_rand_new_with_seed(3);
     g_autoptr(PmbResult) result = pmb_document_new(&pmb_result_type);
     result->header.machine.line_size = 64;
@@ -126,9 +117,8 @@ static void a_result_survives_its_file(void **state)
     "\"benchmark\": \"b\", \"phase\": \"main\", \"event\": \"e\", \"source\": \"counted\", "       \
     "\"unit\": \"events\", \"divisor\": 1, \"overhead\": 0, \"mode\": \"user\", \"value\": 1"
 
-static void a_faulty_file_is_refused_with_the_place(void **state)
+TEST(a_faulty_file_is_refused_with_the_place)
 {
-    (void)state;
     const char *const cases[][2] = {
         {"[]", "no \"format\""},
         {"{\"format\": \"pmubench-result\", \"version\": 2}", "version 2"},
@@ -147,17 +137,4 @@ static void a_faulty_file_is_refused_with_the_place(void **state)
         if (!strstr(error.message, cases[i][1]))
             fail_msg("expected '%s' in: %s", cases[i][1], error.message);
     }
-}
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(the_interval_is_the_sign_tests),
-        cmocka_unit_test(a_value_is_the_median_less_the_overhead_over_the_divisor),
-        cmocka_unit_test(lost_samples_give_a_reason_and_not_a_zero),
-        cmocka_unit_test(identity_ignores_order_spelling_and_defaults),
-        cmocka_unit_test(a_result_survives_its_file),
-        cmocka_unit_test(a_faulty_file_is_refused_with_the_place),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -2,14 +2,10 @@
 #include "fake_pmu.h"
 #include "perf/cause.h"
 #include "perf/schedule.h"
+#include "test.h"
 
 #include <errno.h>
 #include <glib.h>
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-
-#include <cmocka.h>
 
 static struct pmb_event events[64];
 static pmb_events list;
@@ -100,9 +96,8 @@ static void assert_every_measurand_counts(void)
     }
 }
 
-static void more_events_than_counters_take_more_passes(void **state)
+TEST_WITH(more_events_than_counters_take_more_passes, forget, forget)
 {
-    (void)state;
     for (int i = 0; i < 9; i++)
         add(0);
     add_page_faults();
@@ -114,7 +109,7 @@ static void more_events_than_counters_take_more_passes(void **state)
     assert_int_equal(result->header.notes.count, 0);
 }
 
-static void a_group_that_opens_but_never_runs_is_split(void **state)
+TEST_WITH(a_group_that_opens_but_never_runs_is_split, forget, forget)
 {
     for (int silently = 0; silently < 2; silently++) {
         forget(state);
@@ -128,9 +123,8 @@ static void a_group_that_opens_but_never_runs_is_split(void **state)
     }
 }
 
-static void counter_constraints_are_found_by_trial(void **state)
+TEST_WITH(counter_constraints_are_found_by_trial, forget, forget)
 {
-    (void)state;
     fake_pmu.counters = 8;
     fake_pmu.held = 1;
     for (int i = 0; i < 4; i++)
@@ -140,7 +134,7 @@ static void counter_constraints_are_found_by_trial(void **state)
     assert_every_measurand_counts();
 }
 
-static void any_mix_of_events_is_counted_whole(void **state)
+TEST_WITH(any_mix_of_events_is_counted_whole, forget, forget)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     for (int trial = 0; trial < 40; trial++) {
@@ -157,9 +151,8 @@ static void any_mix_of_events_is_counted_whole(void **state)
     }
 }
 
-static void an_occupied_pmu_gives_a_reason_and_not_a_zero(void **state)
+TEST_WITH(an_occupied_pmu_gives_a_reason_and_not_a_zero, forget, forget)
 {
-    (void)state;
     fake_pmu.held = 4;
     add(0)->named = true;
     plan();
@@ -180,7 +173,7 @@ static ssize_t read_five_counters(int fd, void *buffer, size_t size)
     return got;
 }
 
-static void counters_that_stand_still_are_left_unused(void **state)
+TEST_WITH(counters_that_stand_still_are_left_unused, forget, forget)
 {
     struct pmb_backend guest = fake_pmu_backend;
     guest.read = read_five_counters;
@@ -198,9 +191,8 @@ static void counters_that_stand_still_are_left_unused(void **state)
     assert_string_equal(result->header.notes.items[0].code, "dead-counters");
 }
 
-static void only_the_region_that_missed_time_is_not_whole(void **state)
+TEST_WITH(only_the_region_that_missed_time_is_not_whole, forget, forget)
 {
-    (void)state;
     add(0);
     plan();
     struct region region = open_pass(0);
@@ -212,9 +204,8 @@ static void only_the_region_that_missed_time_is_not_whole(void **state)
     close_pass(region);
 }
 
-static void a_group_that_loses_its_counters_is_not_whole_even_once_revived(void **state)
+TEST_WITH(a_group_that_loses_its_counters_is_not_whole_even_once_revived, forget, forget)
 {
-    (void)state;
     add(0);
     plan();
     struct region region = open_pass(0);
@@ -227,18 +218,16 @@ static void a_group_that_loses_its_counters_is_not_whole_even_once_revived(void 
     close_pass(region);
 }
 
-static void a_page_without_an_index_means_the_system_call(void **state)
+TEST_WITH(a_page_without_an_index_means_the_system_call, forget, forget)
 {
-    (void)state;
     add(0);
     plan();
     assert_true(fake_pmu.maps > 0);
     assert_string_equal(result->passes.items[0].read_path, "read");
 }
 
-static void halves_part_only_for_a_single_counter_and_it_is_noted(void **state)
+TEST_WITH(halves_part_only_for_a_single_counter_and_it_is_noted, forget, forget)
 {
-    (void)state;
     add(FAKE_ONLY_ONE);
     plan();
     assert_int_equal(schedule->pass_count, 2);
@@ -246,9 +235,8 @@ static void halves_part_only_for_a_single_counter_and_it_is_noted(void **state)
     assert_every_measurand_counts();
 }
 
-static void a_bundle_shares_a_pass(void **state)
+TEST_WITH(a_bundle_shares_a_pass, forget, forget)
 {
-    (void)state;
     add(0);
     add(0)->bundle = 1;
     add(0)->bundle = 1;
@@ -257,9 +245,8 @@ static void a_bundle_shares_a_pass(void **state)
     assert_int_not_equal(schedule->measurands[0].pass, schedule->measurands[2].pass);
 }
 
-static void braces_that_do_not_fit_are_refused(void **state)
+TEST_WITH(braces_that_do_not_fit_are_refused, forget, forget)
 {
-    (void)state;
     for (int i = 0; i < 3; i++) {
         struct pmb_event *event = add(0);
         event->bundle = 1;
@@ -270,18 +257,16 @@ static void braces_that_do_not_fit_are_refused(void **state)
     assert_string_equal(result->header.failures.items[0].code, "does-not-fit");
 }
 
-static void alone_events_do_not_meet(void **state)
+TEST_WITH(alone_events_do_not_meet, forget, forget)
 {
-    (void)state;
     add(0)->alone = true;
     add(0)->alone = true;
     plan();
     assert_int_equal(schedule->pass_count, 2);
 }
 
-static void topdown_metrics_are_led_by_slots_of_their_mode_and_never_mapped(void **state)
+TEST_WITH(topdown_metrics_are_led_by_slots_of_their_mode_and_never_mapped, forget, forget)
 {
-    (void)state;
     add(FAKE_METRIC)->needs_slots = true;
     add(FAKE_METRIC)->needs_slots = true;
     add(0)->info.config = FAKE_SLOTS;
@@ -294,9 +279,8 @@ static void topdown_metrics_are_led_by_slots_of_their_mode_and_never_mapped(void
     assert_int_equal(fake_pmu.maps, 0);
 }
 
-static void without_a_pmu_one_note_names_the_missing_events(void **state)
+TEST_WITH(without_a_pmu_one_note_names_the_missing_events, forget, forget)
 {
-    (void)state;
     fake_pmu.refuse_hardware = ENOENT;
     fake_pmu.refuse_kernel = EACCES; /* permission is checked first, and must not mislead */
     add(0);
@@ -308,9 +292,8 @@ static void without_a_pmu_one_note_names_the_missing_events(void **state)
     assert_int_equal(result->header.failures.count, 0);
 }
 
-static void a_forbidden_kernel_mode_leaves_the_user_counts(void **state)
+TEST_WITH(a_forbidden_kernel_mode_leaves_the_user_counts, forget, forget)
 {
-    (void)state;
     fake_pmu.refuse_kernel = EACCES;
     add(0)->named = true;
     plan();
@@ -320,9 +303,8 @@ static void a_forbidden_kernel_mode_leaves_the_user_counts(void **state)
     assert_int_equal(result->header.failures.count, 0);
 }
 
-static void seccomp_is_told_from_paranoia_and_faults_come_from_rusage(void **state)
+TEST_WITH(seccomp_is_told_from_paranoia_and_faults_come_from_rusage, forget, forget)
 {
-    (void)state;
     fake_pmu.refuse_all = EPERM;
     add_page_faults()->named = true;
     plan();
@@ -334,9 +316,8 @@ static void seccomp_is_told_from_paranoia_and_faults_come_from_rusage(void **sta
     assert_null(strstr(result->header.notes.items[0].message, "paranoid"));
 }
 
-static void each_errno_has_its_own_cause(void **state)
+TEST_WITH(each_errno_has_its_own_cause, forget, forget)
 {
-    (void)state;
     const int numbers[] = {ENOENT, EINVAL, EOPNOTSUPP, ENODEV, ENOSPC, EBUSY,  EMFILE,
                            ENFILE, E2BIG,  ESRCH,      ENOMEM, EACCES, ENOSYS, ENXIO};
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -349,9 +330,8 @@ static void each_errno_has_its_own_cause(void **state)
     }
 }
 
-static void a_generic_event_that_x86_calls_invalid_is_unsupported(void **state)
+TEST_WITH(a_generic_event_that_x86_calls_invalid_is_unsupported, forget, forget)
 {
-    (void)state;
     struct pmb_event *event = add(0);
     event->info.type = PERF_TYPE_HARDWARE;
     fake_pmu.refuse_hardware = EINVAL;
@@ -359,40 +339,4 @@ static void a_generic_event_that_x86_calls_invalid_is_unsupported(void **state)
     plan();
     assert_string_equal(schedule->measurands[0].reason.code, "unsupported");
     assert_string_equal(schedule->measurands[1].reason.code, "unsupported");
-}
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test_setup_teardown(more_events_than_counters_take_more_passes, forget, forget),
-        cmocka_unit_test_setup_teardown(a_group_that_opens_but_never_runs_is_split, forget, forget),
-        cmocka_unit_test_setup_teardown(counter_constraints_are_found_by_trial, forget, forget),
-        cmocka_unit_test_setup_teardown(any_mix_of_events_is_counted_whole, forget, forget),
-        cmocka_unit_test_setup_teardown(an_occupied_pmu_gives_a_reason_and_not_a_zero, forget,
-                                        forget),
-        cmocka_unit_test_setup_teardown(only_the_region_that_missed_time_is_not_whole, forget,
-                                        forget),
-        cmocka_unit_test_setup_teardown(
-            a_group_that_loses_its_counters_is_not_whole_even_once_revived, forget, forget),
-        cmocka_unit_test_setup_teardown(a_page_without_an_index_means_the_system_call, forget,
-                                        forget),
-        cmocka_unit_test_setup_teardown(halves_part_only_for_a_single_counter_and_it_is_noted,
-                                        forget, forget),
-        cmocka_unit_test_setup_teardown(a_bundle_shares_a_pass, forget, forget),
-        cmocka_unit_test_setup_teardown(braces_that_do_not_fit_are_refused, forget, forget),
-        cmocka_unit_test_setup_teardown(alone_events_do_not_meet, forget, forget),
-        cmocka_unit_test_setup_teardown(
-            topdown_metrics_are_led_by_slots_of_their_mode_and_never_mapped, forget, forget),
-        cmocka_unit_test_setup_teardown(without_a_pmu_one_note_names_the_missing_events, forget,
-                                        forget),
-        cmocka_unit_test_setup_teardown(a_forbidden_kernel_mode_leaves_the_user_counts, forget,
-                                        forget),
-        cmocka_unit_test_setup_teardown(seccomp_is_told_from_paranoia_and_faults_come_from_rusage,
-                                        forget, forget),
-        cmocka_unit_test_setup_teardown(counters_that_stand_still_are_left_unused, forget, forget),
-        cmocka_unit_test_setup_teardown(a_generic_event_that_x86_calls_invalid_is_unsupported,
-                                        forget, forget),
-        cmocka_unit_test_setup_teardown(each_errno_has_its_own_cause, forget, forget),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

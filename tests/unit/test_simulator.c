@@ -2,12 +2,7 @@
 #include "source/simulator/decode.h"
 #include "source/simulator/shapes.h"
 #include "stats/random.h"
-
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-
-#include <cmocka.h>
+#include "test.h"
 
 enum {
     TAGS = 256,
@@ -78,9 +73,8 @@ static int take_step(struct pmb_cache_model *model, struct reference *reference,
     return (int)misses;
 }
 
-static void the_model_agrees_with_a_naive_one(void **state)
+TEST(the_model_agrees_with_a_naive_one)
 {
-    (void)state;
     struct pmb_random random = {14};
     unsigned measured_points[4] = {0};
     for (int i = 0; i < MODELS; i++) {
@@ -105,9 +99,8 @@ static void the_model_agrees_with_a_naive_one(void **state)
 }
 
 /* The bytes are GNU as's. */
-static void x86_instructions_are_classified(void **state)
+TEST(x86_instructions_are_classified)
 {
-    (void)state;
 #define CASE(name, bytes, flags)                                                                   \
     {                                                                                              \
         name, bytes, sizeof(bytes) - 1, flags                                                      \
@@ -153,9 +146,8 @@ static void x86_instructions_are_classified(void **state)
             fail_msg("%s", cases[i].name);
 }
 
-static void aarch64_instructions_are_classified(void **state)
+TEST(aarch64_instructions_are_classified)
 {
-    (void)state;
     static const struct {
         const char *name;
         uint32_t word;
@@ -184,9 +176,8 @@ static void aarch64_instructions_are_classified(void **state)
             fail_msg("%s", cases[i].name);
 }
 
-static void cache_sizes_are_the_same_however_they_are_typed(void **state)
+TEST(cache_sizes_are_the_same_however_they_are_typed)
 {
-    (void)state;
     struct pmb_cache_info caches[] = {{1, "data", 48 << 10},
                                       {1, "instruction", 64 << 10},
                                       {2, "unified", 1280 << 10},
@@ -208,25 +199,12 @@ static void cache_sizes_are_the_same_however_they_are_typed(void **state)
     }
 }
 
-static void a_host_without_l3_is_asked_for_sizes(void **state)
+TEST(a_host_without_l3_is_asked_for_sizes)
 {
-    (void)state;
     struct pmb_cache_info caches[] = {{1, "data", 64 << 10}, {2, "unified", 1 << 20}};
     const struct pmb_machine_info host = {.caches = {caches, G_N_ELEMENTS(caches)}};
     struct pmb_shape shapes[PMB_MODEL_PARTS];
     g_autoptr(GError) error = NULL;
     assert_false(pmb_shapes_parse("host", &host, shapes, &error));
     assert_non_null(strstr(error->message, "no L3"));
-}
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(the_model_agrees_with_a_naive_one),
-        cmocka_unit_test(x86_instructions_are_classified),
-        cmocka_unit_test(aarch64_instructions_are_classified),
-        cmocka_unit_test(cache_sizes_are_the_same_however_they_are_typed),
-        cmocka_unit_test(a_host_without_l3_is_asked_for_sizes),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -3,12 +3,9 @@
 #include "simulation.h"
 #include "stats/sequential.h"
 #include "stats/student.h"
+#include "test.h"
 
-#include <setjmp.h>
-#include <stdarg.h>
 #include <stdbool.h>
-
-#include <cmocka.h>
 
 static const double old[] = {10.2, 9.8, 10.5, 10.1, 9.9, 10.4};
 static const double new[] = {11.0, 10.1, 12.2, 10.9, 11.5, 10.6};
@@ -31,18 +28,16 @@ static bool misses(struct pmb_interval interval, double truth)
     return interval.low > truth || interval.high < truth;
 }
 
-static void generator_gives_splitmix64s_known_sequence(void **state)
+TEST(generator_gives_splitmix64s_known_sequence)
 {
-    (void)state;
     struct pmb_random random = {1234567};
     assert_int_equal(pmb_random_next(&random), 6457827717110365317U);
     assert_int_equal(pmb_random_next(&random), 3203168211198807973U);
     assert_int_equal(pmb_random_next(&random), 9817491932198370423U);
 }
 
-static void every_order_is_as_likely(void **state)
+TEST(every_order_is_as_likely)
 {
-    (void)state;
     struct pmb_random random = {1};
     int seen[3][3] = {{0}};
     for (int i = 0; i < 6000; i++) {
@@ -56,9 +51,8 @@ static void every_order_is_as_likely(void **state)
             assert_in_range(seen[first][(first + step) % 3], 900, 1100);
 }
 
-static void student_agrees_with_scipy(void **state)
+TEST(student_agrees_with_scipy)
 {
-    (void)state;
     /* 2 * t.sf(x, freedom) */
     static const double tails[][3] = {
         {0.1, 1, 0.936548965138893},      {1, 1, 0.5},
@@ -81,9 +75,8 @@ static void student_agrees_with_scipy(void **state)
 }
 
 /* From t.interval, and from the shifts at which ttest_ind gives a p of alpha. */
-static void fixed_intervals_agree_with_scipy(void **state)
+TEST(fixed_intervals_agree_with_scipy)
 {
-    (void)state;
     assert_interval(pmb_mean_interval(old, 6, 0.05), 10.15, 9.86260021358016, 10.43739978641984);
     assert_interval(pmb_ratio_interval(old, 6, new, 2, 0.05), 1.038778105, 0.968917905,
                     1.113675313);
@@ -92,9 +85,8 @@ static void fixed_intervals_agree_with_scipy(void **state)
                     1.15341821);
 }
 
-static void too_few_values_bound_nothing(void **state)
+TEST(too_few_values_bound_nothing)
 {
-    (void)state;
     const double lost[] = {NAN, 3, NAN};
     assert_interval(pmb_mean_interval(lost, 3, 0.05), 3, -INFINITY, INFINITY);
     assert_interval(pmb_ratio_interval(old, 1, new, 1, 0.05), 11 / 10.2, 0, INFINITY);
@@ -104,9 +96,8 @@ static void too_few_values_bound_nothing(void **state)
     assert_true(isnan(pmb_sequential_median(NULL, 0, 0.05).estimate));
 }
 
-static void ratios_from_zero_and_below_keep_their_direction(void **state)
+TEST(ratios_from_zero_and_below_keep_their_direction)
 {
-    (void)state;
     assert_close(pmb_relative(0, 0), 1);
     assert_close(pmb_relative(0, 2), INFINITY);
     assert_close(pmb_relative(0, -2), -INFINITY);
@@ -128,9 +119,8 @@ static size_t sequential_rank(size_t count, double alpha)
 }
 
 /* The number of k below n / 2 with (n + 1) * binom.pmf(k, n, 0.5) <= alpha. */
-static void sequential_ranks_agree_with_scipy(void **state)
+TEST(sequential_ranks_agree_with_scipy)
 {
-    (void)state;
     static const struct {
         size_t count;
         double alpha;
@@ -150,9 +140,8 @@ static void sequential_ranks_agree_with_scipy(void **state)
 }
 
 /* The interval misses exactly when fewer than `rank` samples lie on one side of the true median. */
-static void looking_after_every_sample_keeps_the_coverage(void **state)
+TEST(looking_after_every_sample_keeps_the_coverage)
 {
-    (void)state;
     enum {
         LOOKS = 1000,
         TRIALS = 2000
@@ -177,9 +166,8 @@ static void looking_after_every_sample_keeps_the_coverage(void **state)
     assert_true(naive > TRIALS * 25 / 100);
 }
 
-static void fixed_intervals_miss_one_time_in_twenty(void **state)
+TEST(fixed_intervals_miss_one_time_in_twenty)
 {
-    (void)state;
     enum {
         TRIALS = 2000
     };
@@ -199,20 +187,4 @@ static void fixed_intervals_miss_one_time_in_twenty(void **state)
     assert_in_range(welch, 70, 135);
     assert_in_range(pooled, 70, 130);
     assert_in_range(paired, 70, 130);
-}
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(generator_gives_splitmix64s_known_sequence),
-        cmocka_unit_test(every_order_is_as_likely),
-        cmocka_unit_test(student_agrees_with_scipy),
-        cmocka_unit_test(fixed_intervals_agree_with_scipy),
-        cmocka_unit_test(too_few_values_bound_nothing),
-        cmocka_unit_test(ratios_from_zero_and_below_keep_their_direction),
-        cmocka_unit_test(sequential_ranks_agree_with_scipy),
-        cmocka_unit_test(looking_after_every_sample_keeps_the_coverage),
-        cmocka_unit_test(fixed_intervals_miss_one_time_in_twenty),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

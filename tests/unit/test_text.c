@@ -1,14 +1,11 @@
 /* Numbers, names and listings as people read them. */
 #include "report/render/listing.h"
 #include "report/rows/text.h"
+#include "test.h"
 
 #include <math.h>
-#include <setjmp.h>
-#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
-
-#include <cmocka.h>
 
 #define assert_text(made, expected)                                                                \
     do {                                                                                           \
@@ -16,7 +13,7 @@
         assert_string_equal(actual, expected);                                                     \
     } while (0)
 
-static void numbers_keep_their_significant_digits(void **state)
+TEST(numbers_keep_their_significant_digits)
 {
     static const struct {
         double value;
@@ -44,9 +41,8 @@ static void numbers_keep_their_significant_digits(void **state)
         assert_text(pmb_format_number(cases[i].value), cases[i].text);
 }
 
-static void any_number_reads_back_within_five_percent(void **state)
+TEST(any_number_reads_back_within_five_percent)
 {
-    (void)state;
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     for (int i = 0; i < 20000; i++) {
         double value = pow(-1, i) * pow(10, g_rand_double_range(random, -20, 20));
@@ -57,9 +53,8 @@ static void any_number_reads_back_within_five_percent(void **state)
     }
 }
 
-static void quantities_and_changes(void **state)
+TEST(quantities_and_changes)
 {
-    (void)state;
     assert_text(pmb_format_quantity(52345678, "ns"), "52.3 ms");
     assert_text(pmb_format_quantity(999.7, "ns"), "1.00 us");
     assert_text(pmb_format_quantity(7.2e12, "ns"), "7,200 s");
@@ -73,9 +68,8 @@ static void quantities_and_changes(void **state)
     assert_text(pmb_format_change(0), "0%");
 }
 
-static void controls_are_spelt_out(void **state)
+TEST(controls_are_spelt_out)
 {
-    (void)state;
     assert_text(pmb_text_clean("a\nb\t\033[0m\x7f\xc2\x9b"), "a\\nb\\t\\x1b[0m\\x7f\\x9b");
     assert_text(pmb_text_clean("größe\xff\xe2\x80\xa8"), "größe\xef\xbf\xbd\\u2028");
     assert_int_equal(pmb_text_width("größe 缓存 e\xcc\x81"), 12);
@@ -87,9 +81,8 @@ static char *wrapped(const char *text, int width)
     return g_strjoinv("|", lines);
 }
 
-static void wrapping_prefers_spaces_and_then_punctuation(void **state)
+TEST(wrapping_prefers_spaces_and_then_punctuation)
 {
-    (void)state;
     assert_text(wrapped("one two.three four", 13), "one two.three|four");
     assert_text(wrapped("L2_RQSTS.ALL_RFO", 12), "L2_RQSTS.|ALL_RFO");
     assert_text(wrapped("abcdefg", 3), "abc|def|g");
@@ -97,9 +90,8 @@ static void wrapping_prefers_spaces_and_then_punctuation(void **state)
     assert_text(wrapped("", 5), "");
 }
 
-static void a_listing_aligns_and_wraps(void **state)
+TEST(a_listing_aligns_and_wraps)
 {
-    (void)state;
     g_autoptr(PmbView) listing = pmb_listing_new("name", ">size", "about", NULL);
     pmb_listing_add(listing, "缓存", "1", "words enough to need a second line here");
     pmb_listing_add(listing, "a\nb", "12345", NULL);
@@ -112,17 +104,4 @@ static void a_listing_aligns_and_wraps(void **state)
                       "缓存      1  words enough to need a\n"
                       "             second line here\n"
                       "a\\nb  12345\n");
-}
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(numbers_keep_their_significant_digits),
-        cmocka_unit_test(any_number_reads_back_within_five_percent),
-        cmocka_unit_test(quantities_and_changes),
-        cmocka_unit_test(controls_are_spelt_out),
-        cmocka_unit_test(wrapping_prefers_spaces_and_then_punctuation),
-        cmocka_unit_test(a_listing_aligns_and_wraps),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

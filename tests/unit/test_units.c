@@ -1,13 +1,9 @@
 /* Sizes, axes and names as people type them. */
+#include "test.h"
 #include "util/nearest.h"
 #include "util/units.h"
 
 #include <inttypes.h>
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-
-#include <cmocka.h>
 
 static char *axis_text(const char *typed, gboolean bytes)
 {
@@ -19,9 +15,8 @@ static char *axis_text(const char *typed, gboolean bytes)
     return g_string_free(text, FALSE);
 }
 
-static void sizes_are_binary_however_they_are_spelt(void **state)
+TEST(sizes_are_binary_however_they_are_spelt)
 {
-    (void)state;
     const char *spellings[] = {"64M",        "64m",    "64MB",    "64MiB",    "64 MiB",
                                " 64 mb\r\n", "65536K", "0.0625G", "67108864", "0x4000000"};
     for (size_t i = 0; i < G_N_ELEMENTS(spellings); i++) {
@@ -30,9 +25,8 @@ static void sizes_are_binary_however_they_are_spelt(void **state)
     }
 }
 
-static void axes_take_lists_and_ranges(void **state)
+TEST(axes_take_lists_and_ranges)
 {
-    (void)state;
     const struct {
         const char *typed;
         gboolean bytes;
@@ -57,9 +51,8 @@ static void axes_take_lists_and_ranges(void **state)
     }
 }
 
-static void a_bad_axis_is_refused_with_its_cause(void **state)
+TEST(a_bad_axis_is_refused_with_its_cause)
 {
-    (void)state;
     const struct {
         const char *typed;
         gboolean bytes;
@@ -90,9 +83,8 @@ static void a_bad_axis_is_refused_with_its_cause(void **state)
     }
 }
 
-static void a_printed_size_reads_back(void **state)
+TEST(a_printed_size_reads_back)
 {
-    (void)state;
     g_autoptr(GRand) random = g_rand_new_with_seed(2);
     for (int i = 0; i < 500; i++) {
         int64_t size = (int64_t)g_rand_int_range(random, 1, 1024)
@@ -104,9 +96,8 @@ static void a_printed_size_reads_back(void **state)
     }
 }
 
-static void times_and_percentages(void **state)
+TEST(times_and_percentages)
 {
-    (void)state;
     double value = 0;
     assert_true(pmb_parse_seconds("250 ms", &value, NULL) && value == 0.25);
     assert_true(pmb_parse_seconds("2M", &value, NULL) && value == 120);
@@ -117,9 +108,8 @@ static void times_and_percentages(void **state)
     assert_false(pmb_parse_percent("0,5%", &value, NULL));
 }
 
-static void the_nearest_names_come_nearest_first(void **state)
+TEST(the_nearest_names_come_nearest_first)
 {
-    (void)state;
     const char *const names[] = {"store_line", "store_nt", "store", "load", NULL};
     g_autofree char *swapped = pmb_nearest("sotre", names), *part = pmb_nearest("stor", names);
     g_autofree char *far = pmb_nearest("zebra", names);
@@ -127,17 +117,4 @@ static void the_nearest_names_come_nearest_first(void **state)
     assert_string_equal(part, "; did you mean store, store_nt or store_line?");
     assert_string_equal(far, "");
     assert_int_equal(pmb_choose("kernel", " Store-NT ", names, NULL), 1);
-}
-
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(sizes_are_binary_however_they_are_spelt),
-        cmocka_unit_test(axes_take_lists_and_ranges),
-        cmocka_unit_test(a_bad_axis_is_refused_with_its_cause),
-        cmocka_unit_test(a_printed_size_reads_back),
-        cmocka_unit_test(times_and_percentages),
-        cmocka_unit_test(the_nearest_names_come_nearest_first),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
 }

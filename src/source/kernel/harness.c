@@ -68,12 +68,13 @@ gboolean pmb_harness_map(struct pmb_harness *harness, const struct pmb_point *po
     pmb_worker_watch(harness->worker, harness->buffers);
 
     for (size_t i = 0; i < (size_t)point->threads; i++) {
-        harness->more[i] = (struct pmb_args){.size = sizeof(struct pmb_args),
-                                             .line_size = (uint64_t)machine->line_size,
-                                             .thread = i,
-                                             .threads = (uint64_t)point->threads,
-                                             .args = point->args,
-                                             .arg_count = harness->plan->request->sweep.arg_names->len};
+        harness->more[i] =
+            (struct pmb_args){.size = sizeof(struct pmb_args),
+                              .line_size = (uint64_t)machine->line_size,
+                              .thread = i,
+                              .threads = (uint64_t)point->threads,
+                              .args = point->args,
+                              .arg_count = harness->plan->request->sweep.arg_names->len};
         for (size_t s = 0; s < point->kernel->sources; s++)
             harness->more[i].source[s] =
                 harness->buffers[1 + s].begin + i * pmb_point_spacing(point);

@@ -123,8 +123,7 @@ void pmb_measurands_describe(const struct pmb_measurands *measurands, struct pmb
             info->pass = (int64_t)pass;
     }
     if (measurands->unsplit)
-        pmb_need_memory(pmb_messages_add(&result->header.notes, "cpu-time-unsplit", NULL,
-                                         "cpu-time has no user and kernel split: %s",
-                                         measurands->unsplit));
+        pmb_say(&result->header.notes, "cpu-time-unsplit", NULL,
+                "cpu-time has no user and kernel split: %s", measurands->unsplit);
     pmb_selection_describe(measurands->selection, result);
 }

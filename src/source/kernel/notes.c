@@ -39,12 +39,11 @@ static void note_pages(const struct pmb_plan *plan, const GArray *measured_point
             continue;
         noted[point->pages][point->backing] = TRUE;
         g_autofree char *where = pmb_point_describe(point, plan);
-        pmb_need_memory(pmb_messages_add(
-            &result->header.notes, "page-size", point->kernel->name,
-            "%s (%s) asked for %s pages, but %.0f%% of its buffer was on huge pages; %s",
-            point->kernel->name, where, small ? "small" : "huge", 100 * share,
-            small ? "the system overrides MADV_NOHUGEPAGE"
-                  : huge_page_remedy(measured, result->header.machine.thp)));
+        pmb_say(&result->header.notes, "page-size", point->kernel->name,
+                "%s (%s) asked for %s pages, but %.0f%% of its buffer was on huge pages; %s",
+                point->kernel->name, where, small ? "small" : "huge", 100 * share,
+                small ? "the system overrides MADV_NOHUGEPAGE"
+                      : huge_page_remedy(measured, result->header.machine.thp));
     }
 }
 
@@ -60,18 +59,17 @@ static void note_samples(const struct pmb_plan *plan, const GArray *measured_poi
         no_overlap += stats->no_overlap;
     }
     if (short_counts)
-        pmb_need_memory(pmb_messages_add(
-            &result->header.notes, "not-counted", NULL,
-            "%" PRId64 " of %" PRId64 " samples are left out, as the counters did not run "
-            "throughout even on a retry; stop other profilers%s",
-            short_counts, samples,
-            plan->threads > 1 ? ", and keep --threads to one kind of core" : ""));
+        pmb_say(&result->header.notes, "not-counted", NULL,
+                "%" PRId64 " of %" PRId64 " samples are left out, as the counters did not run "
+                "throughout even on a retry; stop other profilers%s",
+                short_counts, samples,
+                plan->threads > 1 ? ", and keep --threads to one kind of core" : "");
     if (no_overlap)
-        pmb_need_memory(pmb_messages_add(&result->header.notes, "no-overlap", NULL,
-                                         "%" PRId64 " of %" PRId64
-                                         " samples are left out, as the threads did not run at the "
-                                         "same time even on a retry; use an idle machine",
-                                         no_overlap, samples));
+        pmb_say(&result->header.notes, "no-overlap", NULL,
+                "%" PRId64 " of %" PRId64
+                " samples are left out, as the threads did not run at the "
+                "same time even on a retry; use an idle machine",
+                no_overlap, samples);
 }
 
 static void note_default_size(const struct pmb_plan *plan, struct pmb_result *result)
@@ -83,10 +81,10 @@ static void note_default_size(const struct pmb_plan *plan, struct pmb_result *re
     if (last < PMB_DEFAULT_SIZE)
         return;
     g_autofree char *cache = pmb_format_size((double)last);
-    pmb_need_memory(pmb_messages_add(&result->header.notes, "fits-in-cache", NULL,
-                                     "the default 64 MiB buffer fits in this machine's last-level "
-                                     "cache of %s; to reach memory, use --size %" PRId64 "M",
-                                     cache, last >> 18));
+    pmb_say(&result->header.notes, "fits-in-cache", NULL,
+            "the default 64 MiB buffer fits in this machine's last-level "
+            "cache of %s; to reach memory, use --size %" PRId64 "M",
+            cache, last >> 18);
 }
 
 /* Sweeping a --param that the kernel ignores would wrongly suggest that it makes no difference. */
@@ -96,9 +94,9 @@ static void note_params(const struct pmb_request *request, struct pmb_result *re
         const struct pmb_kernel *kernel = request->kernels->pdata[i];
         guint read = kernel->param.name != NULL;
         if (kernel->summary && request->sweep.arg_names->len > read)
-            pmb_need_memory(pmb_messages_add(&result->header.notes, "unused-param", kernel->name,
-                                             "%s does not read --param %s", kernel->name,
-                                             (const char *)request->sweep.arg_names->pdata[read]));
+            pmb_say(&result->header.notes, "unused-param", kernel->name,
+                    "%s does not read --param %s", kernel->name,
+                    (const char *)request->sweep.arg_names->pdata[read]);
     }
 }
 
@@ -123,8 +121,7 @@ static void note_simulation(struct pmb_result *result)
         char *text = g_strdup_printf("%s has simulated rows without a value: %s",
                                      row->key.benchmark, row->reason.message);
         if (g_hash_table_add(noted, text))
-            pmb_need_memory(pmb_messages_add(&result->header.notes, row->reason.code,
-                                             row->key.benchmark, "%s", text));
+            pmb_say(&result->header.notes, row->reason.code, row->key.benchmark, "%s", text);
     }
 }
 
@@ -144,13 +141,13 @@ static void note_missing_values(const struct pmb_measurands *measurands, struct 
         const char *name = events->items[i].info.name;
         const struct pmb_reason *reason = g_hash_table_lookup(reasons, name);
         if (events->items[i].named && reason && !g_hash_table_contains(valued, name))
-            pmb_need_memory(pmb_messages_add(&result->header.failures, reason->code, NULL,
-                                             "%s got no value: %s", name, reason->message));
+            pmb_say(&result->header.failures, reason->code, NULL, "%s got no value: %s", name,
+                    reason->message);
     }
     const struct pmb_reason *first = result->rows.count ? &result->rows.items[0].reason : NULL;
     if (first && g_hash_table_size(valued) == 0 && result->header.failures.count == 0)
-        pmb_need_memory(pmb_messages_add(&result->header.failures, first->code, NULL,
-                                         "nothing got a value: %s", first->message));
+        pmb_say(&result->header.failures, first->code, NULL, "nothing got a value: %s",
+                first->message);
 }
 
 void pmb_kernel_notes_add(const struct pmb_plan *plan, const struct pmb_measurands *measurands,

@@ -17,4 +17,4 @@ struct pmb_paired_round {
 };
 
 gboolean pmb_paired_round_work(struct pmb_worker *worker, struct pmb_paired_round *round,
-                              GError **error);
+                               GError **error);

@@ -4,7 +4,8 @@
 #include "source/kernel/sample_store.h"
 
 /* Goes on from the store's step, and leaves out the points that have failed. */
-gboolean pmb_rounds_work(struct pmb_worker *worker, const struct pmb_sample_store *store, GError **error);
+gboolean pmb_rounds_work(struct pmb_worker *worker, const struct pmb_sample_store *store,
+                         GError **error);
 
 /* Measures the empty region in every pass that counts, as that round's costs. */
 gboolean pmb_rounds_measure_overhead(const struct pmb_sample_store *store,

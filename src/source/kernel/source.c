@@ -43,9 +43,8 @@ static gboolean drop_failed(struct pmb_source *source, const GError *cause)
     const struct pmb_point *failed = &plan->points[index];
     gboolean mapping = store->progress->mapping;
     g_autofree char *where = pmb_point_describe(failed, plan);
-    pmb_need_memory(pmb_messages_add(failures, mapping ? "no-buffer" : "kernel-failed",
-                                     failed->kernel->name, "%s (%s): %s", failed->kernel->name,
-                                     where, cause->message));
+    pmb_say(failures, mapping ? "no-buffer" : "kernel-failed", failed->kernel->name, "%s (%s): %s",
+            failed->kernel->name, where, cause->message);
 
     for (size_t i = index; i < plan->count; i++) {
         const struct pmb_point *point = &plan->points[i];

@@ -146,19 +146,17 @@ static void describe_spread(const struct relink *self, struct pmb_result *result
     }
     g_autofree char *noise = g_strdup_printf("; runs of one layout differ by about %.1f%%",
                                              100 * pmb_median(gaps, self->source.rounds));
-    pmb_need_memory(pmb_messages_add(
-        &result->header.findings, "layout-spread", clock->key.benchmark,
-        "layout alone spreads %s by %.1f%%, from %.4g ms to %.4g ms%s", clock->key.event,
-        100 * (slowest / fastest - 1), fastest / 1e6, slowest / 1e6, pairs > 1 ? noise : ""));
+    pmb_say(&result->header.findings, "layout-spread", clock->key.benchmark,
+            "layout alone spreads %s by %.1f%%, from %.4g ms to %.4g ms%s", clock->key.event,
+            100 * (slowest / fastest - 1), fastest / 1e6, slowest / 1e6, pairs > 1 ? noise : "");
 }
 
 static void describe_moves(const struct relink *self, enum pmb_side side, struct pmb_result *result)
 {
     const struct placements *placements = &self->sides[side];
-    pmb_need_memory(pmb_messages_add(
-        &result->header.findings, "layout-moves", result->rows.items->key.benchmark,
-        "over %zu layouts, %u of %u functions moved within their cache lines", self->source.rounds,
-        count_moved(placements), g_hash_table_size(placements->offsets)));
+    pmb_say(&result->header.findings, "layout-moves", result->rows.items->key.benchmark,
+            "over %zu layouts, %u of %u functions moved within their cache lines",
+            self->source.rounds, count_moved(placements), g_hash_table_size(placements->offsets));
 }
 
 /* Pairs of one layout share its code placement, so each layout gives one sample: their median. */

@@ -87,10 +87,10 @@ static void add_regions(const struct pmb_program *program, struct pmb_result *re
     for (size_t cell = 0; cell < pmb_totals_cells(program->totals); cell++) {
         size_t first = result->rows.count;
         if (strcmp(pmb_totals_name(program->totals, cell), program->name) == 0) {
-            pmb_need_memory(pmb_messages_add(&result->header.failures, "same-name", program->name,
-                                             "region '%s' was left out, as that is the program's "
-                                             "name too; give the program another with --name",
-                                             program->name));
+            pmb_say(&result->header.failures, "same-name", program->name,
+                    "region '%s' was left out, as that is the program's "
+                    "name too; give the program another with --name",
+                    program->name);
             continue;
         }
         pmb_need_memory(pmb_totals_add_rows(program->totals, cell, program->rounds, result));
@@ -115,18 +115,16 @@ static void note_lost_counts(struct pmb_result *result, const struct pmb_schedul
             const struct pmb_counter *counter = &schedule->measurands[j].counter;
             if (counter->event->named && counter->mode == row->key.mode &&
                 strcmp(counter->event->info.name, row->key.event) == 0)
-                pmb_need_memory(pmb_messages_add(
-                    &result->header.failures, row->reason.code, row->key.benchmark,
-                    "cannot count %s (%s) for %s: %s", row->key.event,
-                    pmb_mode_names[row->key.mode], row->key.benchmark, row->reason.message));
+                pmb_say(&result->header.failures, row->reason.code, row->key.benchmark,
+                        "cannot count %s (%s) for %s: %s", row->key.event,
+                        pmb_mode_names[row->key.mode], row->key.benchmark, row->reason.message);
         }
     }
     if (partly)
-        pmb_need_memory(pmb_messages_add(&result->header.notes, "not-counted",
-                                         partly->key.benchmark,
-                                         "the counters missed part of some runs, whose counts were "
-                                         "dropped rather than scaled; stop other profilers, or pin "
-                                         "the program with -C"));
+        pmb_say(&result->header.notes, "not-counted", partly->key.benchmark,
+                "the counters missed part of some runs, whose counts were "
+                "dropped rather than scaled; stop other profilers, or pin "
+                "the program with -C");
 }
 
 static void add_notes(const struct pmb_program *program, struct pmb_result *result)
@@ -134,28 +132,28 @@ static void add_notes(const struct pmb_program *program, struct pmb_result *resu
     const char *name = program->name;
     pmb_messages *notes = &result->header.notes;
     if (program->lingered)
-        pmb_need_memory(pmb_messages_add(notes, "left-running", name,
-                                         "%s left processes running when it exited; they were "
-                                         "killed, so wait for them if their work should count",
-                                         name));
+        pmb_say(notes, "left-running", name,
+                "%s left processes running when it exited; they were "
+                "killed, so wait for them if their work should count",
+                name);
     if (program->exit_status)
-        pmb_need_memory(pmb_messages_add(notes, "exit-status", name,
-                                         "%s exited with status %d, which --ignore-failure allows",
-                                         name, program->exit_status));
+        pmb_say(notes, "exit-status", name,
+                "%s exited with status %d, which --ignore-failure allows", name,
+                program->exit_status);
     if (program->library_version && program->library_version != PMB_SHM_VERSION)
-        pmb_need_memory(pmb_messages_add(&result->header.failures, "library-version", name,
-                                         "the regions of %s were not measured: it has another "
-                                         "release of libpmubench; link it with this one",
-                                         name));
+        pmb_say(&result->header.failures, "library-version", name,
+                "the regions of %s were not measured: it has another "
+                "release of libpmubench; link it with this one",
+                name);
     else if (program->library_version && !program->plan->regions)
-        pmb_need_memory(pmb_messages_add(notes, "regions-off", NULL,
-                                         "marked regions are compared only between two commands, "
-                                         "and not with --duet"));
+        pmb_say(notes, "regions-off", NULL,
+                "marked regions are compared only between two commands, "
+                "and not with --duet");
     if (!isnan(program->huge_share))
-        pmb_need_memory(pmb_messages_add(
-            &result->header.findings, "huge-text", name,
-            "%.0f%% of the text of %s was on huge pages%s", floor(program->huge_share * 100), name,
-            program->huge_share < 1 ? "; for all of it, relink with " PMB_HUGE_TEXT_FLAGS : ""));
+        pmb_say(&result->header.findings, "huge-text", name,
+                "%.0f%% of the text of %s was on huge pages%s", floor(program->huge_share * 100),
+                name,
+                program->huge_share < 1 ? "; for all of it, relink with " PMB_HUGE_TEXT_FLAGS : "");
 }
 
 struct pmb_result *pmb_program_result(const struct pmb_program *program)

@@ -181,23 +181,20 @@ static void note_differences(const struct simulation *simulation, const struct g
 {
     const struct pmb_kernel *kernel = ((const struct pmb_point *)batch->points->pdata[0])->kernel;
     if (kernel->narrowed)
-        pmb_need_memory(
-            pmb_messages_add(&simulation->result->header.notes, "narrower-version", batch->name,
-                             "%s was timed and simulated as %s, since QEMU has no AVX-512",
-                             batch->name, pmb_kernel_location(kernel, 0)));
+        pmb_say(&simulation->result->header.notes, "narrower-version", batch->name,
+                "%s was timed and simulated as %s, since QEMU has no AVX-512", batch->name,
+                pmb_kernel_location(kernel, 0));
     g_autofree char *choice =
         function ? g_strdup_printf("calls %s, which picks its code by the CPU", function)
                  : g_strdup("or a library that it loads runs cpuid");
     if (function || (batch->caveats & PMB_INSN_CPUID))
-        pmb_need_memory(
-            pmb_messages_add(&simulation->result->header.notes, "code-by-cpu", batch->name,
-                             "%s %s, so its simulated rows may be of other code than its time",
-                             batch->name, choice));
+        pmb_say(&simulation->result->header.notes, "code-by-cpu", batch->name,
+                "%s %s, so its simulated rows may be of other code than its time", batch->name,
+                choice);
     if (batch->only_guest_had_huge_pages)
-        pmb_need_memory(pmb_messages_add(
-            &simulation->result->header.notes, "simulated-huge-pages", batch->name,
-            "%s was simulated on the huge pages that it asked for, but timed on small ones",
-            batch->name));
+        pmb_say(&simulation->result->header.notes, "simulated-huge-pages", batch->name,
+                "%s was simulated on the huge pages that it asked for, but timed on small ones",
+                batch->name);
 }
 
 static gboolean run_guest(struct simulation *simulation, struct guest_batch *batch, GError **error)
@@ -254,9 +251,8 @@ static gboolean drop_failed(struct pmb_source *source, const GError *cause)
     pmb_messages *failures = &simulation->result->header.failures;
     g_autofree char *where =
         pmb_point_describe(batch->points->pdata[batch->done], simulation->store->plan);
-    pmb_need_memory(pmb_messages_add(failures, "simulation-failed", batch->name,
-                                     "%s (%s), in the simulator: %s", batch->name, where,
-                                     cause->message));
+    pmb_say(failures, "simulation-failed", batch->name, "%s (%s), in the simulator: %s",
+            batch->name, where, cause->message);
     const struct pmb_message *failure = &failures->items[failures->count - 1];
     give_up_rest(simulation, batch, (struct pmb_reason){failure->code, failure->message});
     return ++simulation->current < simulation->batches->len;

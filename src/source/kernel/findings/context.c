@@ -87,9 +87,8 @@ void pmb_findings_publish(const struct pmb_findings *run)
         GString *labels = draft->labels;
         if (draft->points > MOST_LABELS)
             g_string_append_printf(labels, " and %zu more", draft->points - MOST_LABELS);
-        pmb_need_memory(pmb_messages_add(&run->result->header.findings, draft->code,
-                                         draft->benchmark, "%s%s%s", labels->str,
-                                         labels->len ? ": " : "", draft->text));
+        pmb_say(&run->result->header.findings, draft->code, draft->benchmark, "%s%s%s", labels->str,
+                labels->len ? ": " : "", draft->text);
         g_free(draft->text);
         g_string_free(labels, TRUE);
     }
