@@ -112,8 +112,8 @@ const struct pmb_option pmb_option_table[] = {
     OPTION("ignore-failure", PROGRAMS | PMB_FOR_PROFILE, flag, job.programs.ignore_failure, NULL,
            "Accept any exit status, as from grep or diff"),
 
-    OPTION("name", BENCHMARKS, texts, job.names, "LIST",
-           "The benchmarks' names, one for each kernel or command"),
+    OPTION("name", BENCHMARKS, texts, job.names, "NAME",
+           "The benchmark's name; with several kernels or commands, a list of names"),
     OPTION("timeout", BENCHMARKS, seconds, job.timeout, "SECONDS",
            "Fail if one run or sample takes longer (for kernels, default 60)"),
 

@@ -108,10 +108,11 @@ static void take_rounds(struct pmb_experiment *experiment)
 
 void pmb_experiment_run(struct pmb_experiment *experiment, struct pmb_source *source)
 {
+    if (experiment->cause)
+        return;
     experiment->source = source;
     experiment->started = pmb_now_ns();
-    if (!experiment->cause &&
-        (!source->ops->warm_up || source->ops->warm_up(source, &experiment->cause)))
+    if (!source->ops->warm_up || source->ops->warm_up(source, &experiment->cause))
         take_rounds(experiment);
     if (experiment->observer.progress)
         experiment->observer.progress(1);
@@ -140,8 +141,8 @@ void pmb_experiment_record(const struct pmb_experiment *experiment, struct pmb_d
         pmb_say(&document->failures, source->ops->failure_code, NULL, "%s",
                 experiment->cause->message);
     if (experiment->cause && source->rounds && !until_verdict(experiment))
-        pmb_say(&document->notes, "partial", NULL, "stopped after %zu of %zu rounds",
-                source->rounds, source->limit);
+        pmb_say(&document->notes, "partial", NULL, "stopped after %zu of %zu %s", source->rounds,
+                source->limit, source->ops->rounds_name ? source->ops->rounds_name : "rounds");
 }
 
 struct pmb_result *pmb_experiment_result(const struct pmb_experiment *experiment, GError **error)

@@ -29,8 +29,8 @@ struct pmb_experiment pmb_experiment_begin(const struct pmb_job *job,
 void pmb_experiment_clear(struct pmb_experiment *experiment);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(PmbExperiment, pmb_experiment_clear)
 
-/* Warms the source up, and takes its rounds until they are done or something ends them. After an
- * earlier source has been stopped, it takes none. */
+/* Warms the source up, and takes its rounds until they are done or something ends them. Once a
+ * source has been stopped, it does nothing, and the documents are that source's. */
 void pmb_experiment_run(struct pmb_experiment *experiment, struct pmb_source *source);
 
 /* For a source at work: `rounds` is how far it has got, with a fraction for the one under way. */

@@ -9,6 +9,7 @@ struct pmb_source;
 
 struct pmb_source_ops {
     const char *failure_code; /* under which the loop records a failure that ends the rounds */
+    const char *rounds_name;  /* optional: what users call its rounds */
     /* Optional. Runs before the first round, and keeps no sample. */
     gboolean (*warm_up)(struct pmb_source *source, GError **error);
     /* Takes at least one round and at most `most`, and adds those that it finishes to `rounds`.

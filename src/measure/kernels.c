@@ -59,10 +59,8 @@ struct pmb_result *pmb_measure_kernels(const struct pmb_job *asked,
         return NULL;
 
     pmb_experiment_run(&experiment, kernels);
-    if (simulated && kernels->rounds) {
-        simulation = pmb_simulator_source_open(simulator, kernels);
+    if (simulated && (simulation = pmb_simulator_source_open(simulator, kernels)))
         pmb_experiment_run(&experiment, simulation);
-    }
     return pmb_experiment_result(&experiment, error);
 }
 

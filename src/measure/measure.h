@@ -6,7 +6,7 @@
 #include "result/layout.h"
 
 /* pmubench run */
-struct pmb_result *pmb_measure_kernels(const struct pmb_job *job,
+struct pmb_result *pmb_measure_kernels(const struct pmb_job *asked,
                                        const struct pmb_observer *observer, GError **error);
 /* pmubench ab */
 struct pmb_comparison *pmb_compare_kernels(const struct pmb_job *job,
@@ -16,7 +16,7 @@ struct pmb_comparison *pmb_compare_kernels(const struct pmb_job *job,
 struct pmb_result *pmb_measure_program(const struct pmb_job *job, char **words,
                                        const struct pmb_observer *observer, GError **error);
 /* pmubench ab --cmd, with two or more commands. */
-struct pmb_comparison *pmb_compare_programs(const struct pmb_job *job, char **commands,
+struct pmb_comparison *pmb_compare_programs(const struct pmb_job *asked, char **commands,
                                             const struct pmb_observer *observer, GError **error);
 
 /* pmubench layout, with one binary or two. It samples them only if `arguments` is not NULL. */

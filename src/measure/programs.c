@@ -26,9 +26,11 @@ static gboolean programs_open(Programs *self, const struct pmb_job *job, guint c
                               GError **error)
 {
     const struct pmb_program_job *own = &job->programs;
-    if (own->huge_text && own->shell)
-        return pmb_fail(error, PMB_ERROR_INPUT,
-                        "--huge-text would move the shell's text; leave out --shell");
+    if (own->huge_text && own->shell) {
+        pmb_fail(error, PMB_ERROR_INPUT,
+                 "--huge-text would move the shell's text; leave out --shell");
+        return FALSE;
+    }
     if (!pmb_setup_open(&self->setup, job, "basic", error) ||
         !(self->schedule = pmb_program_schedule(self->setup.selection, self->setup.machine, error)))
         return FALSE;
@@ -45,6 +47,14 @@ static gboolean programs_open(Programs *self, const struct pmb_job *job, guint c
     return TRUE;
 }
 
+static gboolean names_differ(char **names)
+{
+    for (char **name = names; name && *name; name++)
+        if (strcmp(*name, *names) != 0)
+            return TRUE;
+    return FALSE;
+}
+
 struct pmb_result *pmb_measure_program(const struct pmb_job *job, char **words,
                                        const struct pmb_observer *observer, GError **error)
 {
@@ -55,7 +65,7 @@ struct pmb_result *pmb_measure_program(const struct pmb_job *job, char **words,
     g_autofree char *name = job->names ? g_strstrip(g_strdup(*job->names))
                             : shell    ? pmb_command_name(text)
                                        : g_path_get_basename(*words);
-    if (!*name || (job->names && job->names[1])) {
+    if (!*name || names_differ(job->names)) {
         pmb_fail(error, PMB_ERROR_INPUT, "--name: %s",
                  *name ? "it is given twice, for one program" : "the name is empty");
         return NULL;

@@ -100,6 +100,11 @@ recipe() {
     contains "$stderr" 'no symbols'
 }
 
+@test "a build that fails later leaves the finished layouts, and no pass" {
+    exits 3 across 6 "echo >>builds && [ \$(wc -l <builds) -le 6 ] && cc $BUILD"
+    holds '.passed == false and any(.notes[]; .message == "stopped after 3 of 6 layouts")'
+}
+
 @test "--binary-old and --binary-new name the programs behind a wrapper" {
     local builds=(--layouts 2 -r 1 --build-old "side=old; cc $BUILD" --build-new "side=new; cc $BUILD")
     exits 2 pmubench ab --cmd 'env old/prog' 'env new/prog' "${builds[@]}"

@@ -22,6 +22,10 @@ load helpers
 @test "an option may be repeated with the same value, in any spelling" {
     exits 0 pmubench run -e page-faults --size 64K -r 2 --ROUNDS=2 -r2 --format json --format json
     equals "$(jq '.rows[0].samples | length' <<<"$output")" 2
+    exits 0 pmubench stat -r 1 --name a --name a --format json true
+    holds 'all(.rows[]; .benchmark == "a")'
+    exits 2 pmubench stat -r 1 --name a --name b true
+    contains "$stderr" '--name: it is given twice'
 }
 
 @test "lists add up, and so do --cflags" {

@@ -25,7 +25,7 @@ shows() {
 
 # c_kernel NAME STATEMENTS: writes NAME.c. Only in the simulator is a kernel's parent process 1.
 c_kernel() {
-    printf '#include <%s.h>\n' pthread stdio stdlib string unistd >"$1.c"
+    printf '#include <%s.h>\n' pthread signal stdio stdlib string unistd >"$1.c"
     printf '#define SIMULATED (getppid() == 1)\n' >>"$1.c"
     printf 'void kernel(char *begin, char *end, long stride) { %s }\n' "$2" >>"$1.c"
 }

@@ -77,6 +77,19 @@ signal_when() {
     nothing_left
 }
 
+@test "Ctrl-C in the real rounds says how many were taken" {
+    c_kernel stop 'static int calls; if (++calls == 50) kill(getppid(), SIGINT); usleep(1000);'
+    exits 130 pmubench run stop.c --size 16K -r 10000 --variant NoInit -e sim.stores:u --format json
+    shows '.notes[] | select(.code == "partial").message | test("after [0-9]+ of 10000 rounds")'
+    shows 'main("sim.stores"; "user") | .value == null and .reason.code == "interrupted"'
+}
+
+@test "a run whose only kernel dies in a later round claims no simulation" {
+    c_kernel late 'static int calls; if (++calls == 50) abort();'
+    exits 3 pmubench run late.c --size 16K -r 100 --variant NoInit -e sim.stores:u --format json
+    shows '.rows == [] and (has("simulation") | not)'
+}
+
 @test "Ctrl-C during the boot leaves no snapshot" {
     signal_when -initrd INT
     equals "$status" 130

@@ -82,7 +82,10 @@ static int reset(G_GNUC_UNUSED void **state)
 {
     fake = (struct fake){.sides = 1, .change = 1, .stops_with = PMB_ERROR_MEASURE};
     job = (struct pmb_job)PMB_JOB_INIT;
-    ops = (struct pmb_source_ops){"fake-failed", warm_up, take_rounds, .results = results};
+    ops = (struct pmb_source_ops){.failure_code = "fake-failed",
+                                  .warm_up = warm_up,
+                                  .take_rounds = take_rounds,
+                                  .results = results};
     source = (struct pmb_source){&ops, PMB_DESIGN_UNPAIRED, .limit = 7};
     g_clear_error(&error);
     return 0;
@@ -236,6 +239,7 @@ TEST_WITH(an_interrupt_is_partial_and_no_failure, reset, NULL)
     fake.progress = 0;
     pmb_experiment_run(&experiment, &later);
     assert_int_equal(later.rounds, 0);
+    assert_ptr_equal(experiment.source, &source);
 }
 
 TEST_WITH(an_interrupt_in_the_first_round_gives_no_document, reset, NULL)

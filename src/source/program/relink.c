@@ -200,6 +200,7 @@ static void close_source(struct pmb_source *source)
 }
 
 static const struct pmb_source_ops ops = {.failure_code = "command-failed",
+                                          .rounds_name = "layouts",
                                           .take_rounds = take_layout,
                                           .results = results,
                                           .close = close_source};

@@ -302,10 +302,20 @@ static void choose_points(struct simulation *simulation)
     }
 }
 
+static gboolean any_point_survived(const struct pmb_sample_store *store)
+{
+    for (size_t i = 0; i < store->plan->count; i++)
+        if (!store->stats[i].failure)
+            return TRUE;
+    return FALSE;
+}
+
 struct pmb_source *pmb_simulator_source_open(const struct pmb_simulator *simulator,
                                              struct pmb_source *kernels)
 {
     const struct pmb_kernel_source *real = (struct pmb_kernel_source *)kernels;
+    if (!kernels->rounds || !any_point_survived(real->store))
+        return NULL;
     struct pmb_simulation_info *info = &real->result->simulation;
     struct simulation *simulation = g_new(struct simulation, 1);
     *simulation = (struct simulation){
