@@ -118,6 +118,8 @@ nobase_dist_pkgdata_DATA = \
 	events/function.json events/stores.json events/tlb.json events/topdown.json \
 	events/cpu/models.json scripts/lib/fetch-guest.bash scripts/lib/private-apt.bash
 
+dist_bin_SCRIPTS = scripts/run-on-hosts
+
 dist_doc_DATA = LICENSE $(wildcard $(srcdir)/*.md $(srcdir)/docs/*.*)
 
 # The man page is made by running the program, which a cross-build cannot do.
@@ -170,7 +172,7 @@ BATS_TESTS = \
 	tests/guest/counters.bats tests/guest/doctor.bats tests/guest/events.bats \
 	tests/guest/faults.bats tests/guest/kernels.bats tests/guest/layout.bats \
 	tests/guest/other_cpus.bats tests/guest/programs.bats tests/guest/run.bats \
-	tests/guest/script.bats tests/guest/simulate.bats tests/cli/insn.bats tests/guest/insn.bats
+	tests/guest/script.bats tests/guest/simulate.bats tests/cli/hosts.bats tests/cli/insn.bats tests/guest/insn.bats
 
 LDADD = $(PARTS) $(CMOCKA_LIBS)
 FAKES = tests/unit/fake_pmu.c

@@ -87,6 +87,12 @@ setup() {
     contains "$output" permissions
 }
 
+@test "run-on-hosts" {
+    needs parallel
+    exits 0 "${PMUBENCH%/*}/run-on-hosts" : gathered run "${SMALL[@]}"
+    holds '.rows | length > 0' gathered/local.json
+}
+
 @test "the man page, the completion and the manual" {
     grep -q 'PMUBENCH RUN' "$PMUBENCH_SHARE/man/man1/pmubench.1"
     grep -q '^complete ' "$PMUBENCH_SHARE/bash-completion/completions/pmubench"
