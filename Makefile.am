@@ -167,6 +167,7 @@ BATS_TESTS = \
 	tests/cli/output.bats tests/cli/page_state.bats tests/cli/plot.bats tests/cli/regions.bats \
 	tests/cli/report.bats tests/cli/run.bats tests/cli/sets.bats tests/cli/simulate.bats \
 	tests/cli/simulate_faults.bats tests/cli/simulate_reports.bats tests/cli/stat.bats \
+	tests/cli/running.bats tests/cli/windows.bats tests/guest/running.bats \
 	tests/cli/est_cycles.bats tests/cli/left_running.bats tests/cli/standard_input.bats \
 	tests/cli/terminal.bats tests/cli/vendor_tables.bats tests/guest/ab.bats \
 	tests/guest/counters.bats tests/guest/doctor.bats tests/guest/events.bats \
@@ -189,7 +190,7 @@ tests_unit_test_regions_LDADD = libpmubench.la $(LDADD)
 # Programs that bats tests run.
 TEST_TOOLS = \
 	tests/tools/can_count tests/tools/can_get tests/tools/declared tests/tools/hold_counters \
-	tests/tools/marked tests/tools/refuse_perf tests/tools/workload
+	tests/tools/marked tests/tools/refuse_perf tests/tools/server tests/tools/workload
 tests_tools_can_get_LDADD =
 tests_tools_can_count_LDADD =
 tests_tools_declared_LDADD = $(PARTS)
@@ -197,6 +198,7 @@ tests_tools_hold_counters_LDADD =
 tests_tools_marked_LDADD = libpmubench.la
 tests_tools_marked_LDFLAGS = -no-install
 tests_tools_refuse_perf_LDADD =
+tests_tools_server_LDADD =
 tests_tools_workload_LDADD =
 .PHONY: test-tools
 test-tools: $(TEST_TOOLS)

@@ -108,6 +108,16 @@ TYPE(seconds, FALSE)
     return pmb_parse_seconds(*values, field, error);
 }
 
+TYPE(milliseconds, FALSE)
+{
+    gboolean bare = !strpbrk(*values, "smhSMH");
+    if (!pmb_parse_seconds(*values, field, NULL))
+        return pmb_fail(error, PMB_ERROR_INPUT, "'%s' is not a time such as 100, 250ms or 2s",
+                        *values);
+    *(double *)field /= bare ? 1000 : 1;
+    return TRUE;
+}
+
 TYPE(percent, FALSE)
 {
     return pmb_parse_percent(*values, field, error);

@@ -21,6 +21,7 @@ extern const struct pmb_option_type pmb_option_flag, /* gboolean */
     pmb_option_count,                                /* the same, or "all" for `most` */
     pmb_option_sides,                                /* int64_t: a mask of 1 << enum pmb_side */
     pmb_option_seconds,                              /* double */
+    pmb_option_milliseconds,                         /* double: seconds too, but typed in ms */
     pmb_option_percent,                              /* double */
     pmb_option_amount,                               /* double */
     pmb_option_unit,                                 /* const char *: one of pmb_per_names */

@@ -41,11 +41,12 @@ static gboolean is_option(const char *argument)
     return argument[0] == '-' && argument[1];
 }
 
-/* A command typed without "--", as perf stat takes it. */
+/* A command typed without "--", as perf stat takes it. -p and -I are left to it, as in mkdir -p. */
 static gboolean check_bare_command(char **words, unsigned scope, GError **error)
 {
     for (char **at = words + 1; *at; at++)
-        if (strcmp(*at, "--") == 0 || (is_option(*at) && find(scope, *at)))
+        if (strcmp(*at, "--") == 0 ||
+            (is_option(*at) && !strchr("pI", (*at)[1]) && find(scope, *at)))
             return pmb_fail(error, PMB_ERROR_INPUT,
                             "'%s' could be meant for %s or for pmubench; give pmubench's options "
                             "first, then --, then the whole command",
@@ -58,6 +59,15 @@ struct argument {
     const struct pmb_option *option; /* NULL for an operand */
     const char *text;                /* "" for a flag */
 };
+
+/* The option that a number goes on with, as in -p $(pidof nginx); or NULL. */
+static const struct pmb_option *continued(const GArray *arguments, const char *word)
+{
+    const struct pmb_option *last =
+        arguments->len ? g_array_index(arguments, struct argument, arguments->len - 1).option
+                       : NULL;
+    return last && last->letter == 'p' && *word && !word[strspn(word, "0123456789,")] ? last : NULL;
+}
 
 /* Stops at "--" or --help. */
 static gboolean split(struct pmb_options *options, unsigned scope, GArray *arguments,
@@ -72,7 +82,8 @@ static gboolean split(struct pmb_options *options, unsigned scope, GArray *argum
             options->after = at + 1;
             break;
         }
-        if (!is_option(word) && scope == PMB_FOR_STAT)
+        if (!is_option(word) && scope == PMB_FOR_STAT &&
+            !(argument.option = continued(arguments, word)))
             return check_bare_command(options->after = at, scope, error);
         if (is_option(word)) {
             if (!(argument.option = find(scope, word)))

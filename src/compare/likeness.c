@@ -115,9 +115,31 @@ static gboolean is_redefined(const struct pmb_match *match)
            (old->config != new->config || old->config1 != new->config1);
 }
 
+/* The time of a window is the one that was asked for, and its counts are of no fixed work. */
+static gboolean refuse_window(struct pmb_comparison *comparison, const GArray *matches,
+                              const struct pmb_rules *rules)
+{
+    for (guint i = 0; i < matches->len; i++) {
+        const struct pmb_row *row = pmb_match_any_row(pmb_match_at(matches, i));
+        if (g_strcmp0(row->source, "clock") != 0 ||
+            !json_object_get(row->key.params, PMB_DURATION) ||
+            !(rules->gate ? pmb_rules_gate(rules, row) : !g_strcmp0(row->per, PMB_PER_WINDOW)))
+            continue;
+        pmb_say(&comparison->header.failures, PMB_UNDECIDED, row->key.benchmark,
+                "no verdict on %s, as a window of fixed length says nothing of speed; count a "
+                "fixed amount of work with stat -p PID -- COMMAND, or give the work in a window "
+                "with --per",
+                row->key.benchmark);
+        return TRUE;
+    }
+    return FALSE;
+}
+
 void pmb_refuse_unlike(struct pmb_comparison *comparison, const GPtrArray *const sides[2],
                        const GArray *matches, const struct pmb_rules *rules)
 {
+    if (refuse_window(comparison, matches, rules))
+        return;
     g_autoptr(PmbSideDiff) diff = pmb_side_diff_new();
     for (enum pmb_side side = PMB_OLD; side <= PMB_NEW; side++)
         for (guint i = 0; i < sides[side]->len; i++)

@@ -54,6 +54,8 @@ struct pmb_program_job {
     int64_t layouts;
     const char *builds[2], *binaries[2]; /* by side */
     int64_t period;                      /* of a profile's samples */
+    GStrv pids;                          /* lists of running processes, as typed */
+    double duration, interval;           /* seconds */
 };
 
 struct pmb_job {

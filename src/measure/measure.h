@@ -19,6 +19,9 @@ struct pmb_result *pmb_measure_instructions(const struct pmb_job *asked, char **
 /* pmubench stat, with the command's words. */
 struct pmb_result *pmb_measure_program(const struct pmb_job *job, char **words,
                                        const struct pmb_observer *observer, GError **error);
+/* pmubench stat -p, with the load generator's words or NULL. */
+struct pmb_result *pmb_measure_running(const struct pmb_job *job, char **words,
+                                       const struct pmb_observer *observer, GError **error);
 /* pmubench ab --cmd, with two or more commands. */
 struct pmb_comparison *pmb_compare_programs(const struct pmb_job *asked, char **commands,
                                             const struct pmb_observer *observer, GError **error);

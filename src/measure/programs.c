@@ -41,8 +41,11 @@ static gboolean programs_open(Programs *self, const struct pmb_job *job, guint c
                                            .launch = pmb_job_launch(job, self->setup.machine),
                                            .per = own->per,
                                            .regions = !own->duet && count <= 2,
-                                           .whole_cpu_time = count > 1,
-                                           .duet = own->duet};
+                                           .whole_cpu_time = count > 1 || own->interval,
+                                           .duet = own->duet,
+                                           .alone = count == 1,
+                                           .duration = own->duration,
+                                           .interval = own->interval};
     self->programs = g_ptr_array_new_with_free_func((GDestroyNotify)pmb_program_free);
     return TRUE;
 }

@@ -6,9 +6,12 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum {
-    ARM_USER_ACCESS = 1 << 1
+    ARM_USER_ACCESS = 1 << 1,
+    MISMATCH_TRIES = 2000,
+    MISMATCH_NAP_US = 100,
 };
 
 /* What read(2) gives for our read_format. In a guarded group, each value is followed by its id. */
@@ -30,7 +33,7 @@ struct pmb_group {
     size_t mapped; /* members with a page */
     uint64_t restarts;
     pid_t pid;
-    bool guarded;
+    bool guarded, attached;
     struct reading *reading;
     struct member *members;
     struct perf_event_mmap_page *pages[]; /* of each member that is read in user space */
@@ -160,7 +163,7 @@ static struct member plan_member(const struct pmb_counter *counter, bool leads, 
                        PERF_FORMAT_TOTAL_TIME_RUNNING | (options->guarded ? PERF_FORMAT_ID : 0);
     attr.disabled = leads;
     attr.inherit = options->pid != 0;
-    attr.enable_on_exec = leads && options->pid != 0;
+    attr.enable_on_exec = leads && options->pid != 0 && !options->attach;
     /* A pinned group is never multiplexed: it counts, or its reads come back empty. An inherited
      * one is not pinned, since a child's copy could fail without the parent's showing it. */
     attr.pinned = leads && options->pid == 0 && !options->flexible;
@@ -200,7 +203,8 @@ static bool open_members(struct pmb_group *group)
     bool opened = true;
     for (size_t i = 0; opened && i < group->count; i++)
         opened = open_member(group, i);
-    if (!opened || (group->pid == 0 && group->backend->enable(group->members[0].fd) != 0)) {
+    bool starts_now = group->pid == 0 || group->attached;
+    if (!opened || (starts_now && group->backend->enable(group->members[0].fd) != 0)) {
         close_members(group);
         return false;
     }
@@ -222,6 +226,7 @@ struct pmb_group *pmb_group_open(const struct pmb_counter *counters, size_t coun
                                 .count = count,
                                 .pid = options->pid,
                                 .guarded = options->guarded,
+                                .attached = options->attach,
                                 .members = members};
     group->reading = pmb_allocate_touched(reading_size(group));
 
@@ -243,6 +248,18 @@ enum read_outcome {
     READ_FAILED,
 };
 
+/* Since Linux 6.6, a read fails with ECHILD while a thread that starts or ends has only a part of
+ * its copy of the group. */
+static __attribute__((cold, noinline)) ssize_t read_again(struct pmb_group *group)
+{
+    ssize_t got = -1;
+    for (int tries = 0; got < 0 && errno == ECHILD && tries < MISMATCH_TRIES; tries++) {
+        usleep(MISMATCH_NAP_US);
+        got = group->backend->read(group->members->fd, group->reading, reading_size(group));
+    }
+    return got;
+}
+
 /* The id in the reading saves the system call that owns() spends on it: to have read another
  * thread's counter does no harm. A group that has lost a member reads short. */
 static enum read_outcome read_leader(struct pmb_group *group)
@@ -251,6 +268,8 @@ static enum read_outcome read_leader(struct pmb_group *group)
     if (group->guarded && !group->backend->is_counter(leader->fd))
         return READ_FAILED;
     ssize_t got = group->backend->read(leader->fd, group->reading, reading_size(group));
+    if (got < 0 && group->pid)
+        got = read_again(group);
     if (got == 0)
         return owns(group, leader) ? READ_EMPTY : READ_FAILED;
     return got == (ssize_t)reading_size(group) &&
@@ -276,7 +295,7 @@ static __attribute__((noinline)) void read_by_syscall(struct pmb_group *group,
             snapshot->values[i] = reading->values[i * words_per_member(group)];
     snapshot->enabled = outcome == READ_WHOLE ? reading->enabled : 0;
     snapshot->running = outcome == READ_WHOLE ? reading->running : 0;
-    snapshot->failures = snapshot->running == 0;
+    snapshot->failures = snapshot->running == 0 && !(group->attached && outcome == READ_WHOLE);
     snapshot->missed = snapshot->enabled - snapshot->running + group->restarts;
     if (outcome == READ_EMPTY) {
         /* Its clocks stand still until it is enabled again. */

@@ -27,8 +27,9 @@ const char *pmb_read_path_name(enum pmb_read_path path);
 struct pmb_group_options {
     const struct pmb_backend *backend; /* NULL for Linux itself */
     enum pmb_read_path path;           /* the one wanted */
-    pid_t pid; /* 0 counts the calling thread from now on; any other process is counted from its
-                  next exec, with its threads and children */
+    pid_t pid;   /* 0 counts the calling thread from now on; any other process is counted from its
+                    next exec, with its threads and children */
+    bool attach; /* `pid` is one running thread, counted from now on with all that it starts */
     /* Flexible, as another process's group always is, where it would be pinned. Linux serves pinned
      * groups, then every flexible one of the CPU, and a thread's flexible ones last. */
     bool flexible;
@@ -40,7 +41,7 @@ struct pmb_group_options {
 /* The group's totals at one moment. All zeros is the state of a group that has not started. */
 struct pmb_reading {
     uint64_t missed;   /* time enabled but not running */
-    uint64_t failures; /* nonzero if the read gave nothing, or the group has never run */
+    uint64_t failures; /* nonzero if the read gave nothing, or has never run and is not attached */
     /* Only read(2) sets these; a read that gave nothing leaves them 0. */
     uint64_t enabled, running;
     uint64_t software_missed; /* of a group set: as `missed`, for its software counters alone */

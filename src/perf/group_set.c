@@ -4,6 +4,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* What the PMUs' times may fall short by, if the work goes on between their reads. */
+#define SKEW_SHARE 0.01
+#define SKEW_NS 200e3
+
 struct part {
     struct pmb_group *group;
     struct pmb_reading *reading; /* the latest */
@@ -18,7 +22,8 @@ struct clocks {
 
 struct pmb_group_set {
     size_t hardware_count, software_count, pmu_count;
-    bool inherited;
+    bool inherited, attached;
+    bool busy; /* it has been read while another process's work went on */
     struct part software;
     /* These two rise with each read that finds a gap since the read before it. */
     uint64_t software_gaps, hardware_gaps;
@@ -65,7 +70,7 @@ static struct clocks read_pmus(struct pmb_group_set *set)
         const struct pmb_reading *reading = set->pmus[pmu].reading;
         clocks.running += reading->running;
         clocks.restarts += pmb_group_restarts(set->pmus[pmu].group);
-        clocks.failed |= reading->enabled == 0;
+        clocks.failed |= set->attached ? reading->failures != 0 : reading->enabled == 0;
         clocks.last_enabled = reading->enabled;
         if (reading->enabled > clocks.most_enabled)
             clocks.most_enabled = reading->enabled;
@@ -96,7 +101,8 @@ struct pmb_group_set *pmb_group_set_open(const struct pmb_counter *counters, siz
     *set = (struct pmb_group_set){.hardware_count = hardware,
                                   .software_count = count - hardware,
                                   .pmu_count = pmu_count,
-                                  .inherited = options->pid != 0};
+                                  .inherited = options->pid != 0,
+                                  .attached = options->attach};
     struct pmb_group_options own = *options;
     if (pmu_count > 1)
         own.path = PMB_READ_SYSCALL;
@@ -131,12 +137,13 @@ static void read_software(struct pmb_group_set *set, struct pmb_reading *snapsho
 
 /* A time for which the work is known to have run between two reads. For a thread, that is from the
  * last group's earlier read to the first group's later one, which lies within the two reads of
- * every group. A program's groups start together, and are read while it is not running. */
+ * every group. A program's groups start together, and are mostly read while it is not running. */
 static int64_t time_between(const struct pmb_group_set *set, const struct clocks *before,
                             const struct clocks *after)
 {
+    int64_t enabled = (int64_t)(after->most_enabled - before->most_enabled);
     if (set->inherited)
-        return (int64_t)(after->most_enabled - before->most_enabled);
+        return set->busy ? (int64_t)((double)enabled * (1 - SKEW_SHARE) - SKEW_NS) : enabled;
     return (int64_t)(after->first_enabled - before->last_enabled) - set->lead;
 }
 
@@ -153,7 +160,7 @@ static void add_up_pmus(struct pmb_group_set *set, struct pmb_reading *snapshot)
         measure_lead(set);
 
     snapshot->missed = set->hardware_gaps;
-    snapshot->failures = after->failed || after->running == 0;
+    snapshot->failures = after->failed || (after->running == 0 && !set->attached);
     snapshot->enabled = after->most_enabled;
     snapshot->running = after->running;
     for (size_t i = 0; i < set->hardware_count; i++) {
@@ -181,4 +188,10 @@ void pmb_group_set_end(struct pmb_group_set *set, struct pmb_reading *snapshot)
         pmb_group_end(set->pmus[0].group, snapshot);
     if (set->software_count)
         read_software(set, snapshot);
+}
+
+void pmb_group_set_peek(struct pmb_group_set *set, struct pmb_reading *snapshot)
+{
+    set->busy = true;
+    pmb_group_set_end(set, snapshot);
 }

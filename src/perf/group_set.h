@@ -19,6 +19,8 @@ void pmb_group_set_close(struct pmb_group_set *set);
  * reading's times speak of the hardware counters alone. */
 void pmb_group_set_begin(struct pmb_group_set *set, struct pmb_reading *snapshot);
 void pmb_group_set_end(struct pmb_group_set *set, struct pmb_reading *snapshot);
+/* In place of either, for another process that may be running just now. */
+void pmb_group_set_peek(struct pmb_group_set *set, struct pmb_reading *snapshot);
 
 /* The hardware group of a set that has no other group, or NULL. To end with that is the same as to
  * end with the set, and puts fewer instructions into the count. */

@@ -1,16 +1,9 @@
-/* Starts commands, waits for them, and ends any processes that they leave behind. */
-#include "process/child.h"
-
-#include "process/input.h"
-#include "process/orphans.h"
-#include "process/pump.h"
+/* Starts commands. child_end.c has the rest of their lives. */
+#include "process/child_internal.h"
 #include "process/reset_maxrss.h"
-#include "util/interrupt.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <math.h>
-#include <poll.h>
 #include <sched.h>
 #include <signal.h>
 #include <string.h>
@@ -24,52 +17,7 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
-#define POLL_MS 250
-/* Seconds. A process that ends well this soon after the command, as one that was just sent a signal
- * or saw its pipe close, is part of the run. */
-#define STRAGGLER_TIME 0.04
-/* Seconds from SIGTERM to SIGKILL: when a command is cut short, and after each run. */
-#define CLEANUP_TIME 2.0
-#define LINGERER_CLEANUP_TIME 0.1
-/* Before Linux 6.2, software and hardware events keep separate times, which drift a little. */
-#define LEAST_COVER 0.95
-#define COVER_SLACK_NS 200e3
-
-/* What the child leaves for us, in shared memory, before its exec. */
-struct handover {
-    struct timespec start;
-    struct rusage usage;
-    const char *failed_step;
-    int failure;
-};
-
-struct pmb_child {
-    struct pmb_launch launch; /* only its flags and numbers outlast pmb_child_hold */
-    char *label;
-    const char *privilege; /* that keeps its program from being counted, or NULL */
-    pid_t pid;
-    gboolean running, reaped; /* it is running from when nothing of ours holds it */
-    int pidfd, gate;
-    struct pmb_orphans orphans;
-    struct pmb_input *input;
-    struct pmb_drain *output, *errors; /* NULL where that stream goes elsewhere */
-    struct handover *handover;
-    struct pmb_group *clock; /* of all that it runs; NULL without perf_event */
-    double clock_start, stolen_start;
-    gboolean hardware; /* events are attached */
-};
-
-static const struct pmb_event task_clock = {
-    .info = {.type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_TASK_CLOCK}};
-
 static GPtrArray *unreaped; /* the `orphans` of each command that is not yet reaped */
-
-static double nanoseconds_since(const struct timespec *start)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)(now.tv_sec - start->tv_sec) * 1e9 + (double)(now.tv_nsec - start->tv_nsec);
-}
 
 static char *find_program(const char *name, GError **error)
 {
@@ -150,7 +98,7 @@ G_NORETURN static void become_command(const struct pmb_child *child, const char 
     give_up(handover, "run");
 }
 
-static gboolean fail_to_start(const struct pmb_child *child, GError **error)
+gboolean pmb_child_fail_to_start(const struct pmb_child *child, GError **error)
 {
     int number = child->handover->failure;
     const char *hint = "";
@@ -162,7 +110,7 @@ static gboolean fail_to_start(const struct pmb_child *child, GError **error)
                     child->label, g_strerror(number), hint);
 }
 
-static gboolean fail_system(const struct pmb_child *child, GError **error)
+gboolean pmb_child_fail_system(const struct pmb_child *child, GError **error)
 {
     pmb_fail(error, PMB_ERROR_MEASURE, "cannot start '%s': %s", child->label, g_strerror(errno));
     return FALSE;
@@ -180,8 +128,7 @@ static gboolean open_drains(struct pmb_child *child)
 static gboolean attend(struct pmb_child *child)
 {
     if (!child->launch.helper && !child->privilege)
-        child->clock = pmb_group_open(&(struct pmb_counter){&task_clock, PMB_MODE_ALL}, 1,
-                                      &(struct pmb_group_options){.pid = child->pid});
+        child->clock = pmb_task_clock_open(&(struct pmb_group_options){.pid = child->pid});
     child->stolen_start = pmb_stolen_time();
     return pmb_input_start(child->input) && (!child->output || pmb_drain_start(child->output)) &&
            (!child->errors || pmb_drain_start(child->errors));
@@ -193,16 +140,16 @@ static gboolean fork_held(struct pmb_child *child, const char *path, GError **er
     void *shared = mmap(NULL, sizeof(struct handover), PROT_READ | PROT_WRITE,
                         MAP_SHARED | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
     if (shared == MAP_FAILED)
-        return fail_system(child, error);
+        return pmb_child_fail_system(child, error);
     child->handover = shared;
     if (!open_drains(child) || socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
-        return fail_system(child, error);
+        return pmb_child_fail_system(child, error);
     child->gate = ends[0];
 
     if (!unreaped)
         unreaped = g_ptr_array_new();
     if (unreaped->len == 0 && !pmb_orphans_expect(!child->launch.helper)) {
-        fail_system(child, error);
+        pmb_child_fail_system(child, error);
         close(ends[1]);
         return FALSE;
     }
@@ -211,17 +158,17 @@ static gboolean fork_held(struct pmb_child *child, const char *path, GError **er
         become_command(child, path, ends[1]);
     close(ends[1]);
     if (child->pid < 0)
-        return fail_system(child, error);
+        return pmb_child_fail_system(child, error);
     child->orphans.session = child->pid;
     g_ptr_array_add(unreaped, &child->orphans);
     child->pidfd = (int)syscall(SYS_pidfd_open, child->pid, 0);
     if (child->pidfd < 0)
-        return fail_system(child, error);
+        return pmb_child_fail_system(child, error);
 
     char byte;
     if (TEMP_FAILURE_RETRY(read(child->gate, &byte, 1)) == 1)
-        return attend(child) || fail_system(child, error);
-    return pmb_child_wait(child, NULL, error) && fail_system(child, error);
+        return attend(child) || pmb_child_fail_system(child, error);
+    return pmb_child_wait(child, NULL, error) && pmb_child_fail_system(child, error);
 }
 
 struct pmb_child *pmb_child_hold(const struct pmb_launch *launch, GError **error)
@@ -256,18 +203,14 @@ gboolean pmb_child_expect_events(struct pmb_child *child, gboolean hardware, GEr
                     child->label);
 }
 
-static double read_clock(const struct pmb_child *child)
+double pmb_child_task_clock(const struct pmb_child *child)
 {
-    if (!child->clock)
-        return NAN;
-    g_autofree struct pmb_reading *snapshot = g_malloc0(sizeof *snapshot + sizeof(uint64_t));
-    pmb_group_end(child->clock, snapshot);
-    return snapshot->failures ? NAN : (double)snapshot->values[0];
+    return pmb_task_clock_read(child->clock) - child->clock_start;
 }
 
 gboolean pmb_child_covered(const struct pmb_child *child, uint64_t running)
 {
-    return !child->hardware || (double)running >= read_clock(child) * LEAST_COVER - COVER_SLACK_NS;
+    return !child->hardware || pmb_task_clock_covered(pmb_task_clock_read(child->clock), running);
 }
 
 int pmb_child_fd(const struct pmb_child *child)
@@ -295,11 +238,12 @@ gboolean pmb_child_release(struct pmb_child *child, GError **error)
     /* The child sets this again; until then it keeps a timeout from firing. */
     clock_gettime(CLOCK_MONOTONIC, &child->handover->start);
     if (send(child->gate, "", 1, MSG_NOSIGNAL) != 1)
-        return fail_system(child, error);
+        return pmb_child_fail_system(child, error);
     child->running = !child->launch.stop_at_exec;
     if (child->running || await_trap(child))
         return TRUE;
-    return child->handover->failed_step ? fail_to_start(child, error) : fail_system(child, error);
+    return child->handover->failed_step ? pmb_child_fail_to_start(child, error)
+                                        : pmb_child_fail_system(child, error);
 }
 
 gboolean pmb_child_step(struct pmb_child *child)
@@ -309,10 +253,11 @@ gboolean pmb_child_step(struct pmb_child *child)
 
 gboolean pmb_child_resume(struct pmb_child *child, GError **error)
 {
-    child->clock_start = read_clock(child);
+    child->clock_start = pmb_task_clock_read(child->clock);
     child->running = TRUE;
     clock_gettime(CLOCK_MONOTONIC, &child->handover->start);
-    return ptrace(PTRACE_DETACH, child->pid, NULL, NULL) == 0 || fail_system(child, error);
+    return ptrace(PTRACE_DETACH, child->pid, NULL, NULL) == 0 ||
+           pmb_child_fail_system(child, error);
 }
 
 void pmb_child_reap_orphans(void)
@@ -320,143 +265,11 @@ void pmb_child_reap_orphans(void)
     pmb_orphans_reap((struct pmb_orphans *const *)unreaped->pdata, unreaped->len);
 }
 
-static gboolean fail_by_timeout(const struct pmb_child *child, GError **error)
-{
-    return pmb_fail(error, PMB_ERROR_MEASURE,
-                    "'%s' was still running after %g s, and was killed; see --timeout%s",
-                    child->label, child->launch.timeout,
-                    pmb_input_starved(child->input)
-                        ? ". If it was waiting for the pipe on standard input, save that to a file"
-                        : "");
-}
-
-static gboolean await_end(const struct pmb_child *child, GError **error)
-{
-    struct pollfd ends[] = {{child->pidfd, POLLIN, 0}, {pmb_orphans_fd(), POLLIN, 0}};
-    double timeout = child->launch.timeout;
-    while (!pmb_interrupted()) {
-        double left = timeout * 1e3 - nanoseconds_since(&child->handover->start) / 1e6;
-        int ready = poll(ends, 2, timeout ? (int)CLAMP(left + 1, 0, POLL_MS) : POLL_MS);
-        if (ready > 0 && ends[0].revents)
-            return TRUE;
-        if (ready >= 0)
-            pmb_child_reap_orphans();
-        if (ready >= 0 && timeout && left <= 0)
-            return fail_by_timeout(child, error);
-    }
-    return pmb_fail(error, PMB_ERROR_INTERRUPTED, "interrupted");
-}
-
-/* `who` goes before the command's name. */
-static gboolean check_status(const struct pmb_child *child, const char *who, int status,
-                             GError **error)
-{
-    if (child->handover->failed_step)
-        return fail_to_start(child, error);
-    if (WIFEXITED(status) && (WEXITSTATUS(status) == 0 || child->launch.may_fail))
-        return TRUE;
-    g_autofree char *words = child->errors ? pmb_drain_quote(child->errors) : g_strdup("");
-    if (WIFEXITED(status))
-        return pmb_fail(error, PMB_ERROR_MEASURE, "%s'%s' failed with exit status %d%s", who,
-                        child->label, WEXITSTATUS(status), words);
-    return pmb_fail(error, PMB_ERROR_MEASURE, "%s'%s' was killed by signal %d (%s)%s", who,
-                    child->label, WTERMSIG(status), g_strsignal(WTERMSIG(status)), words);
-}
-
-char *pmb_child_explain_lingering(const char *label)
-{
-    return g_strdup_printf(
-        "'%s' left processes running, whose work is not all in its figures; %s, start them with "
-        "--prepare, or add --allow-background",
-        label,
-        strstr(label, "&>") ? "write >FILE 2>&1, as &> can put a command in the background"
-                            : "have it wait for them");
-}
-
-/* From now on what it left is for this child alone to reap. */
-static struct pmb_orphans *take_orphans(struct pmb_child *child)
+struct pmb_orphans *pmb_child_take_orphans(struct pmb_child *child)
 {
     g_ptr_array_remove(unreaped, &child->orphans);
     child->orphans.alone = unreaped->len == 0;
     return &child->orphans;
-}
-
-/* Reaps the command and what it left, and gives their figures. */
-static gboolean account(struct pmb_child *child, struct pmb_child_exit *end, int *status)
-{
-    const struct pmb_launch *launch = &child->launch;
-    end->elapsed = nanoseconds_since(&child->handover->start);
-    struct pmb_usage_clues clues = pmb_usage_inspect(child->pid);
-    struct rusage own;
-    if (TEMP_FAILURE_RETRY(wait4(child->pid, status, 0, &own)) < 0)
-        return FALSE;
-    child->reaped = TRUE;
-    struct pmb_orphans *orphans = take_orphans(child);
-    pmb_rusage_add(&orphans->usage, &own, 1);
-    end->exit_status = WEXITSTATUS(*status);
-    if (launch->helper)
-        return TRUE;
-
-    double waited;
-    end->lingered = !pmb_orphans_await(orphans, launch->may_linger ? 0 : STRAGGLER_TIME, &waited);
-    if (end->lingered)
-        pmb_orphans_end(orphans, LINGERER_CLEANUP_TIME);
-    else
-        end->elapsed += waited;
-    clues.task_clock = read_clock(child) - child->clock_start;
-    clues.stolen = pmb_stolen_time() - child->stolen_start;
-    end->usage = pmb_usage_new(&orphans->usage, &child->handover->usage, &clues);
-    return TRUE;
-}
-
-gboolean pmb_child_wait(struct pmb_child *child, struct pmb_child_exit *outcome, GError **error)
-{
-    struct pmb_child_exit end = {0};
-    int status;
-    if (!await_end(child, error))
-        return FALSE;
-    if (!account(child, &end, &status))
-        return fail_system(child, error);
-    if (child->output)
-        end.output = pmb_drain_finish(child->output);
-    if (child->errors)
-        pmb_drain_finish(child->errors);
-    if (child->errors && child->launch.helper)
-        pmb_drain_hand_on(child->errors);
-    if (!pmb_input_finish(child->input, &end.awaited_input, error) ||
-        !check_status(child, "", status, error) ||
-        (!child->launch.may_linger && !child->launch.helper &&
-         !check_status(child, "a background process of ", child->orphans.failure, error)))
-        return FALSE;
-    if (outcome)
-        *outcome = end;
-    if (outcome || !end.lingered || child->launch.may_linger)
-        return TRUE;
-    g_autofree char *message = pmb_child_explain_lingering(child->label);
-    return pmb_fail(error, PMB_ERROR_MEASURE, "%s", message);
-}
-
-void pmb_child_free(struct pmb_child *child)
-{
-    if (!child)
-        return;
-    if (child->pid > 0 && !child->reaped) {
-        struct pmb_orphans *orphans = take_orphans(child);
-        if (!child->running) {
-            kill(child->pid, SIGKILL);
-            TEMP_FAILURE_RETRY(waitpid(child->pid, NULL, 0));
-        }
-        pmb_orphans_end(orphans, CLEANUP_TIME);
-    }
-    pmb_input_free(child->input);
-    pmb_drain_free(child->output);
-    pmb_drain_free(child->errors);
-    pmb_close_all((int[]){child->pidfd, child->gate}, 2);
-    if (child->handover)
-        munmap(child->handover, sizeof *child->handover);
-    pmb_group_close(child->clock);
-    g_free(child->label);
-    g_free(child);
 }
 
 gboolean pmb_child_run(const struct pmb_launch *launch, struct pmb_child_exit *outcome,

@@ -45,10 +45,10 @@ pid_t pmb_child_pid(const struct pmb_child *child);
 /* For a caller that attaches perf events. Fails if they would not outlast the exec, as with a
  * set-user-ID program. */
 gboolean pmb_child_expect_events(struct pmb_child *child, gboolean hardware, GError **error);
-/* After its end: whether hardware events that ran for this many nanoseconds saw all of it. Their
- * own time enabled cannot tell: Linux may leave out what a thread missed before it ended, as on a
- * kind of core that the event's PMU does not cover. */
+/* After its end: whether hardware events that ran for this many nanoseconds saw all of it. */
 gboolean pmb_child_covered(const struct pmb_child *child, uint64_t running);
+/* The CPU time so far of all that it runs, in nanoseconds; NaN without perf_event. */
+double pmb_child_task_clock(const struct pmb_child *child);
 
 /* Lets it exec. An exec that fails is reported by pmb_child_wait, or here with `stop_at_exec`. */
 gboolean pmb_child_release(struct pmb_child *child, GError **error);
@@ -66,6 +66,10 @@ void pmb_child_reap_orphans(void);
 /* Waits for its end. An exit status other than 0, a signal, a timeout and an interrupt are errors
  * that name the command. Without an `outcome` to tell of them, so are processes left running. */
 gboolean pmb_child_wait(struct pmb_child *child, struct pmb_child_exit *outcome, GError **error);
+
+/* In place of that, or after an interrupt of it: sends all of its processes SIGTERM, and later
+ * SIGKILL. How they end is no error. The usage includes their ending, but the time does not. */
+void pmb_child_stop(struct pmb_child *child, struct pmb_child_exit *outcome);
 
 /* What to tell the user of a command that left processes running. */
 char *pmb_child_explain_lingering(const char *label);

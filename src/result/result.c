@@ -42,6 +42,15 @@ static bool drop_default_stride(struct pmb_key *key, int64_t line_size)
     return json_object_del(own, "stride") == 0;
 }
 
+static bool series_valid(const struct pmb_intervals *series)
+{
+    bool valid =
+        series->rounds.count == series->ends.count && series->values.count == series->ends.count;
+    for (size_t i = 0; valid && i < series->ends.count; i++)
+        valid = series->ends.items[i] > (i ? series->ends.items[i - 1] : 0);
+    return valid;
+}
+
 /* `seen` maps the identities of the rows so far to their indexes. */
 static bool check_row(struct pmb_result *result, size_t index, json_t *seen,
                       struct pmb_error *error)
@@ -51,6 +60,9 @@ static bool check_row(struct pmb_result *result, size_t index, json_t *seen,
         return pmb_error_set(error, PMB_ERROR_INPUT, ".params: holds a value of the wrong type");
     if (!(row->divisor > 0))
         return pmb_error_set(error, PMB_ERROR_INPUT, ".divisor: must be above 0");
+    if (!series_valid(&row->series))
+        return pmb_error_set(error, PMB_ERROR_INPUT,
+                             ".series: needs lists of one length, and ends that rise from 0");
     if (isnan(row->value) && !row->reason.code)
         return pmb_error_set(error, PMB_ERROR_INPUT, ": has neither a value nor a reason");
     if (!drop_default_stride(&row->key, result->header.machine.line_size))

@@ -31,6 +31,14 @@ static const struct pmb_field key_fields[] = {
 };
 const struct pmb_record pmb_key_record = {sizeof(struct pmb_key), key_fields};
 
+static const struct pmb_field series_fields[] = {
+    PMB_FIELD(struct pmb_intervals, rounds, NUMBERS),
+    PMB_FIELD(struct pmb_intervals, ends, NUMBERS),
+    PMB_FIELD(struct pmb_intervals, values, NUMBERS),
+    {0},
+};
+const struct pmb_record pmb_intervals_record = {sizeof(struct pmb_intervals), series_fields};
+
 static const struct pmb_field row_fields[] = {
     PMB_FIELD(struct pmb_row, key, RECORD, .flags = PMB_INLINE, .record = &pmb_key_record),
     PMB_FIELD(struct pmb_row, source, TEXT, .flags = PMB_REQUIRED),
@@ -48,6 +56,7 @@ static const struct pmb_field row_fields[] = {
     PMB_FIELD(struct pmb_row, samples, NUMBERS),
     PMB_FIELD(struct pmb_row, totals, NUMBERS, .flags = PMB_SPARSE),
     PMB_FIELD(struct pmb_row, reason, RECORD, .record = &pmb_reason_record),
+    PMB_FIELD(struct pmb_row, series, RECORD, .flags = PMB_SPARSE, .record = &pmb_intervals_record),
     {0},
 };
 const struct pmb_record pmb_row_record = {sizeof(struct pmb_row), row_fields};

@@ -41,6 +41,17 @@ struct pmb_key {
 #define PMB_ESTIMATED "estimated"
 #define PMB_EST_CYCLES "est.cycles"
 
+/* The `per` of figures that a clock or the user cut off, and not the end of some work. */
+#define PMB_PER_WINDOW "window"
+#define PMB_DURATION "duration_ms" /* the parameter that such rows have */
+
+/* A row's rounds, end to end, cut into intervals. Each list has an entry for each interval. */
+struct pmb_intervals {
+    pmb_numbers rounds; /* the sample that it is a part of */
+    pmb_numbers ends;   /* nanoseconds */
+    pmb_numbers values; /* raw, as samples are */
+};
+
 struct pmb_row {
     struct pmb_key key;
     const char *source; /* counted, clock, sampled, rusage, simulated, estimated, derived */
@@ -59,9 +70,11 @@ struct pmb_row {
      */
     pmb_numbers totals;
     struct pmb_reason reason;
+    struct pmb_intervals series; /* only from stat -I */
 };
 
-extern const struct pmb_record pmb_reason_record, pmb_key_record, pmb_row_record;
+extern const struct pmb_record pmb_reason_record, pmb_key_record, pmb_intervals_record,
+    pmb_row_record;
 
 /* A row with no value yet: phase main, mode all, no thread, pass or overhead, a divisor of 1. */
 struct pmb_row pmb_row_blank(void);

@@ -7,7 +7,7 @@ load helpers
     local -A lists=([gate]=1 [variant]=1 [code-offset]=1 [size]=1 [stride]=1 [threads]=1 [pages]=1
         [backing]=1 [param]=1 [asm]=1 [cflags]=1 [old-cflags]=1 [new-cflags]=1 [name]=1 [events]=1
         [set]=1 [metric]=1 [event-table]=1 [benchmark]=1 [phase]=1 [align]=1 [call]=1 [include]=1
-        [libs]=1 [old-libs]=1 [new-libs]=1 [init]=1)
+        [libs]=1 [old-libs]=1 [new-libs]=1 [init]=1 [pid]=1)
     local tried=0
     for command in run insn stat ab compare report plot layout list encode doctor; do
         while IFS='=' read -r option placeholder; do

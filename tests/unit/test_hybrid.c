@@ -257,6 +257,29 @@ HYBRID_TEST(a_programs_count_is_the_sum_over_both_pmus)
     close_count(count);
 }
 
+HYBRID_TEST(an_attached_thread_may_be_idle_but_may_not_leave_a_gap)
+{
+    choose("branch_resteer:u,page-faults:u", NULL);
+    struct count count = open_count(
+        schedule->passes->counters, 2,
+        (struct pmb_group_options){.backend = &fake_pmu_backend, .pid = 1, .attach = true});
+    pmb_group_set_peek(count.set, count.begin);
+    pmb_group_set_peek(count.set, count.end);
+    assert_true(pmb_readings_whole(count.begin, count.end));
+
+    work_on(0, 10000000);
+    work_on(1, 3000000);
+    pmb_group_set_peek(count.set, count.end);
+    assert_true(pmb_readings_whole(count.begin, count.end));
+    assert_int_equal(gain(count, 0), 10000000ULL * 0x60 + 3000000ULL * 0xe6);
+
+    work_on(0, 10000000);
+    work_on(2, 1000000);
+    pmb_group_set_peek(count.set, count.end);
+    assert_false(pmb_readings_whole(count.begin, count.end));
+    close_count(count);
+}
+
 HYBRID_TEST(a_thread_is_counted_across_any_moves_but_never_across_a_gap)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(1);

@@ -236,6 +236,43 @@ static void add_curves(const struct picker *picker, const GPtrArray *data, guint
     }
 }
 
+static gboolean has_series(const struct pmb_datum *datum)
+{
+    return datum->row->series.ends.count > 0;
+}
+
+/* Counts become rates, so that an interval that is short, as the last one is, shows no dip. */
+static void add_over_time(const struct picker *picker, const GPtrArray *data)
+{
+    g_autoptr(GArray) by = pmb_case_dimensions(picker->dataset, data);
+    if (pmb_data_vary(data, PMB_BY_MACHINE))
+        pmb_dimensions_add(by, PMB_BY_MACHINE);
+    pmb_dimensions_add(by, PMB_BY_MODE);
+    struct pmb_chart *chart = NULL;
+    for (guint i = 0; i < data->len; i++) {
+        const struct pmb_datum *datum = data->pdata[i];
+        const struct pmb_intervals *series = &datum->row->series;
+        if (i % PMB_SERIES_LIMIT == 0 && (chart = add_chart(picker, PMB_CHART_CURVES, data))) {
+            name_chart(chart, data);
+            chart->sweep_name = g_strdup("seconds");
+            g_free(chart->value_name);
+            chart->value_name =
+                cleaned(g_strconcat(chart->unit ? datum->key->event : datum->unit,
+                                    g_strcmp0(datum->per, "item") ? "" : " per item",
+                                    datum->per ? " per second" : "", NULL));
+        }
+        g_autofree char *name = pmb_dataset_describe(picker->dataset, datum, by);
+        for (size_t k = 0; chart && k < series->ends.count; k++) {
+            double end = series->ends.items[k] / 1e9;
+            double length = end - (k ? series->ends.items[k - 1] / 1e9 : 0);
+            double value =
+                series->values.items[k] / datum->row->divisor / (datum->per ? length : 1);
+            add_point(chart, name, i % PMB_SERIES_LIMIT,
+                      (struct pmb_chart_point){end, value, NAN, NAN, NULL});
+        }
+    }
+}
+
 static gboolean is_numeric(const GPtrArray *data, guint dimension)
 {
     for (guint i = 0; i < data->len; i++) {
@@ -277,7 +314,12 @@ static void add_family(const struct picker *picker, const GPtrArray *family, gbo
         guint swept = find_swept(picker->dataset, totals);
         if (!nonzero->len && !zeros)
             continue;
-        if (swept)
+        g_autoptr(GPtrArray) over_time = pmb_data_where(events->pdata[i], has_series);
+        if (over_time->len && g_str_equal(pmb_first_datum(events, i)->key->event, "time") && !zeros)
+            continue;
+        if (over_time->len)
+            add_over_time(picker, over_time);
+        else if (swept)
             add_curves(picker, totals, swept);
         else
             add_bars(picker, events->pdata[i]);

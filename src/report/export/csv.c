@@ -161,6 +161,8 @@ static void put_key(struct csv *csv, const struct pmb_key *key, int64_t line_siz
 
 #define ROW_HEADING "value,low,high,unit,per,better,source,pass,rounds,reason,emulated,partial"
 
+#define SERIES_HEADING ",round,interval_start,interval_end,interval_value"
+
 static void put_row(struct csv *csv, const struct pmb_result *result, const struct pmb_row *row)
 {
     put_key(csv, &row->key, result->header.machine.line_size);
@@ -176,7 +178,29 @@ static void put_row(struct csv *csv, const struct pmb_result *result, const stru
     put_text(csv, row->reason.code);
     put_flag(csv, result->header.machine.emulated);
     put_flag(csv, result->header.partial);
+}
+
+/* The row's own line, and then one for each interval. Those have no `value`, so that no reader
+ * takes one for the whole. */
+static void put_lines(struct csv *csv, const char *label, const struct pmb_result *result,
+                      const struct pmb_row *row, gboolean series_columns)
+{
+    const struct pmb_intervals *series = &row->series;
+    struct pmb_row part = *row;
+    part.value = part.low = part.high = NAN;
+    put_text(csv, label);
+    put_row(csv, result, row);
+    fputs(series_columns ? ",,,," : "", csv->stream);
     end_line(csv);
+    for (size_t i = 0; i < series->ends.count; i++) {
+        put_text(csv, label);
+        put_row(csv, result, &part);
+        put_number(csv, series->rounds.items[i]);
+        put_number(csv, i ? series->ends.items[i - 1] / 1e9 : 0);
+        put_number(csv, series->ends.items[i] / 1e9);
+        put_number(csv, series->values.items[i] / row->divisor);
+        end_line(csv);
+    }
 }
 
 static gboolean write_results(FILE *stream, const struct pmb_results *results,
@@ -185,16 +209,18 @@ static gboolean write_results(FILE *stream, const struct pmb_results *results,
     g_autoptr(GPtrArray) params = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GHashTable) indices = g_hash_table_new(g_str_hash, g_str_equal);
     struct csv csv = {.stream = stream, .params = params, .indices = indices};
-    for (size_t n = 0; n < results->count; n++)
-        for (size_t i = 0; i < results->items[n]->rows.count; i++)
-            collect_params(&csv, &results->items[n]->rows.items[i].key);
-    put_heading(&csv, "machine", ROW_HEADING);
+    gboolean series = FALSE;
     for (size_t n = 0; n < results->count; n++) {
         for (size_t i = 0; i < results->items[n]->rows.count; i++) {
-            put_text(&csv, results->labels[n]);
-            put_row(&csv, results->items[n], &results->items[n]->rows.items[i]);
+            collect_params(&csv, &results->items[n]->rows.items[i].key);
+            series |= results->items[n]->rows.items[i].series.ends.count > 0;
         }
     }
+    put_heading(&csv, "machine", series ? ROW_HEADING SERIES_HEADING : ROW_HEADING);
+    for (size_t n = 0; n < results->count; n++)
+        for (size_t i = 0; i < results->items[n]->rows.count; i++)
+            put_lines(&csv, results->labels[n], results->items[n],
+                      &results->items[n]->rows.items[i], series);
     return TRUE;
 }
 

@@ -3,6 +3,7 @@
 #include "report/views/insn_table.h"
 #include "report/views/metadata.h"
 #include "report/views/pivot.h"
+#include "report/views/series_view.h"
 #include "report/views/views.h"
 #include "result/instruction.h"
 
@@ -94,6 +95,7 @@ static void add_family(struct pmb_view *view, const struct pmb_dataset *dataset,
         pmb_text_list_add(block->footnotes, "Exactly 0 at every point: %s.", zeros->str);
     explain_missing_cells(block, shown);
     explain_missing_events(block, missing);
+    pmb_view_add_series(view, shown, pmb_data_vary(shown, PMB_BY_MACHINE));
 }
 
 /* Where nothing has a value, the reasons are all that there is to show. */

@@ -3,10 +3,12 @@
  * A program's own regions would compete with a count of the whole program for the same hardware
  * counters, so no run has both: a run that counts the whole only learns whether there are regions,
  * and further runs measure those. That also keeps the markers' cost out of the whole. */
+#include "base/clock.h"
 #include "process/hugetext.h"
 #include "source/program/command_line.h"
-#include "source/program/program_internal.h"
+#include "source/program/run.h"
 #include "util/files.h"
+#include "util/interrupt.h"
 
 #include <errno.h>
 #include <math.h>
@@ -14,26 +16,6 @@
 #include <unistd.h>
 
 #define MOST_TRIES 8 /* of a run that waits for the writer of its input */
-
-enum purpose {
-    WARM_UP,
-    HASH_OUTPUT, /* a warm-up too */
-    COUNT_WHOLE,
-    COUNT_REGIONS,
-};
-
-/* One start of a program. */
-struct run {
-    struct pmb_program *program;
-    enum purpose purpose;
-    size_t pass;
-    int shm_fd;
-    struct pmb_shm *shm; /* only for COUNT_REGIONS */
-    struct pmb_child *child;
-    struct pmb_child_exit outcome;
-    struct pmb_group_set *group;
-    struct pmb_reading *begin, *end;
-};
 
 struct pmb_schedule *pmb_program_schedule(const struct pmb_selection *selection,
                                           const struct pmb_machine *machine, GError **error)
@@ -58,6 +40,7 @@ struct pmb_program *pmb_program_new(const struct pmb_program_plan *plan,
                                     .huge_text = spec->huge_text,
                                     .values = g_array_new(FALSE, FALSE, sizeof(double)),
                                     .totals = pmb_totals_new(plan->schedule),
+                                    .intervals = g_array_new(FALSE, TRUE, sizeof(double)),
                                     .huge_share = NAN};
     pmb_need_memory(program->totals);
     return program;
@@ -69,8 +52,19 @@ void pmb_program_free(struct pmb_program *program)
     g_free(program->label);
     g_strfreev(program->argv);
     g_array_unref(program->values);
+    g_array_unref(program->intervals);
     pmb_totals_free(program->totals);
     g_free(program);
+}
+
+double *pmb_program_begin_round(struct pmb_program *program)
+{
+    size_t width = pmb_program_width(program);
+    g_array_set_size(program->values, (program->rounds + 1) * width);
+    double *values = pmb_program_values(program, program->rounds);
+    for (size_t i = 0; i < width; i++)
+        values[i] = NAN;
+    return values;
 }
 
 gboolean pmb_run_helper(const char *command, char **envp, gboolean show_output, GError **error)
@@ -86,8 +80,7 @@ gboolean pmb_run_helper(const char *command, char **envp, gboolean show_output, 
     return pmb_command_check_waits(command, error) && pmb_child_run(&launch, NULL, error);
 }
 
-/* Programs that run together may share one command, which then runs once. */
-static gboolean prepare(struct pmb_program *const *programs, size_t count, GError **error)
+gboolean pmb_programs_prepare(struct pmb_program *const *programs, size_t count, GError **error)
 {
     for (size_t i = 0; i < count; i++) {
         const char *command = programs[i]->prepare;
@@ -100,12 +93,14 @@ static gboolean prepare(struct pmb_program *const *programs, size_t count, GErro
     return TRUE;
 }
 
-static void run_clear(struct run *run)
+static void run_clear(struct pmb_run *run)
 {
     pmb_child_free(run->child);
     pmb_group_set_close(run->group);
     free(run->begin);
     free(run->end);
+    g_free(run->totals);
+    g_clear_pointer(&run->window.marks, g_array_unref);
     pmb_shm_unmap(run->shm);
     if (run->shm_fd >= 0)
         close(run->shm_fd);
@@ -113,11 +108,11 @@ static void run_clear(struct run *run)
 
 /* Only a run that measures regions needs more than the start of the shm, so other runs fit under
  * a limit on file size or address space. Fails with errno. */
-static gboolean open_shm(struct run *run)
+static gboolean open_shm(struct pmb_run *run)
 {
     if ((run->shm_fd = memfd_create("pmubench-regions", MFD_CLOEXEC)) < 0)
         return FALSE;
-    if (run->purpose != COUNT_REGIONS) {
+    if (run->purpose != PMB_COUNT_REGIONS) {
         struct pmb_shm head = {0};
         pmb_shm_init(&head, NULL, 0);
         return pmb_write_all(run->shm_fd, &head, offsetof(struct pmb_shm, counters));
@@ -129,7 +124,7 @@ static gboolean open_shm(struct run *run)
 }
 
 /* The shm goes by path, since a wrapper script may close what it inherits. */
-static GStrv make_environment(const struct run *run, size_t padding)
+static GStrv make_environment(const struct pmb_run *run, size_t padding)
 {
     g_autofree char *path = g_strdup_printf("/proc/%d/fd/%d", getpid(), run->shm_fd);
     g_autofree char *filler = g_strnfill(padding, 'x');
@@ -137,10 +132,10 @@ static GStrv make_environment(const struct run *run, size_t padding)
     return padding ? g_environ_setenv(envp, "PMUBENCH_PADDING", filler, TRUE) : envp;
 }
 
-static gboolean attach_counters(struct run *run, GError **error)
+static gboolean attach_counters(struct pmb_run *run, GError **error)
 {
     const struct pmb_schedule *schedule = run->program->plan->schedule;
-    if (run->purpose != COUNT_WHOLE || run->pass >= schedule->pass_count)
+    if (!pmb_run_counts(run) || run->pass >= schedule->pass_count)
         return TRUE;
     const struct pmb_pass *pass = &schedule->passes[run->pass];
     gboolean hardware = pass->counters->event->kind == PMB_EVENT_HARDWARE;
@@ -156,7 +151,7 @@ static gboolean attach_counters(struct run *run, GError **error)
 }
 
 /* Takes it past its exec, and moves its text if that is asked for, both uncounted. */
-static gboolean pass_exec(struct run *run, GError **error)
+static gboolean pass_exec(struct pmb_run *run, GError **error)
 {
     struct pmb_program *program = run->program;
     double share = NAN;
@@ -174,7 +169,7 @@ static gboolean pass_exec(struct run *run, GError **error)
 }
 
 /* Does all that can be done before the program runs. */
-static gboolean run_arm(struct run *run, size_t padding, GError **error)
+static gboolean run_arm(struct pmb_run *run, size_t padding, GError **error)
 {
     if (!open_shm(run))
         run->program->no_room = errno;
@@ -183,101 +178,48 @@ static gboolean run_arm(struct run *run, size_t padding, GError **error)
     launch.argv = run->program->argv;
     launch.label = run->program->label;
     launch.envp = envp;
-    launch.hash_output = run->purpose == HASH_OUTPUT;
+    launch.hash_output = run->purpose == PMB_HASH_OUTPUT;
     run->child = pmb_child_hold(&launch, error);
     return run->child && attach_counters(run, error) &&
            (!launch.stop_at_exec || pass_exec(run, error));
 }
 
-static gboolean run_start(struct run *run, GError **error)
+static gboolean run_start(struct pmb_run *run, GError **error)
 {
+    if (pmb_interrupted())
+        return pmb_fail(error, PMB_ERROR_INTERRUPTED, "interrupted");
+    run->window.start = pmb_now_ns();
     return run->program->plan->launch.stop_at_exec ? pmb_child_resume(run->child, error)
                                                    : pmb_child_release(run->child, error);
 }
 
-/* Returns whether the hardware counters counted the whole run. */
-static gboolean read_counters(const struct run *run)
-{
-    pmb_group_set_end(run->group, run->end);
-    return pmb_readings_whole(run->begin, run->end) &&
-           pmb_child_covered(run->child, run->end->running);
-}
-
-static void record_whole(const struct run *run)
-{
-    const struct pmb_usage *usage = &run->outcome.usage;
-    const struct pmb_schedule *schedule = run->program->plan->schedule;
-    double *values = pmb_program_values(run->program, run->program->rounds);
-    if (run->pass == 0) {
-        values[PMB_PROGRAM_TIME] = run->outcome.elapsed;
-        values[PMB_PROGRAM_UNREAPED_TIME] = usage->unreaped;
-        values[PMB_PROGRAM_CPU_TIME] = usage->cpu_time;
-        values[PMB_PROGRAM_USER_TIME] = usage->cpu_time - usage->kernel_time;
-        values[PMB_PROGRAM_KERNEL_TIME] = usage->kernel_time;
-        if (usage->rusage.ru_maxrss)
-            values[PMB_PROGRAM_PEAK_MEMORY] = (double)usage->rusage.ru_maxrss * 1024;
-    }
-    gboolean attached = run->group && !usage->escaped_counters;
-    gboolean hardware = attached && read_counters(run);
-    gboolean software = attached && pmb_readings_software_whole(run->begin, run->end);
-    run->program->escaped_counters |= run->group && usage->escaped_counters;
-    for (size_t i = 0; i < schedule->measurand_count; i++) {
-        const struct pmb_measurand *measurand = &schedule->measurands[i];
-        gboolean counted =
-            measurand->counter.event->kind == PMB_EVENT_HARDWARE ? hardware : software;
-        if (measurand->instrument == PMB_BY_RUSAGE && run->pass == 0)
-            values[PMB_PROGRAM_MEASURANDS + i] = pmb_measurand_rusage(measurand, &usage->rusage);
-        else if (measurand->instrument == PMB_BY_COUNTER && measurand->pass == run->pass && counted)
-            values[PMB_PROGRAM_MEASURANDS + i] = (double)(run->end->values[measurand->position] -
-                                                          run->begin->values[measurand->position]);
-    }
-}
-
-static void run_record(const struct run *run)
-{
-    struct pmb_program *program = run->program;
-    program->lingered |= run->outcome.lingered;
-    if (run->outcome.exit_status)
-        program->exit_status = run->outcome.exit_status;
-    pmb_printed_add(&program->printed, &run->outcome.output);
-    uint32_t version;
-    if (pread(run->shm_fd, &version, sizeof version, offsetof(struct pmb_shm, library_version)) ==
-            sizeof version &&
-        version)
-        program->library_version = version;
-    if (run->purpose == COUNT_WHOLE)
-        record_whole(run);
-    if (run->shm)
-        pmb_need_memory(pmb_totals_add(program->totals, run->shm, program->rounds, run->pass));
-}
-
 /* Records nothing if it sets `again`. */
 static gboolean try_together(struct pmb_program *const *programs, size_t count,
-                             enum purpose purpose, size_t pass, size_t padding, gboolean *again,
+                             enum pmb_purpose purpose, size_t pass, size_t padding, gboolean *again,
                              GError **error)
 {
-    g_autofree struct run *runs = g_new(struct run, count);
+    g_autofree struct pmb_run *runs = g_new(struct pmb_run, count);
     for (size_t i = 0; i < count; i++)
-        runs[i] = (struct run){programs[i], purpose, pass, .shm_fd = -1};
-    gboolean ran = prepare(programs, count, error);
+        runs[i] = (struct pmb_run){programs[i], purpose, pass, .shm_fd = -1};
+    gboolean ran = pmb_programs_prepare(programs, count, error);
     for (size_t i = 0; ran && i < count; i++)
         ran = run_arm(&runs[i], padding, error);
     for (size_t i = 0; ran && i < count; i++)
         ran = run_start(&runs[i], error);
     for (size_t i = 0; ran && i < count; i++) {
-        ran = pmb_child_wait(runs[i].child, &runs[i].outcome, error);
-        *again |= runs[i].outcome.awaited_input && purpose >= COUNT_WHOLE;
+        ran = pmb_run_wait(&runs[i], error);
+        *again |= runs[i].outcome.awaited_input && purpose >= PMB_COUNT_WHOLE;
     }
     for (size_t i = 0; i < count; i++) {
-        if (ran && !*again)
-            run_record(&runs[i]);
+        if ((ran && !*again) || runs[i].interrupted)
+            pmb_run_record(&runs[i]);
         run_clear(&runs[i]);
     }
     return ran;
 }
 
 static gboolean run_together(struct pmb_program *const *programs, size_t count,
-                             enum purpose purpose, size_t pass, size_t padding, GError **error)
+                             enum pmb_purpose purpose, size_t pass, size_t padding, GError **error)
 {
     for (int tries = 0; tries < MOST_TRIES; tries++) {
         gboolean again = FALSE;
@@ -292,24 +234,38 @@ static gboolean run_together(struct pmb_program *const *programs, size_t count,
                     programs[0]->label);
 }
 
+/* For a round that has failed. What Ctrl-C leaves of the first is better than nothing. */
+static gboolean keep_unfinished(struct pmb_program *program, const GError *cause)
+{
+    if (program->plan->alone && program->rounds == 0 &&
+        g_error_matches(cause, PMB_ERROR, PMB_ERROR_INTERRUPTED) &&
+        !isnan(pmb_program_values(program, 0)[PMB_PROGRAM_TIME])) {
+        program->rounds = 1;
+        program->unfinished = TRUE;
+    }
+    return FALSE;
+}
+
 gboolean pmb_program_warm_up(struct pmb_program *program, gboolean hash_output, GError **error)
 {
-    return run_together(&program, 1, hash_output ? HASH_OUTPUT : WARM_UP, 0, 0, error);
+    pmb_program_begin_round(program);
+    return run_together(&program, 1, hash_output ? PMB_HASH_OUTPUT : PMB_WARM_UP, 0, 0, error) ||
+           keep_unfinished(program, *error);
 }
 
 static gboolean has_regions(const struct pmb_program *program)
 {
-    return program->library_version == PMB_SHM_VERSION && !program->no_room;
+    return program->library_version == PMB_SHM_VERSION && !program->no_room && !program->cut;
 }
 
-static gboolean run_passes(struct pmb_program *const *programs, size_t count, enum purpose purpose,
-                           size_t padding, GError **error)
+static gboolean run_passes(struct pmb_program *const *programs, size_t count,
+                           enum pmb_purpose purpose, size_t padding, GError **error)
 {
     const struct pmb_program_plan *plan = programs[0]->plan;
     size_t at_once = plan->duet ? count : 1;
     for (size_t pass = 0; pass < MAX(plan->schedule->pass_count, 1); pass++)
         for (size_t i = 0; i < count; i += at_once)
-            if ((purpose == COUNT_WHOLE || has_regions(programs[i])) &&
+            if ((purpose == PMB_COUNT_WHOLE || has_regions(programs[i])) &&
                 !run_together(&programs[i], at_once, purpose, pass, padding, error))
                 return FALSE;
     return TRUE;
@@ -318,16 +274,12 @@ static gboolean run_passes(struct pmb_program *const *programs, size_t count, en
 gboolean pmb_programs_round(struct pmb_program *const *programs, size_t count, size_t padding,
                             GError **error)
 {
-    for (size_t i = 0; i < count; i++) {
-        struct pmb_program *program = programs[i];
-        size_t width = pmb_program_width(program);
-        g_array_set_size(program->values, (program->rounds + 1) * width);
-        for (size_t j = 0; j < width; j++)
-            pmb_program_values(program, program->rounds)[j] = NAN;
-    }
-    if (!run_passes(programs, count, COUNT_WHOLE, padding, error) ||
-        (programs[0]->plan->regions && !run_passes(programs, count, COUNT_REGIONS, padding, error)))
-        return FALSE;
+    for (size_t i = 0; i < count; i++)
+        pmb_program_begin_round(programs[i]);
+    if (!run_passes(programs, count, PMB_COUNT_WHOLE, padding, error) ||
+        (programs[0]->plan->regions &&
+         !run_passes(programs, count, PMB_COUNT_REGIONS, padding, error)))
+        return keep_unfinished(programs[0], *error);
     for (size_t i = 0; i < count; i++)
         programs[i]->rounds++;
     return TRUE;

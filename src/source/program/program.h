@@ -5,6 +5,8 @@
 #include "process/child.h"
 #include "select/selection.h"
 
+#define PMB_SERIES_MOST 10000 /* intervals */
+
 /* How every program of one measurement is run. It owns nothing. */
 struct pmb_program_plan {
     const struct pmb_machine *machine;
@@ -15,6 +17,10 @@ struct pmb_program_plan {
     gboolean regions;         /* measure them, in runs of their own, if a program has any */
     gboolean whole_cpu_time;  /* one row for both modes, even where they could be split */
     gboolean duet;            /* the programs run at once; CPU time stands in for elapsed time */
+    gboolean alone;           /* it is the only one, so a first round is kept though interrupted */
+    gboolean attached;        /* it is a running process, and the launch is its load generator's */
+    double duration;          /* seconds after which a run is ended; 0 for no end */
+    double interval;          /* seconds; 0 for no series */
 };
 
 /* Plans the passes on the CPU that events were encoded for, and leaves our affinity as it was. */
@@ -35,11 +41,15 @@ struct pmb_program *pmb_program_new(const struct pmb_program_plan *plan,
                                     const struct pmb_program_spec *spec);
 void pmb_program_free(struct pmb_program *program);
 
+/* Runs their `prepare` commands. Programs that run together may share one, which then runs once. */
+gboolean pmb_programs_prepare(struct pmb_program *const *programs, size_t count, GError **error);
+
 /* Runs it once and keeps no sample. With `hash_output`, all that it prints is read. */
 gboolean pmb_program_warm_up(struct pmb_program *program, gboolean hash_output, GError **error);
 
 /* Runs each pass of each program, in the order given, with `padding` more bytes of environment.
- * The programs share one plan. After a failure none of them has gained a round. */
+ * The programs share one plan. After a failure none of them has gained a round, but for the first
+ * of a program that is alone. */
 gboolean pmb_programs_round(struct pmb_program *const *programs, size_t count, size_t padding,
                             GError **error);
 

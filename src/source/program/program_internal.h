@@ -39,6 +39,14 @@ struct pmb_program {
     struct pmb_printed printed;
     gboolean lingered, escaped_counters;
     int exit_status; /* the last that was not 0 */
+
+    double window;        /* the seconds after which its runs were cut short; 0 if none was */
+    gboolean cut;         /* we ended some run of it, perhaps inside a region */
+    gboolean clocked;     /* its whole CPU time is task-clock's, and not rusage's */
+    size_t passes_missed; /* the last ones, which its first round has yet to take */
+    gboolean unfinished;  /* that round was kept, though it was cut short */
+    GArray *intervals;    /* of double; series.c has the layout */
+    gboolean series_full;
 };
 
 static inline size_t pmb_program_width(const struct pmb_program *program)
@@ -50,3 +58,18 @@ static inline double *pmb_program_values(const struct pmb_program *program, size
 {
     return &g_array_index(program->values, double, pmb_program_width(program) * round);
 }
+
+/* Makes room for the values of the round under way, and returns them, all NaN. */
+double *pmb_program_begin_round(struct pmb_program *program);
+
+/* Sets the user and kernel time of `values`, if Linux's figures by timer ticks add up to the CPU
+ * time that is there already. They may be of more threads, or of a longer time. */
+void pmb_program_split_cpu_time(double *values, double user, double kernel);
+
+/* How many more marks a window may take. */
+size_t pmb_series_room(const struct pmb_program *program);
+/* Adds a window of the round under way. `totals` are as one more mark, at its end. */
+void pmb_series_add(struct pmb_program *program, size_t pass, const GArray *marks,
+                    const double *totals);
+/* Gives a series to each row of `result`, which has those of the whole program, that has one. */
+void pmb_series_give(const struct pmb_program *program, struct pmb_result *result);

@@ -26,6 +26,17 @@ static const struct pmb_reason escaped = {
     "not-counted",
     "Linux took the counters off a program that this one started, as it does if that "
     "is set-user-ID or has file capabilities; measure a plain copy, or run as root"};
+static const struct pmb_reason escaped_attached = {
+    "not-counted", "much of its work was where the counters did not follow, as in a set-user-ID "
+                   "program that it became, or in threads that started as they were attached"};
+static const struct pmb_reason pass_missed = {
+    "interrupted", "counting ended before the pass that has this event; count fewer events, or "
+                   "give --duration, which runs every pass"};
+
+static struct pmb_reason why_escaped(const struct pmb_program *program)
+{
+    return program->plan->attached ? escaped_attached : escaped;
+}
 
 static void copy_samples(const struct pmb_program *program, size_t index, struct pmb_row *row)
 {
@@ -79,39 +90,68 @@ static bool fill(void *data, const struct pmb_measurand *measurand, struct pmb_r
             row->reason = few_ticks;
         else if (plan->duet)
             return false;
+        else if (program->clocked && program->escaped_counters)
+            row->reason = why_escaped(program);
     } else {
         copy_samples(program,
                      PMB_PROGRAM_MEASURANDS + (size_t)(measurand - plan->schedule->measurands),
                      row);
+        if (measurand->instrument == PMB_BY_COUNTER &&
+            measurand->pass + program->passes_missed >= plan->schedule->pass_count)
+            row->reason = pass_missed;
         if (!row->reason.code && program->escaped_counters)
-            row->reason = escaped;
+            row->reason = why_escaped(program);
     }
     drop_if_incomplete(program, row);
     return true;
+}
+
+static void add_peak_memory(const struct pmb_program *program,
+                            const struct pmb_row_builder *builder, struct pmb_result *result)
+{
+    struct pmb_row memory = pmb_row_builder_row(builder, "peak-memory", "rusage", "bytes");
+    memory.per = program->window ? PMB_PER_WINDOW : "run";
+    memory.divisor = 1;
+    memory.reason = below_floor;
+    copy_samples(program, PMB_PROGRAM_PEAK_MEMORY, &memory);
+    drop_if_incomplete(program, &memory);
+    pmb_need_memory(pmb_result_add_row(result, &memory));
+}
+
+/* In a fixed time, a program that has become slower does less of everything. */
+static void drop_directions(struct pmb_result *result)
+{
+    for (size_t i = 0; i < result->rows.count; i++) {
+        struct pmb_row *row = &result->rows.items[i];
+        if (g_strcmp0(row->per, PMB_PER_WINDOW) == 0 || g_str_equal(row->source, "clock"))
+            row->better = PMB_BETTER_NONE;
+    }
 }
 
 static void add_whole(const struct pmb_program *program, struct pmb_result *result)
 {
     const struct pmb_program_plan *plan = program->plan;
     g_autofree double *samples = g_new(double, program->rounds);
+    /* Windows of different lengths are different things. */
+    json_int_t length = MAX(llround(program->window * 1e3), 1);
+    g_autoptr(json_t) params = program->window ? json_pack("{sI}", PMB_DURATION, length) : NULL;
+    const char *whole = program->window ? PMB_PER_WINDOW : "run";
     const struct pmb_row_builder builder = {
         .schedule = plan->schedule,
-        .key = {.benchmark = program->name, .phase = "main", .thread = PMB_NONE},
-        .per = plan->per ? "item" : "run",
+        .key = {.benchmark = program->name, .params = params, .phase = "main", .thread = PMB_NONE},
+        .per = plan->per ? "item" : whole,
         .divisor = plan->per ? plan->per : 1,
         .samples = {samples, program->rounds},
         .whole_cpu_time = plan->whole_cpu_time || !always_split(program),
-        .whole_source = "rusage",
+        .whole_source = program->clocked ? "counted" : "rusage",
         .split_source = "rusage"};
     pmb_need_memory(pmb_row_builder_add(&builder, fill, (void *)program, result));
-    struct pmb_row memory = pmb_row_builder_row(&builder, "peak-memory", "rusage", "bytes");
-    memory.per = "run";
-    memory.divisor = 1;
-    memory.reason = below_floor;
-    copy_samples(program, PMB_PROGRAM_PEAK_MEMORY, &memory);
-    drop_if_incomplete(program, &memory);
-    pmb_need_memory(pmb_result_add_row(result, &memory));
+    if (!plan->attached)
+        add_peak_memory(program, &builder, result);
     pmb_selection_derive(plan->selection, result, 0);
+    if (program->window)
+        drop_directions(result);
+    pmb_series_give(program, result);
 }
 
 static void add_regions(const struct pmb_program *program, struct pmb_result *result)
@@ -138,6 +178,8 @@ static void note_lost_counts(const struct pmb_program *program, struct pmb_resul
     const struct pmb_row *partly = NULL;
     for (size_t i = 0; i < result->rows.count; i++) {
         const struct pmb_row *row = &result->rows.items[i];
+        if (g_strcmp0(row->reason.code, pass_missed.code) == 0)
+            continue;
         for (size_t j = 0; !partly && row->pass != PMB_NONE && j < row->samples.count; j++)
             if (isnan(row->samples.items[j]) && strcmp(row->source, "counted") == 0 &&
                 strcmp(row->key.benchmark, result->rows.items->key.benchmark) == 0)
@@ -155,12 +197,14 @@ static void note_lost_counts(const struct pmb_program *program, struct pmb_resul
         }
     }
     if (partly && program->escaped_counters)
-        pmb_say(&result->header.notes, escaped.code, partly->key.benchmark, "%s", escaped.message);
+        pmb_say(&result->header.notes, escaped.code, partly->key.benchmark, "%s",
+                why_escaped(program).message);
     else if (partly)
         pmb_say(&result->header.notes, "not-counted", partly->key.benchmark,
                 "the counters missed part of some runs, whose counts were "
                 "dropped rather than scaled; stop other profilers, or pin "
-                "the program with -C");
+                "the program with %s",
+                program->plan->attached ? "taskset" : "-C");
 }
 
 static void note_lingering(const struct pmb_program *program, struct pmb_result *result)
@@ -175,10 +219,35 @@ static void note_lingering(const struct pmb_program *program, struct pmb_result 
         pmb_say(&result->header.failures, "left-running", program->name, "%s%s", problem, doubt);
 }
 
+static void note_windows(const struct pmb_program *program, struct pmb_result *result)
+{
+    const struct pmb_program_plan *plan = program->plan;
+    pmb_messages *notes = &result->header.notes;
+    size_t passes = plan->schedule->pass_count;
+    if (program->unfinished)
+        pmb_say(notes, "partial", program->name, "these are the counts so far, after %.3g s%s",
+                pmb_program_values(program, 0)[PMB_PROGRAM_TIME] / 1e9,
+                program->window && !plan->duration && !plan->attached
+                    ? "; --duration ends a command that would run for ever"
+                    : "");
+    if (program->library_version && (program->unfinished || program->cut))
+        pmb_say(notes, "regions-off", program->name,
+                "marked regions are measured only in runs that end by themselves");
+    if (program->passes_missed)
+        pmb_say(notes, pass_missed.code, program->name, "some events have no value: %s",
+                pass_missed.message);
+    else if (plan->duration && passes > 1)
+        pmb_say(notes, "windows", program->name,
+                "the events do not fit the counters together, so a round took %zu windows of "
+                "%g s, one after another",
+                passes, plan->duration);
+}
+
 static void add_notes(const struct pmb_program *program, struct pmb_result *result)
 {
     const char *name = program->name;
     pmb_messages *notes = &result->header.notes;
+    note_windows(program, result);
     if (program->lingered)
         note_lingering(program, result);
     if (lost_children(program))
@@ -232,7 +301,8 @@ struct pmb_result *pmb_program_result(const struct pmb_program *program)
     if (program->rounds == 0)
         return result;
     add_whole(program, result);
-    add_regions(program, result);
+    if (!program->unfinished && !program->cut)
+        add_regions(program, result);
     note_lost_counts(program, result);
     add_notes(program, result);
     return result;

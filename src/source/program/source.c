@@ -64,15 +64,21 @@ static const struct pmb_source_ops ops = {.failure_code = "command-failed",
                                           .take_rounds = take_round,
                                           .results = results};
 
+size_t pmb_program_rounds(const struct pmb_job *job)
+{
+    const struct pmb_program_job *own = &job->programs;
+    return !job->rounds && (own->pids || own->duration || own->interval) ? 1 : pmb_job_rounds(job);
+}
+
 struct pmb_source *pmb_program_source_open(const struct pmb_job *job, const GPtrArray *programs)
 {
     gboolean paired = programs->len > 1;
     int64_t warmups = job->programs.warmups;
     struct program_source *self = g_new(struct program_source, 1);
-    *self =
-        (struct program_source){{&ops, paired ? PMB_DESIGN_PAIRED : PMB_DESIGN_UNPAIRED,
-                                 .limit = paired && !job->rounds ? SIZE_MAX : pmb_job_rounds(job)},
-                                programs,
-                                warmups == PMB_NONE ? paired : warmups};
+    *self = (struct program_source){
+        {&ops, paired ? PMB_DESIGN_PAIRED : PMB_DESIGN_UNPAIRED,
+         .limit = paired && !job->rounds ? SIZE_MAX : pmb_program_rounds(job)},
+        programs,
+        warmups == PMB_NONE ? paired : warmups};
     return &self->source;
 }
