@@ -39,6 +39,8 @@ libcore_la_SOURCES = \
 	src/perf/arm_events.c src/perf/arm_events.h src/perf/self_check.c src/perf/self_check.h \
 	src/perf/trial_work.c src/perf/trial_work.h \
 	src/perf/descriptors.h src/perf/group_set.c src/perf/group_set.h \
+	src/region/durations.c src/region/durations.h src/region/rows.c src/region/totals_internal.h \
+	src/result/calls.h src/result/profile.c src/result/profile.h \
 	src/region/totals.c src/region/totals.h src/region/shm.c src/region/shm.h
 
 ## The library
@@ -46,6 +48,7 @@ libcore_la_SOURCES = \
 lib_LTLIBRARIES = libpmubench.la
 pkginclude_HEADERS = src/include/pmubench/kernel.h src/include/pmubench/pmubench.h
 libpmubench_la_SOURCES = \
+	src/region/calibration.c src/region/calibration.h src/region/thread.c src/region/thread.h \
 	src/region/api.h src/region/host.c src/region/host.h src/region/marker.c \
 	src/region/marker.h src/region/save.c src/region/save.h src/region/session.c
 libpmubench_la_LIBADD = libcore.la
@@ -146,7 +149,7 @@ distclean-local:
 UNIT_TESTS = \
 	tests/unit/test_compare tests/unit/test_cycles tests/unit/test_doctor tests/unit/test_experiment \
 	tests/unit/test_findings tests/unit/test_gate tests/unit/test_heats tests/unit/test_hybrid \
-	tests/unit/test_insn \
+	tests/unit/test_insn tests/unit/test_durations tests/unit/test_kallsyms \
 	tests/unit/test_kernel_build tests/unit/test_kernel_call tests/unit/test_kernel_library \
 	tests/unit/test_kernel_source tests/unit/test_known_answers tests/unit/test_layout \
 	tests/unit/test_metrics tests/unit/test_mmap_page tests/unit/test_names \
@@ -165,6 +168,7 @@ BATS_TESTS = \
 	tests/cli/kernels.bats tests/cli/layout.bats tests/cli/layout_compare.bats \
 	tests/cli/layout_example.bats tests/cli/layout_sample.bats tests/cli/options.bats \
 	tests/cli/output.bats tests/cli/page_state.bats tests/cli/plot.bats tests/cli/regions.bats \
+	tests/cli/region_calls.bats tests/cli/profile.bats \
 	tests/cli/report.bats tests/cli/run.bats tests/cli/sets.bats tests/cli/simulate.bats \
 	tests/cli/simulate_faults.bats tests/cli/simulate_reports.bats tests/cli/stat.bats \
 	tests/cli/running.bats tests/cli/windows.bats tests/guest/running.bats \

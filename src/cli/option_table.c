@@ -91,6 +91,8 @@ const struct pmb_option pmb_option_table[] = {
            "Simulate this L1d, L2 and L3 (default 32K,1M,8M), or those of the host"),
     OPTION("sim-kernel", PMB_FOR_RUN, text, job.kernels.sim_kernel, "FILE",
            "Simulate with this Linux image, not the one from fetch-guest"),
+    OPTION("profile", PMB_FOR_RUN, flag, job.kernels.profile, NULL,
+           "Also sample which functions take each phase's time, Linux's among them"),
     OPTION("no-explain", PMB_FOR_RUN, flag, job.kernels.no_findings, NULL,
            "Leave out the findings under the table"),
 

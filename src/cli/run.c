@@ -15,6 +15,7 @@ const struct pmb_subcommand pmb_subcommand_run = {
     .examples =
         "  pmubench run\n"
         "  pmubench run --simulate\n"
+        "  pmubench run --profile\n"
         "  pmubench run -e page-faults --pages small,thp -o faults.json\n"
         "  pmubench run chase --size 4K..256M\n"
         "  pmubench run load@best copy@best --size 16K..256Mx4\n"

@@ -3,18 +3,43 @@
 
 #include "compare/explain.h"
 #include "compare/judge.h"
+#include "result/calls.h"
 #include "stats/sequential.h"
 
 #include <math.h>
 
-/* Gated rows are one family and the others a second, so that rows which cannot fail the gate do not
- * widen the intervals of those which can. */
-static double family_alpha(const GArray *matches, const struct pmb_rules *rules, gboolean gated)
+/* Rows which cannot fail the gate must not widen the intervals of those which can, nor the many
+ * details of a region's time those of the counts that explain a change. */
+enum family {
+    GATED,
+    UNGATED,
+    DETAILS,
+};
+
+static enum family family_of(const struct pmb_match *match, const struct pmb_rules *rules)
+{
+    const struct pmb_row *row = pmb_match_any_row(match);
+    return pmb_rules_gate(rules, row)          ? GATED
+           : pmb_key_is_time_detail(&row->key) ? DETAILS
+                                               : UNGATED;
+}
+
+/* Whether it is a detail that says nothing: one side lacks it, or it is the time of the only call.
+ */
+static gboolean is_idle_detail(const struct pmb_match *match, const struct pmb_rules *rules)
+{
+    const struct pmb_row *calls = match->contexts[PMB_NEW].calls;
+    return family_of(match, rules) == DETAILS &&
+           (!pmb_match_comparable(match) ||
+            (calls && calls->value <= 1 && pmb_key_is_call_figure(&pmb_match_any_row(match)->key)));
+}
+
+static double family_alpha(const GArray *matches, const struct pmb_rules *rules, enum family family)
 {
     size_t rows = 0;
     for (guint i = 0; i < matches->len; i++)
         rows += pmb_match_comparable(pmb_match_at(matches, i)) &&
-                pmb_rules_gate(rules, pmb_match_any_row(pmb_match_at(matches, i))) == gated;
+                family_of(pmb_match_at(matches, i), rules) == family;
     return pmb_alpha_per_row(rows);
 }
 
@@ -26,7 +51,7 @@ gboolean pmb_look_due(size_t pairs)
 
 struct pmb_standing pmb_compare_standing(const GArray *matches, const struct pmb_rules *rules)
 {
-    double alpha = family_alpha(matches, rules, TRUE);
+    double alpha = family_alpha(matches, rules, GATED);
     size_t pairs = 0;
     gboolean regressed = FALSE, open = FALSE, time_open = FALSE, undecided = FALSE;
     for (guint i = 0; i < matches->len; i++) {
@@ -43,7 +68,7 @@ struct pmb_standing pmb_compare_standing(const GArray *matches, const struct pmb
     }
     /* A few equal counts can be chance, so they do not end the sampling before the test would. Rows
      * outside the gate get an interval too, since they are what explains a change. */
-    size_t for_all = pmb_sequential_minimum(fmin(alpha, family_alpha(matches, rules, FALSE)));
+    size_t for_all = pmb_sequential_minimum(fmin(alpha, family_alpha(matches, rules, UNGATED)));
     return (struct pmb_standing){.settled = pairs >= for_all && !time_open && (regressed || !open),
                                  .undecided = undecided && !regressed,
                                  .fewest_pairs = pmb_sequential_minimum(alpha)};
@@ -156,11 +181,14 @@ struct pmb_comparison *pmb_compare(const GArray *matches, enum pmb_design design
     comparison->strict = rules->strict;
     comparison->ruled_out = 0;
 
-    double alphas[] = {family_alpha(matches, rules, FALSE), family_alpha(matches, rules, TRUE)};
+    double alphas[] = {family_alpha(matches, rules, GATED), family_alpha(matches, rules, UNGATED),
+                       family_alpha(matches, rules, DETAILS)};
     for (guint i = 0; i < matches->len; i++) {
         const struct pmb_match *match = pmb_match_at(matches, i);
+        if (is_idle_detail(match, rules))
+            continue;
         if (pmb_match_comparable(match)) {
-            double alpha = alphas[pmb_rules_gate(rules, pmb_match_any_row(match))];
+            double alpha = alphas[family_of(match, rules)];
             g_auto(PmbJudgement) judgement = pmb_judge(match, design, alpha, rules);
             add_change(comparison, match, &judgement, rules);
         } else {

@@ -2,6 +2,7 @@
 #include "compare/estimate.h"
 
 #include "compare/row_kinds.h"
+#include "result/calls.h"
 #include "stats/median.h"
 #include "stats/sequential.h"
 
@@ -160,6 +161,24 @@ static void allow_for(struct pmb_estimate *estimate, const struct pmb_match *mat
     double low = rate ? 1 / most : least, high = rate ? 1 / least : most;
     if (low < ratio->low || high > ratio->high)
         estimate->reason = reason;
+    ratio->low = fmin(ratio->low, low);
+    ratio->high = fmax(ratio->high, high);
+}
+
+static const struct pmb_reason coarse = {
+    "too-coarse", "single calls are told apart only to a clock's step and a histogram's bucket; "
+                  "raise --threshold"};
+
+/* Samples that tie may stand for times that differ. */
+static void allow_for_steps(struct pmb_estimate *estimate, const struct pmb_match *match)
+{
+    const struct pmb_row *old = pmb_match_row(match, PMB_OLD), *new = pmb_match_row(match, PMB_NEW);
+    double share = fmax(old->resolution, 0) + fmax(new->resolution, 0);
+    double error = share + PMB_CLOCK_ERROR / fmax(estimate->values[PMB_OLD], 1);
+    struct pmb_interval *ratio = &estimate->ratio;
+    double low = ratio->estimate / (1 + error), high = ratio->estimate * (1 + error);
+    if (low < ratio->low || high > ratio->high)
+        estimate->reason = coarse;
     ratio->low = fmin(ratio->low, low);
     ratio->high = fmax(ratio->high, high);
 }
@@ -344,6 +363,8 @@ struct pmb_estimate pmb_estimate(const struct pmb_match *match, enum pmb_design 
     };
     struct pmb_estimate estimate = {.pad = pad, .samples = {doubles_new(), doubles_new()}};
     methods[design](&estimate, match, alpha);
+    if (pmb_key_is_call_figure(&pmb_match_any_row(match)->key))
+        allow_for_steps(&estimate, match);
     /* Two medians can come from different moments, and then contradict the ratio. */
     double scaled = estimate.values[PMB_OLD] * estimate.ratio.estimate;
     if (estimate.values[PMB_OLD] > 0 && isfinite(scaled) &&

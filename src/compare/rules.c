@@ -2,6 +2,7 @@
 #include "compare/rules.h"
 
 #include "compare/row_kinds.h"
+#include "result/calls.h"
 #include "util/nearest.h"
 
 #include <fnmatch.h>
@@ -53,7 +54,8 @@ gboolean pmb_rules_gate(const struct pmb_rules *rules, const struct pmb_row *row
 {
     if (!rules->gate)
         return row->better != PMB_BETTER_NONE && strcmp(row->key.phase, "init") != 0 &&
-               g_strcmp0(row->source, "sampled") != 0 && (!pmb_is_metric(row) || pmb_is_rate(row));
+               !pmb_key_is_time_detail(&row->key) && g_strcmp0(row->source, "sampled") != 0 &&
+               (!pmb_is_metric(row) || pmb_is_rate(row));
     for (char **entry = rules->gate; *entry; entry++)
         if (pmb_gate_matches(*entry, &row->key))
             return TRUE;

@@ -14,8 +14,8 @@ struct pmb_rules {
 };
 
 /* Whether the row counts towards the exit status. By default every row does that has a better
- * direction, but for the harness's own `init`, estimates from sampling, and metrics, whose inputs
- * decide instead. */
+ * direction, but for the harness's own `init`, estimates from sampling, and metrics and the details
+ * of a region's time, whose inputs decide instead. */
 gboolean pmb_rules_gate(const struct pmb_rules *rules, const struct pmb_row *row);
 
 /* Whether a gate was given that chooses some mode of the event. */

@@ -40,7 +40,7 @@ struct pmb_kernel_job {
     struct pmb_sweep sweep;
     GStrv cflags, side_cflags[2], libs, side_libs[2], includes;
     const char *per, *fill;
-    gboolean no_findings, simulate;
+    gboolean no_findings, simulate, profile;
     const char *sim_kernel, *sim_caches;
 };
 

@@ -151,6 +151,12 @@ gboolean pmb_kernel_accepts(const struct pmb_kernel *kernel, int64_t length, int
 gboolean pmb_kernel_load(struct pmb_kernel *kernel, int64_t code_offset, struct pmb_entry *entry,
                          GError **error);
 
+/* The bytes of a built-in kernel's code, from its entry on; 0 for a user's. */
+static inline size_t pmb_kernel_builtin_size(const struct pmb_kernel *kernel)
+{
+    return kernel->code.linked.run ? kernel->code.size : 0;
+}
+
 /* The mode that a loaded kernel has on one thread, for pmb_cpu_enter and pmb_cpu_leave. */
 struct pmb_cpu_mode *pmb_kernel_mode(struct pmb_kernel *kernel, size_t thread);
 

@@ -197,6 +197,7 @@ struct pmb_layout *pmb_layout_describe(const struct pmb_profiles *profiles)
     describe_binaries(profiles, layout);
     describe_sections(profiles, layout);
     pmb_describe_functions(profiles, layout);
+    pmb_describe_kernel(profiles, layout);
     pmb_layout_demangle(layout);
     pmb_describe_notes(profiles, layout);
     pmb_describe_findings(layout);

@@ -11,6 +11,7 @@ char *pmb_layout_short_name(const struct pmb_layout_function *function);
 
 /* Its later steps, in order. */
 void pmb_describe_functions(const struct pmb_profiles *profiles, struct pmb_layout *layout);
+void pmb_describe_kernel(const struct pmb_profiles *profiles, struct pmb_layout *layout);
 void pmb_layout_demangle(struct pmb_layout *layout);
 void pmb_describe_notes(const struct pmb_profiles *profiles, struct pmb_layout *layout);
 void pmb_describe_findings(struct pmb_layout *layout);

@@ -14,7 +14,7 @@
 
 static void append_name(GString *text, const struct pmb_layout_function *function)
 {
-    if (!function->place.address && !function->old.address) {
+    if (strcmp(function->name, PMB_UNNAMED) == 0) {
         g_string_append(text, function->library ? function->library : "code without symbols");
         return;
     }

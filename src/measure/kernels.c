@@ -2,6 +2,7 @@
 #include "kernel/distance.h"
 #include "measure/measure.h"
 #include "source/kernel/paired.h"
+#include "source/kernel/profile/source.h"
 #include "source/setup.h"
 #include "source/simulator/source.h"
 #include "util/revision.h"
@@ -47,7 +48,7 @@ struct pmb_result *pmb_measure_kernels(const struct pmb_job *asked,
     g_autoptr(PmbPlan) plan = NULL;
     g_autoptr(PmbSimulator) simulator = NULL;
     g_autoptr(PmbMeasurands) measurands = NULL;
-    g_autoptr(PmbSource) kernels = NULL, simulation = NULL;
+    g_autoptr(PmbSource) kernels = NULL, simulation = NULL, profile = NULL;
     if (!pmb_setup_open(&setup, &job, default_set(&job, "function"), error))
         return NULL;
     gboolean simulated = pmb_selection_simulated(setup.selection) != NULL;
@@ -62,6 +63,8 @@ struct pmb_result *pmb_measure_kernels(const struct pmb_job *asked,
     pmb_experiment_run(&experiment, kernels);
     if (simulated && (simulation = pmb_simulator_source_open(simulator, kernels)))
         pmb_experiment_run(&experiment, simulation);
+    if (own->profile && (profile = pmb_kernel_profile_open(kernels, experiment.source)))
+        pmb_experiment_run(&experiment, profile);
     return pmb_experiment_result(&experiment, error);
 }
 

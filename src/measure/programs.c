@@ -1,6 +1,7 @@
 /* Measures a program, or compares several. */
 #include "measure/measure.h"
 #include "process/input.h"
+#include "result/calls.h"
 #include "source/program/command_line.h"
 #include "source/program/relink.h"
 #include "source/program/source.h"
@@ -177,8 +178,10 @@ struct pmb_comparison *pmb_compare_programs(const struct pmb_job *asked, char **
         !add_programs(&self, &job, commands, error))
         return NULL;
     g_autoptr(PmbSource) programs = pmb_program_source_open(&job, self.programs);
-    if (!pmb_source_check_gate(programs, &job.rules,
-                               (const char *[]){clock, "peak-memory", "calls", NULL}, error))
+    const char *rows[4 + PMB_CALL_FIGURES + 1] = {clock, "peak-memory", "calls", PMB_BANDWIDTH};
+    for (size_t i = 0; i < PMB_CALL_FIGURES; i++)
+        rows[4 + i] = pmb_call_figures[i].event;
+    if (!pmb_source_check_gate(programs, &job.rules, rows, error))
         return NULL;
     g_auto(GStrv) gate = default_gate(clock, &self.setup.selection->events);
     if (!job.rules.gate)

@@ -200,8 +200,9 @@ void pmb_close(void)
     leave(&call);
 }
 
+/* `histogram` may be NULL. */
 static bool sum_region(const char *name, enum pmb_scope scope, struct pmb_sum *sum,
-                       struct pmb_error *error)
+                       struct pmb_histogram *histogram, struct pmb_error *error)
 {
     const struct pmb_shm *shm = pmb_markers_shm();
     size_t counters = shm->counter_count;
@@ -212,6 +213,8 @@ static bool sum_region(const char *name, enum pmb_scope scope, struct pmb_sum *s
             scope == PMB_ALL_THREADS ? pmb_shm_slot(shm, counters, i) : pmb_markers_slot(name);
         if (slot && strcmp(slot->name, name) == 0) {
             pmb_sum_add(sum, slot, counters);
+            if (histogram)
+                pmb_histogram_add(histogram, pmb_shm_durations(shm, slot), slot->calls);
             found = true;
         }
     }
@@ -281,6 +284,53 @@ static bool read_event(const struct pmb_sum *sum, const char *typed, double *val
            pmb_error_set(error, PMB_ERROR_MEASURE, "%s", pmb_region_not_counted.message);
 }
 
+static double read_total(const char *name, const char *event, enum pmb_scope scope,
+                         struct pmb_error *error)
+{
+    struct pmb_sum sum = {0};
+    double value;
+    if (!sum_region(name, scope, &sum, NULL, error))
+        return NAN;
+    if (strcasecmp(event, "calls") == 0)
+        return sum.calls;
+    if (strcasecmp(event, "time") == 0)
+        return net_value(&sum, NULL);
+    if (strcasecmp(event, PMB_BANDWIDTH) != 0)
+        return read_event(&sum, event, &value, error) ? value : NAN;
+    if (isnan(value = pmb_sum_bandwidth(&sum)))
+        pmb_error_set(error, PMB_ERROR_INPUT,
+                      "region '%s' has no bandwidth: it needs work in PMB_WORK_BYTES alone, and "
+                      "calls that take longer than their markers",
+                      name);
+    return value;
+}
+
+static double read_call_figure(const char *name, const struct pmb_call_figure *figure,
+                               enum pmb_scope scope, struct pmb_error *error)
+{
+    struct pmb_sum sum = {0};
+    struct pmb_histogram *histogram = calloc(1, sizeof *histogram); /* large for a small stack */
+    const struct pmb_reason *reason = NULL;
+    double value = NAN;
+    if (!histogram)
+        pmb_error_no_memory(error);
+    else if (sum_region(name, scope, &sum, histogram, error))
+        value = pmb_histogram_figure(histogram, figure, &reason);
+    if (reason)
+        pmb_error_set(error, PMB_ERROR_MEASURE, "%s", reason->message);
+    free(histogram);
+    return value;
+}
+
+static double read_region(const char *name, const char *event, enum pmb_scope scope,
+                          struct pmb_error *error)
+{
+    for (size_t i = 0; i < PMB_CALL_FIGURES; i++)
+        if (strcasecmp(event, pmb_call_figures[i].event) == 0)
+            return read_call_figure(name, &pmb_call_figures[i], scope, error);
+    return read_total(name, event, scope, error);
+}
+
 static bool check_open(const struct call *call, struct pmb_error *error)
 {
     return pmb_markers_shm() ||
@@ -292,19 +342,12 @@ static bool check_open(const struct call *call, struct pmb_error *error)
 double pmb_region_read(const char *name, const char *event, enum pmb_scope scope)
 {
     struct call call;
-    struct pmb_sum sum = {0};
     double value = NAN;
     enter(&call);
-    if (!name || !event) {
+    if (!name || !event)
         pmb_error_set(&call.error, PMB_ERROR_INPUT, "a region and an event must be named");
-    } else if (check_open(&call, &call.error) && sum_region(name, scope, &sum, &call.error)) {
-        if (strcasecmp(event, "calls") == 0)
-            value = sum.calls;
-        else if (strcasecmp(event, "time") == 0)
-            value = net_value(&sum, NULL);
-        else if (!read_event(&sum, event, &value, &call.error))
-            value = NAN;
-    }
+    else if (check_open(&call, &call.error))
+        value = read_region(name, event, scope, &call.error);
     leave(&call);
     return value;
 }

@@ -2,6 +2,7 @@
 #include "region/shm.h"
 
 #include <errno.h>
+#include <string.h>
 #include <sys/mman.h>
 
 _Static_assert(PMB_SHM_COUNTERS > PMB_PASS_LIMIT, "a pass must fit");
@@ -9,6 +10,13 @@ _Static_assert(PMB_SHM_COUNTERS > PMB_PASS_LIMIT, "a pass must fit");
 /* Slots of different threads keep out of each other's cache lines, and of their prefetched
  * neighbours. */
 #define SEPARATE(size) (((size) + 127) / 128 * 128)
+
+_Static_assert(SEPARATE(sizeof(struct pmb_shm)) == 3200 && sizeof(struct pmb_slot) == 176,
+               "other releases of the library find the slots by these sizes");
+
+#define ROOM (PMB_SHM_SIZE - SEPARATE(sizeof(struct pmb_shm)))
+#define HISTOGRAM_ROOM ((size_t)64 << 20) /* past it, a region keeps only its slowest call */
+#define DURATIONS_STEP 64
 
 struct pmb_shm *pmb_shm_map(int fd)
 {
@@ -121,9 +129,11 @@ size_t pmb_slot_size(size_t counter_count)
     return SEPARATE(sizeof *slot + (PMB_SLOT_COUNTERS + counter_count) * sizeof *slot->values);
 }
 
-static size_t capacity(size_t counter_count)
+/* Either end adds its claim before it reads the other's, so the two cannot overlap. */
+static size_t capacity(const struct pmb_shm *shm, size_t counter_count)
 {
-    return (PMB_SHM_SIZE - SEPARATE(sizeof(struct pmb_shm))) / pmb_slot_size(counter_count);
+    uint64_t taken = shm->durations_size;
+    return taken < ROOM ? (ROOM - taken) / pmb_slot_size(counter_count) : 0;
 }
 
 static struct pmb_slot *slot_at(const struct pmb_shm *shm, size_t counter_count, size_t index)
@@ -134,15 +144,39 @@ static struct pmb_slot *slot_at(const struct pmb_shm *shm, size_t counter_count,
 struct pmb_slot *pmb_shm_claim(struct pmb_shm *shm)
 {
     uint64_t index = atomic_fetch_add(&shm->slot_count, 1);
-    if (index >= capacity(shm->counter_count))
+    if (index >= capacity(shm, shm->counter_count))
         return NULL;
     return slot_at(shm, shm->counter_count, index);
 }
 
+struct pmb_durations *pmb_shm_claim_durations(struct pmb_shm *shm, struct pmb_slot *slot)
+{
+    size_t buckets = shm->durations_size < HISTOGRAM_ROOM ? PMB_BUCKETS : 1;
+    size_t size = buckets > 1 ? SEPARATE(pmb_durations_size(buckets)) : DURATIONS_STEP;
+    uint64_t from_end = atomic_fetch_add(&shm->durations_size, size) + size;
+    if (shm->slot_count > capacity(shm, shm->counter_count))
+        return NULL;
+    struct pmb_durations *durations = (void *)((char *)shm + PMB_SHM_SIZE - from_end);
+    explicit_bzero(durations, size);
+    durations->last_bucket = buckets - 1;
+    slot->durations = from_end / DURATIONS_STEP;
+    return durations;
+}
+
+const struct pmb_durations *pmb_shm_durations(const struct pmb_shm *shm,
+                                              const struct pmb_slot *slot)
+{
+    /* A whole histogram can be read at any place that passes: the first claim is always one. */
+    size_t from_end = (size_t)slot->durations * DURATIONS_STEP;
+    if (from_end < pmb_durations_size(PMB_BUCKETS) || from_end > ROOM)
+        return NULL;
+    return (const void *)((const char *)shm + PMB_SHM_SIZE - from_end);
+}
+
 size_t pmb_shm_count(const struct pmb_shm *shm, size_t counter_count)
 {
-    uint64_t claimed = shm->slot_count;
-    return claimed < capacity(counter_count) ? claimed : capacity(counter_count);
+    uint64_t claimed = shm->slot_count, most = capacity(shm, counter_count);
+    return claimed < most ? claimed : most;
 }
 
 const struct pmb_slot *pmb_shm_slot(const struct pmb_shm *shm, size_t counter_count, size_t index)

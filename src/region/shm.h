@@ -1,6 +1,7 @@
 /* The shared memory (shm) that says what regions are to count, and in which every thread and
  * process of a program keeps its totals. Nothing has to be written at exit, so _exit, exec and
- * threads that are still running lose nothing.
+ * threads that are still running lose nothing. Slots fill it from the start, and their durations
+ * from the end.
  *
  * `pmubench stat` hands one over by the path in $PMUBENCH_LEDGER. The program may hold another
  * release of the library, so any change that either side could misread needs a new version; the
@@ -9,6 +10,7 @@
 
 #include "perf/group_set.h"
 #include "perf/schedule.h"
+#include "region/durations.h"
 
 #include <stdatomic.h>
 
@@ -60,6 +62,7 @@ struct pmb_shm {
     _Atomic uint64_t slot_count;
     _Atomic uint32_t trouble;
     _Atomic int32_t open_errno; /* from a thread that could not open the counters */
+    _Atomic uint64_t durations_size;
 };
 
 enum pmb_slot_flag {
@@ -74,8 +77,9 @@ struct pmb_slot {
     char name[PMB_REGION_NAME_SIZE];
     _Atomic uint32_t ready;
     int32_t thread; /* its number, or -1 */
-    uint32_t flags;
-    uint32_t unit; /* enum pmb_work, or 0 */
+    uint32_t flags : 8;
+    uint32_t durations : 24; /* where they are; 0 from a library that keeps none */
+    uint32_t unit;           /* enum pmb_work, or 0 */
     uint64_t depth, calls, work;
     uint64_t inner_marks; /* markers of any region that ran inside its calls */
     struct {
@@ -99,8 +103,13 @@ struct pmb_group_set *pmb_shm_open_counters(const struct pmb_shm *shm);
 size_t pmb_slot_size(size_t counter_count);
 /* A zeroed slot, for the caller to name and mark ready; NULL when the shm is full. */
 struct pmb_slot *pmb_shm_claim(struct pmb_shm *shm);
+/* Gives a slot its durations, in memory that has been touched; NULL when the shm is full. */
+struct pmb_durations *pmb_shm_claim_durations(struct pmb_shm *shm, struct pmb_slot *slot);
 
 /* These take the number of counters from the caller, since a faulty program can overwrite the
  * shm's own. A slot that is not ready comes back as NULL. */
 size_t pmb_shm_count(const struct pmb_shm *shm, size_t counter_count);
 const struct pmb_slot *pmb_shm_slot(const struct pmb_shm *shm, size_t counter_count, size_t index);
+/* NULL if the slot has none. */
+const struct pmb_durations *pmb_shm_durations(const struct pmb_shm *shm,
+                                              const struct pmb_slot *slot);

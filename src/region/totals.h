@@ -20,6 +20,9 @@ double pmb_sum_value(const struct pmb_sum *sum, const struct pmb_measurand *meas
 /* Why that was NaN. */
 extern const struct pmb_reason pmb_region_not_counted;
 
+/* GB/s over the threads' times added up. NaN unless its work is in bytes, and took some time. */
+double pmb_sum_bandwidth(const struct pmb_sum *sum);
+
 struct pmb_totals;
 
 /* Borrows the schedule. All that follow return NULL or false only when out of memory. */

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "result/document.h"
+#include "result/profile.h"
 #include "result/row.h"
 
 /* A cache or TLB of the simulator's model. */
@@ -60,6 +61,7 @@ struct pmb_result {
     PMB_LIST(struct pmb_pass_info) passes;
     PMB_LIST(struct pmb_event_info) events;
     PMB_LIST(struct pmb_state) states;
+    PMB_LIST(struct pmb_phase_profile) profiles;
     PMB_LIST(struct pmb_row) rows;
 };
 

@@ -69,6 +69,8 @@ static const struct pmb_field result_fields[] = {
     PMB_FIELD(struct pmb_result, passes, RECORDS, .record = &pmb_pass_info_record),
     PMB_FIELD(struct pmb_result, events, RECORDS, .record = &pmb_event_info_record),
     PMB_FIELD(struct pmb_result, states, RECORDS, .record = &pmb_state_record),
+    PMB_FIELD(struct pmb_result, profiles, RECORDS, .flags = PMB_SPARSE,
+              .record = &pmb_phase_profile_record),
     PMB_FIELD(struct pmb_result, rows, RECORDS, .flags = PMB_REQUIRED, .record = &pmb_row_record),
     {0},
 };

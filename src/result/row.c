@@ -53,6 +53,7 @@ static const struct pmb_field row_fields[] = {
     PMB_FIELD(struct pmb_row, low, NUMBER),
     PMB_FIELD(struct pmb_row, high, NUMBER),
     PMB_FIELD(struct pmb_row, overhead, NUMBER, .flags = PMB_REQUIRED),
+    PMB_FIELD(struct pmb_row, resolution, NUMBER, .flags = PMB_SPARSE),
     PMB_FIELD(struct pmb_row, samples, NUMBERS),
     PMB_FIELD(struct pmb_row, totals, NUMBERS, .flags = PMB_SPARSE),
     PMB_FIELD(struct pmb_row, reason, RECORD, .record = &pmb_reason_record),

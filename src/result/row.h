@@ -64,6 +64,7 @@ struct pmb_row {
     bool one_by_one; /* each of those calls was measured alone */
     double value, low, high;
     double overhead;
+    double resolution;   /* of a histogram: the share by which a sample may be off; else NaN */
     pmb_numbers samples; /* one per round; NaN where it was lost */
     /* Only in the rows that `ab` compares, where a sample is the middle one of a round's runs: for
      * each round, the total of all its runs, over the number that the middle one was chosen from.

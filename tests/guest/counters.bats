@@ -22,7 +22,7 @@ END
 
 @test "stat plans its passes around a system-wide profiler" {
     replay 0 beside
-    holds '(.passes | length) == 2 and all(.rows[].samples[]; . != null)'
+    holds '(.passes | length) == 2 and all(.rows[] | select(.source != "histogram").samples[]; . != null)'
     holds '[.rows[] | select(.benchmark == "loop" and .mode == "user") | .value] == [2001, 2001, 2001]'
 }
 

@@ -67,7 +67,7 @@ END
 
 @test "passes that fill the counters serve the whole program and its regions, with nothing lost" {
     replay 0 passes
-    holds '(.passes | length) == 2 and all(.rows[].samples[]; . != null)'
+    holds '(.passes | length) == 2 and all(.rows[] | select(.source != "histogram").samples[]; . != null)'
     holds '[.rows[] | select(.benchmark == "loop" and .mode == "user") | .value] == [range(5) | 2001]'
     holds '[.rows[] | select(.benchmark == "marked" and .mode == "user") | .value]
         | length == 5 and max / min < 1.001'

@@ -9,6 +9,7 @@
 #include <sys/eventfd.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 static long amount;
@@ -227,6 +228,25 @@ static void loop(void)
     pmb_region_end("around");
 }
 
+static long now_ns(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * 1000000000 + now.tv_nsec;
+}
+
+/* 38 calls of at least 0.1 ms, and 2 of at least `amount` ms. */
+static void uneven(void)
+{
+    for (int i = 0; i < 40; i++) {
+        pmb_region_begin("request");
+        for (long until = now_ns() + (i % 20 == 7 ? amount * 1000000 : 100000); now_ns() < until;)
+            continue;
+        pmb_region_end("request");
+        pmb_region_work("request", PMB_WORK_BYTES, 1 << 20);
+    }
+}
+
 static void *idle(void *unused)
 {
     return unused;
@@ -264,7 +284,7 @@ int main(int argc, char **argv)
                 {"sized", sized},           {"stores", stores},      {"loop", loop},
                 {"unbalanced", unbalanced}, {"alone", alone},        {"reuses", reuses},
                 {"swaps", swaps},           {"daemon", daemon_like}, {"names", many_names},
-                {"late", late_thread}};
+                {"late", late_thread},      {"uneven", uneven}};
     amount = argc > 2 ? strtol(argv[2], NULL, 10) : 1;
     for (size_t i = 0; argc > 1 && i < sizeof jobs / sizeof *jobs; i++) {
         if (strcmp(argv[1], jobs[i].name) == 0) {

@@ -58,6 +58,25 @@ TEST_WITH(nothing_is_kept_until_it_is_opened, NULL, close_library)
     assert_true(isnan(calls("early", PMB_ALL_THREADS)));
 }
 
+TEST_WITH(single_calls_and_bandwidth_can_be_read, NULL, close_library)
+{
+    assert_int_equal(pmb_open(NULL), 0);
+    for (int i = 0; i < 10; i++) {
+        pmb_region_begin("nap");
+        g_usleep(i == 3 ? 5000 : 1);
+        pmb_region_end("nap");
+    }
+    double slowest = pmb_region_read("nap", "time.max", PMB_THIS_THREAD);
+    double total = pmb_region_read("nap", "time", PMB_THIS_THREAD);
+    assert_true(slowest > 4.9e6 && slowest < total);
+    assert_true(pmb_region_read("nap", "Time.P90", PMB_ALL_THREADS) <= slowest);
+    assert_true(isnan(pmb_region_read("nap", "time.p99", PMB_THIS_THREAD)));
+    assert_non_null(strstr(pmb_last_error(), "p99 100"));
+    assert_true(isnan(pmb_region_read("nap", "bandwidth", PMB_THIS_THREAD)));
+    pmb_region_work("nap", PMB_WORK_BYTES, 1000);
+    assert_true(pmb_region_read("nap", "bandwidth", PMB_THIS_THREAD) == 1000 / total);
+}
+
 TEST_WITH(errors_name_the_cause_and_keep_errno, NULL, close_library)
 {
     errno = EDOM;
@@ -122,7 +141,7 @@ TEST_WITH(threads_keep_their_own_slots, NULL, close_library)
     assert_true(calls("n999", PMB_THIS_THREAD) == 2);
     assert_true(calls("n999", PMB_ALL_THREADS) == 10);
     struct pmb_result *result = written();
-    assert_int_equal(result->rows.count, 2 * 1000);
+    assert_int_equal(result->rows.count, (2 + PMB_CALL_FIGURES) * 1000);
     pmb_document_free(result);
 }
 

@@ -46,8 +46,8 @@ enum pmb_work {
 };
 
 /* Adds to the work that a region has done, so that a result gives its figures per byte, line or
- * item rather than per call. A region has one unit. Call it outside the region, or it is counted.
- */
+ * item rather than per call; bytes also give GB/s. A region has one unit. Call it outside the
+ * region, or it is counted. */
 void pmb_region_work(const char *name, enum pmb_work unit, uint64_t amount);
 
 /* Gives the calling thread rows of its own in a result, beside the totals. Threads that share a
@@ -71,7 +71,11 @@ enum pmb_scope {
 
 /* The total over a region's finished calls, less the cost of the markers. `event` is "calls",
  * "time" (nanoseconds) or an opened event: with ":u" or ":k" for one mode, else all that were
- * opened. NaN if it was not counted the whole time. Under `pmubench stat`, events are NaN. */
+ * opened. NaN if it was not counted the whole time. Under `pmubench stat`, events are NaN.
+ *
+ * `event` may also be "time.max", the slowest call; "time.p50", "time.p90", "time.p99" or
+ * "time.p99.9", which are within 0.8%, and NaN until there are 2, 10, 100 or 1,000 calls; or
+ * "bandwidth", in GB/s. */
 double pmb_region_read(const char *name, const char *event, enum pmb_scope scope);
 
 /* Writes every region as a pmubench result, version 1, replacing the file whole or not at all.

@@ -5,6 +5,7 @@
 #include "report/formats.h"
 #include "report/rows/grouping.h"
 #include "report/rows/text.h"
+#include "result/calls.h"
 
 #include <math.h>
 #include <string.h>
@@ -231,10 +232,10 @@ static double github_floor(const struct pmb_row *row, const struct pmb_context *
 }
 
 /* The action takes any rise for a regression, so it gets only the rows where that is so. A metric
- * of kernel mode is often a ratio of two strays. */
+ * of kernel mode is often a ratio of two strays, and one preemption makes a slowest call. */
 static gboolean suits_github(const struct pmb_row *row)
 {
-    return row->better == PMB_BETTER_LOWER &&
+    return row->better == PMB_BETTER_LOWER && !pmb_key_is_call_figure(&row->key) &&
            !(pmb_is_metric(row) && row->key.mode == PMB_MODE_KERNEL);
 }
 

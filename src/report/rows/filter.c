@@ -19,7 +19,8 @@ struct keyed_list {
     size_t *count;
 };
 G_STATIC_ASSERT(offsetof(struct pmb_row, key) == 0 && offsetof(struct pmb_change, key) == 0 &&
-                offsetof(struct pmb_unmatched, key) == 0);
+                offsetof(struct pmb_unmatched, key) == 0 &&
+                offsetof(struct pmb_phase_profile, key) == 0);
 
 static struct pmb_key *key_at(const struct keyed_list *rows, size_t index)
 {
@@ -179,7 +180,10 @@ static GArray *list_rows(struct pmb_document *const *documents, size_t count)
             struct pmb_result *result = (struct pmb_result *)documents[i];
             const struct keyed_list rows = {&pmb_row_record, result->rows.items,
                                             &result->rows.count};
+            const struct keyed_list profiles = {&pmb_phase_profile_record, result->profiles.items,
+                                                &result->profiles.count};
             g_array_append_val(lists, rows);
+            g_array_append_val(lists, profiles);
         } else if (documents[i]->type == &pmb_comparison_type) {
             struct pmb_comparison *comparison = (struct pmb_comparison *)documents[i];
             const struct keyed_list rows[] = {

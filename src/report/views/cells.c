@@ -115,6 +115,8 @@ static void add_row_details(struct pmb_cell *cell, const struct pmb_row *row)
         pmb_text_join(source, ", ", "pass %" PRId64, row->pass);
     if (row->overhead > 0)
         pmb_text_join(source, ", ", "less an overhead of %g", row->overhead);
+    if (row->resolution > 0)
+        pmb_text_join(source, ", ", "to within %.1g%%", 100 * row->resolution);
     pmb_cell_add_detail(cell, "Source", "%s", source->str);
 }
 

@@ -1,10 +1,13 @@
 /* The view of one or more results: a table for each family of benchmarks, then the findings. */
 #include "report/rows/text.h"
+#include "report/views/calls_table.h"
 #include "report/views/insn_table.h"
 #include "report/views/metadata.h"
 #include "report/views/pivot.h"
+#include "report/views/profile_view.h"
 #include "report/views/series_view.h"
 #include "report/views/views.h"
+#include "result/calls.h"
 #include "result/instruction.h"
 
 #define LONG_SWEEP 6 /* points */
@@ -80,10 +83,18 @@ static GPtrArray *without_zero_events(const struct pmb_dataset *dataset, const G
     return g_steal_pointer(&kept);
 }
 
+static gboolean is_not_call_figure(const struct pmb_datum *datum)
+{
+    return !pmb_key_is_call_figure(datum->key);
+}
+
 static void add_family(struct pmb_view *view, const struct pmb_dataset *dataset,
                        const GPtrArray *family)
 {
-    g_autoptr(GPtrArray) wanted = pmb_data_without_warm_up(family);
+    g_autoptr(GPtrArray) averages = pmb_data_where(family, is_not_call_figure);
+    if (!averages->len)
+        return;
+    g_autoptr(GPtrArray) wanted = pmb_data_without_warm_up(averages);
     g_autoptr(GPtrArray) missing = g_ptr_array_new();
     g_autoptr(GPtrArray) measured = without_missing_events(wanted, missing);
     g_autoptr(GString) zeros = g_string_new(NULL);
@@ -161,7 +172,10 @@ struct pmb_view *pmb_view_of_results(const struct pmb_results *results,
         else
             add_family(view, dataset, families->pdata[i]);
     }
-    if (!families->len)
+    pmb_view_add_calls(view, dataset);
+    guint blocks = view->blocks->len;
+    pmb_view_add_profiles(view, results, dataset, several);
+    if (!families->len && view->blocks->len == blocks)
         pmb_view_add_block(view, NULL, "Nothing was measured.");
     pmb_view_add_findings(view, documents, count, pmb_data_vary(dataset->data, PMB_BY_BENCHMARK));
     if (format->rich)

@@ -11,7 +11,6 @@
 
 enum {
     PERIOD_NS = 100000,
-    RING_BYTES = 128 << 10, /* 1.6 s of 8-byte samples */
     FEWEST_SAMPLES = 10,
     FULL_SLOWDOWN = 8,
     THROTTLED_SLOWDOWN = 2,
@@ -43,7 +42,7 @@ bool pmb_cputime_is_slowed(int64_t max_rate)
 }
 
 /* Linux lowers the rate by itself whenever a PMU's interrupts are slow, and never raises it. */
-static uint64_t current_period(void)
+uint64_t pmb_cputime_period_now(void)
 {
     return period_here(pmb_sysfs_number("/proc/sys/kernel/perf_event_max_sample_rate"));
 }
@@ -54,12 +53,17 @@ double pmb_cputime_sampler_shortest(const struct pmb_cputime_sampler *sampler, b
     return (double)sampler->period * FEWEST_SAMPLES;
 }
 
-static int open_clock(uint64_t period, bool kernel)
+static int open_clock(uint64_t period, bool places, bool kernel)
 {
     struct perf_event_attr attr =
         pmb_counter_attr(&(struct pmb_counter){&cpu_clock, PMB_MODE_USER});
     attr.exclude_kernel = !kernel;
     attr.sample_period = period;
+    if (places) {
+        attr.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TIME;
+        attr.use_clockid = 1;
+        attr.clockid = CLOCK_MONOTONIC;
+    }
     return pmb_linux_backend.open(&attr, 0, -1, -1);
 }
 
@@ -74,20 +78,37 @@ static void keep_tick(struct pmb_cputime_sampler *sampler)
                       NULL);
 }
 
-struct pmb_cause pmb_cputime_sampler_open(struct pmb_cputime_sampler *sampler)
+static struct pmb_cause open_sampler(struct pmb_cputime_sampler *sampler, uint64_t period,
+                                     bool places)
 {
-    uint64_t period = current_period();
-    *sampler = (struct pmb_cputime_sampler){.fd = open_clock(period, true), .period = period};
+    *sampler =
+        (struct pmb_cputime_sampler){.fd = open_clock(period, places, true), .period = period};
     sampler->sees_kernel = sampler->fd >= 0;
-    if (sampler->fd < 0 && (sampler->fd = open_clock(period, false)) < 0)
+    if (sampler->fd < 0 && (sampler->fd = open_clock(period, places, false)) < 0)
         return pmb_cause_explain(&(struct pmb_counter){&cpu_clock, PMB_MODE_USER}, errno, NULL);
-    if (pmb_ring_map(&sampler->ring, sampler->fd, RING_BYTES)) {
+    if (pmb_ring_map(&sampler->ring, sampler->fd, PMB_CPUTIME_RING_BYTES)) {
         keep_tick(sampler);
         return (struct pmb_cause){0};
     }
     close(sampler->fd);
     return (struct pmb_cause){"locked-memory", "a sample buffer cannot be mapped; raise ulimit -l "
                                                "or kernel.perf_event_mlock_kb"};
+}
+
+struct pmb_cause pmb_cputime_sampler_open(struct pmb_cputime_sampler *sampler)
+{
+    return open_sampler(sampler, pmb_cputime_period_now(), false);
+}
+
+struct pmb_cause pmb_cputime_sampler_open_places(struct pmb_cputime_sampler *sampler,
+                                                 uint64_t period)
+{
+    return open_sampler(sampler, period, true);
+}
+
+struct pmb_cause pmb_cputime_explain_user_only(void)
+{
+    return pmb_cause_explain(&(struct pmb_counter){&cpu_clock, PMB_MODE_KERNEL}, EACCES, NULL);
 }
 
 void pmb_cputime_sampler_close(struct pmb_cputime_sampler *sampler)
@@ -103,6 +124,12 @@ void pmb_cputime_sampler_close(struct pmb_cputime_sampler *sampler)
 void pmb_cputime_sampler_begin(struct pmb_cputime_sampler *sampler)
 {
     pmb_ring_drain(&sampler->ring, NULL, NULL);
+}
+
+/* The kernel reports a loss only once there is room again, so look for a full ring instead. */
+bool pmb_cputime_sampler_filled(const struct pmb_cputime_sampler *sampler, size_t bytes)
+{
+    return bytes + 64 >= sampler->ring.size;
 }
 
 struct counts {
@@ -131,8 +158,7 @@ bool pmb_cputime_sampler_end(struct pmb_cputime_sampler *sampler, double cpu_ns,
         counts.all = fmax(counts.user, floor(cpu_ns / (double)sampler->period));
     *user_share = counts.all >= FEWEST_SAMPLES ? counts.user / counts.all : NAN;
 
-    /* The kernel reports a loss only once there is room again, so look for a full ring instead. */
-    if (!counts.throttled && counts.bytes + 64 < sampler->ring.size)
+    if (!counts.throttled && !pmb_cputime_sampler_filled(sampler, counts.bytes))
         return true;
     uint64_t longer = sampler->period * (counts.throttled ? THROTTLED_SLOWDOWN : FULL_SLOWDOWN);
     if (ioctl(sampler->fd, PERF_EVENT_IOC_PERIOD, &longer) == 0)

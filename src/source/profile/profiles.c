@@ -1,6 +1,8 @@
 /* Opens the binaries and their libraries, and attributes each sample to its function. */
 #include "source/profile/profiles.h"
 
+#include "source/profile/kernel_hits.h"
+
 #include <sys/stat.h>
 
 static void hits_clear(struct pmb_hits *hits)
@@ -109,6 +111,7 @@ void pmb_profiles_free(struct pmb_profiles *profiles)
     g_ptr_array_unref(profiles->modules);
     for (int side = 0; side < 2; side++)
         hits_clear(&profiles->totals[side]);
+    pmb_kernel_hits_free(profiles->kernel);
     g_free(profiles);
 }
 
@@ -174,8 +177,11 @@ static void add_samples(struct pmb_profiles *profiles, int side, struct pmb_modu
     bool cold = part && part->cold;
     guint round = profiles->rounds;
     hits_add(&profiles->totals[side], round, (double)samples, cold);
-    hits_add(hits_of(module->functions, part ? part->function : NULL), round, (double)samples,
-             cold);
+    struct pmb_hits *in_linux = strcmp(module->path, PMB_KERNEL_FILE) == 0
+                                    ? pmb_kernel_hits_at(profiles, side, address)
+                                    : NULL;
+    hits_add(in_linux ? in_linux : hits_of(module->functions, part ? part->function : NULL), round,
+             (double)samples, cold);
     hits_add(hits_of(module->sections, section ? section->name : ""), round, (double)samples, cold);
     void *key = GSIZE_TO_POINTER(address);
     samples += GPOINTER_TO_SIZE(g_hash_table_lookup(module->addresses, key));

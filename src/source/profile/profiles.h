@@ -29,7 +29,8 @@ struct pmb_module {
 /* With one binary there is only the new side. */
 struct pmb_profiles {
     enum pmb_side first_side;
-    GPtrArray *modules; /* the binary itself first */
+    GPtrArray *modules;             /* the binary itself first */
+    struct pmb_kernel_hits *kernel; /* NULL until a sample falls in kernel mode */
     struct pmb_sampler sampler;
     guint rounds; /* finished; 0 without sampling */
     int64_t seed;

@@ -101,7 +101,7 @@ void pmb_replay_add(const struct perf_event_header *record, void *data)
     switch (record->type) {
     case PERF_RECORD_SAMPLE:
         if ((record->misc & PERF_RECORD_MISC_CPUMODE_MASK) != PERF_RECORD_MISC_USER) {
-            count(samples_of(replay, PMB_KERNEL_FILE), 0);
+            count(samples_of(replay, PMB_KERNEL_FILE), sample->ip);
             return;
         }
         entry.pid = sample->pid;
