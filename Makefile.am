@@ -154,7 +154,7 @@ UNIT_TESTS = \
 	tests/unit/test_kernel_source tests/unit/test_known_answers tests/unit/test_layout \
 	tests/unit/test_metrics tests/unit/test_mmap_page tests/unit/test_names \
 	tests/unit/test_regions tests/unit/test_result tests/unit/test_sampling \
-	tests/unit/test_schedule tests/unit/test_self_check tests/unit/test_simulator \
+	tests/unit/test_schedule tests/unit/test_self_check tests/unit/test_simulator tests/unit/test_valgrind \
 	tests/unit/test_statistics tests/unit/test_text tests/unit/test_topology \
 	tests/unit/test_units
 BATS_TESTS = \
@@ -170,6 +170,7 @@ BATS_TESTS = \
 	tests/cli/output.bats tests/cli/page_state.bats tests/cli/plot.bats tests/cli/regions.bats \
 	tests/cli/region_calls.bats tests/cli/profile.bats \
 	tests/cli/report.bats tests/cli/run.bats tests/cli/sets.bats tests/cli/simulate.bats \
+	tests/cli/simulate_ab.bats tests/cli/simulate_programs.bats \
 	tests/cli/simulate_faults.bats tests/cli/simulate_reports.bats tests/cli/stat.bats \
 	tests/cli/running.bats tests/cli/windows.bats tests/guest/running.bats \
 	tests/cli/est_cycles.bats tests/cli/left_running.bats tests/cli/standard_input.bats \

@@ -1,6 +1,7 @@
 /* Picks the subcommand, and turns its outcome into a message and an exit status. */
 #include "cli/cli.h"
 #include "source/simulator/guest.h"
+#include "source/valgrind/launcher.h"
 #include "util/nearest.h"
 
 #include <errno.h>
@@ -135,6 +136,7 @@ int main(int argc, char **argv)
 {
     if (getpid() == 1 && g_strcmp0(argv[argc - 1], PMB_GUEST_ARGUMENT) == 0)
         pmb_guest_main();
+    pmb_valgrind_launcher_main(argv);
     fill_standard_streams();
     /* Text is UTF-8 whatever the user's locale, so that output is the same everywhere. */
     setlocale(LC_CTYPE, "C.UTF-8");

@@ -198,6 +198,9 @@ gboolean pmb_options_parse(struct pmb_options *options, unsigned scope, char **a
     for (size_t i = 0; pmb_option_table[i].name; i++)
         if (*options->typed[i] && !apply(options, &pmb_option_table[i], options->typed[i], error))
             return FALSE;
+    for (size_t i = 0; pmb_option_table[i].name; i++)
+        if (*options->typed[i] && g_str_equal(pmb_option_table[i].name, "threshold"))
+            options->job.rules.fine_threshold = 0;
     options->report.format = options->format ? options->format : &pmb_table_format;
     if (g_strcmp0(options->output, "-") == 0)
         options->output = NULL;

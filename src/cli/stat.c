@@ -37,6 +37,8 @@ static gboolean check_running(const struct pmb_job *job, gboolean has_command, G
     } rules[] = {
         {"cpu", job->cpu >= 0, "would pin the process, which -p never does; use taskset"},
         {"huge-text", own->huge_text != 0, untouched},
+        {"simulate", pmb_job_simulating(job) == PMB_SIMULATE_SETS,
+         "has to start the program in Valgrind, so it cannot go with -p"},
         {"timeout", job->timeout && !has_command, "is for a load generator; use --duration"},
         {"shell", own->shell && !has_command, no_command},
         {"input", own->input && !has_command, no_command},

@@ -2,6 +2,7 @@
 #include "compare/compare.h"
 
 #include "compare/explain.h"
+#include "compare/functions.h"
 #include "compare/judge.h"
 #include "result/calls.h"
 #include "stats/sequential.h"
@@ -54,23 +55,33 @@ struct pmb_standing pmb_compare_standing(const GArray *matches, const struct pmb
     double alpha = family_alpha(matches, rules, GATED);
     size_t pairs = 0;
     gboolean regressed = FALSE, open = FALSE, time_open = FALSE, undecided = FALSE;
+    gboolean simulated = FALSE, real = FALSE, simulation_open = FALSE, simulation_fails = FALSE;
     for (guint i = 0; i < matches->len; i++) {
         const struct pmb_match *match = pmb_match_at(matches, i);
         const struct pmb_row *row = pmb_match_any_row(match);
         pairs = MAX(pairs, row->samples.count);
+        gboolean is_simulated = pmb_source_is_simulated(row->source);
+        *(is_simulated ? &simulated : &real) |= pmb_rules_gate(rules, row);
         if (!pmb_match_comparable(match) || !pmb_rules_gate(rules, row))
             continue;
         g_auto(PmbJudgement) judgement = pmb_judge(match, PMB_DESIGN_PAIRED, alpha, rules);
         regressed |= judgement.verdict == PMB_REGRESSED;
-        open |= judgement.verdict == PMB_INCONCLUSIVE;
+        gboolean unclear = judgement.verdict == PMB_INCONCLUSIVE && !judgement.estimate.final;
+        open |= unclear;
+        simulation_open |= is_simulated && unclear;
+        simulation_fails |= is_simulated && judgement.verdict == PMB_REGRESSED;
         time_open |= judgement.verdict == PMB_INCONCLUSIVE && !strcmp(row->key.event, "time");
-        undecided |= judgement.undecided;
+        undecided |= judgement.undecided && !judgement.estimate.final;
     }
     /* A few equal counts can be chance, so they do not end the sampling before the test would. Rows
      * outside the gate get an interval too, since they are what explains a change. */
     size_t for_all = pmb_sequential_minimum(fmin(alpha, family_alpha(matches, rules, UNGATED)));
     return (struct pmb_standing){.settled = pairs >= for_all && !time_open && (regressed || !open),
                                  .undecided = undecided && !regressed,
+                                 .settled_by_simulation =
+                                     simulated && !real && (regressed || !open),
+                                 .simulation_open = simulation_open,
+                                 .simulation_fails = simulation_fails,
                                  .fewest_pairs = pmb_sequential_minimum(alpha)};
 }
 
@@ -118,6 +129,9 @@ static void add_change(struct pmb_comparison *comparison, const struct pmb_match
             (struct pmb_reason){PMB_NO_DIRECTION, "it moved, but neither way is better"};
     }
     pmb_need_memory(pmb_record_append(&pmb_change_record, &comparison->rows, &change));
+    pmb_functions_explain(comparison, match);
+    if (judgement->threshold < rules->threshold)
+        comparison->fine_threshold = rules->fine_threshold;
     if (change.gated)
         comparison->ruled_out = fmax(comparison->ruled_out, judgement->at_worst);
     if (match->totals && !strcmp(row->key.event, "time") && row->key.thread == PMB_NONE)
@@ -213,6 +227,9 @@ static void merge_messages(pmb_messages *into, const pmb_messages *from)
 
 void pmb_compare_add_events(struct pmb_comparison *comparison, const struct pmb_result *result)
 {
+    if (!comparison->simulation.engine)
+        pmb_need_memory(pmb_record_copy(&pmb_simulation_info_record, &comparison->simulation,
+                                        &result->simulation));
     g_autoptr(GHashTable) known = g_hash_table_new(g_str_hash, g_str_equal);
     for (size_t i = 0; i < comparison->events.count; i++)
         g_hash_table_add(known, (void *)comparison->events.items[i].name);

@@ -20,8 +20,11 @@ struct pmb_standing {
     /* Every gated row has a verdict, or one has regressed and every gated time has a verdict; and
      * there are enough pairs for every row to have an interval. */
     gboolean settled;
-    gboolean undecided;  /* to stop now would give neither a pass nor a failure */
-    size_t fewest_pairs; /* from which a gated time can have a verdict */
+    gboolean undecided;             /* to stop now would give neither a pass nor a failure */
+    gboolean settled_by_simulation; /* likewise, but only simulated rows are gated: any pairs do */
+    gboolean simulation_open,
+        simulation_fails; /* a gated simulated row is unclear; has regressed */
+    size_t fewest_pairs;  /* from which a gated time can have a verdict */
 };
 struct pmb_standing pmb_compare_standing(const GArray *matches, const struct pmb_rules *rules);
 
@@ -34,5 +37,5 @@ struct pmb_comparison *pmb_compare(const GArray *matches, enum pmb_design design
  * that the comparison lacks. A partial result makes it partial. */
 void pmb_compare_describe(struct pmb_comparison *comparison, const struct pmb_result *result,
                           enum pmb_side side);
-/* Takes over only the events. */
+/* Takes over only the events, and the simulator that counted any. */
 void pmb_compare_add_events(struct pmb_comparison *comparison, const struct pmb_result *result);

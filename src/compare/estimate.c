@@ -2,6 +2,7 @@
 #include "compare/estimate.h"
 
 #include "compare/row_kinds.h"
+#include "compare/simulated.h"
 #include "result/calls.h"
 #include "stats/median.h"
 #include "stats/sequential.h"
@@ -362,8 +363,16 @@ struct pmb_estimate pmb_estimate(const struct pmb_match *match, enum pmb_design 
         [PMB_DESIGN_UNPAIRED] = from_runs,
     };
     struct pmb_estimate estimate = {.pad = pad, .samples = {doubles_new(), doubles_new()}};
-    methods[design](&estimate, match, alpha);
-    if (pmb_key_is_call_figure(&pmb_match_any_row(match)->key))
+    const struct pmb_row *row = pmb_match_any_row(match);
+    if (pmb_row_is_simulated_program(row)) {
+        if (!pmb_simulated_estimate(&estimate, match, design, alpha))
+            from_pairs(&estimate, match, alpha);
+        pmb_simulated_allow_for_startup(&estimate, match);
+    } else {
+        estimate.final = pmb_row_is_simulated_once(row);
+        methods[estimate.final ? PMB_DESIGN_UNPAIRED : design](&estimate, match, alpha);
+    }
+    if (pmb_key_is_call_figure(&row->key))
         allow_for_steps(&estimate, match);
     /* Two medians can come from different moments, and then contradict the ratio. */
     double scaled = estimate.values[PMB_OLD] * estimate.ratio.estimate;

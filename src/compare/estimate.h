@@ -9,6 +9,8 @@ struct pmb_estimate {
     double values[2]; /* by side */
     double pad;       /* added to every sample of both sides */
     struct pmb_interval ratio;
+    gboolean final;           /* more rounds would not change it */
+    gboolean unconfirmed;     /* of too few runs to show whether the count repeats */
     double drift;             /* the share by which stored runs of the same code may differ */
     GArray *samples[2];       /* by side, of double */
     struct pmb_reason reason; /* the reason to give if it is inconclusive */

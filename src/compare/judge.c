@@ -1,6 +1,7 @@
 /* Gives a match its verdict. docs/compare.md explains the rules. */
 #include "compare/judge.h"
 
+#include "compare/simulated.h"
 #include "compare/stalls.h"
 #include "stats/median.h"
 
@@ -71,11 +72,18 @@ struct pmb_judgement pmb_judge(const struct pmb_match *match, enum pmb_design de
         judgement.negligible = base * rules->threshold;
     }
     judgement.verdict = pmb_rules_verdict(rules, ratio, better);
+    judgement.threshold = pmb_simulated_threshold(match, estimate, rules);
+    enum pmb_verdict fine =
+        pmb_rules_verdict(&(struct pmb_rules){.threshold = judgement.threshold}, ratio, better);
+    if (fine == PMB_REGRESSED || fine == PMB_IMPROVED)
+        judgement.verdict = fine;
     judgement.at_worst = worse_by(ratio.low, ratio.high, better);
     if (judgement.verdict == PMB_REGRESSED)
         return judgement;
 
     double tolerated = fmax(fmax(SUSPECT, rules->threshold), estimate->drift) + PMB_ROUNDING;
+    if (estimate->unconfirmed && judgement.verdict == PMB_INCONCLUSIVE)
+        tolerated = fmax(judgement.threshold, estimate->drift) + PMB_ROUNDING;
     judgement.undecided = judgement.verdict == PMB_INCONCLUSIVE &&
                           !(judgement.at_worst < INFINITY &&
                             worse_by(ratio.estimate, ratio.estimate, better) <= tolerated);

@@ -7,6 +7,7 @@ struct pmb_judgement {
     struct pmb_estimate estimate; /* as it is shown, with the reason if it is inconclusive */
     enum pmb_verdict verdict;
     double negligible;  /* the change that counts as none, if above the threshold's share; or NaN */
+    double threshold;   /* that it was held to */
     double at_worst;    /* by how much the interval allows it to be worse, as a share */
     gboolean undecided; /* inconclusive in a way that no gate may pass */
 };

@@ -7,7 +7,7 @@
 
 #include <linux/perf_event.h>
 
-/* Misses under two different cache models cannot be compared. */
+/* Counts from two engines, or misses under two cache models, cannot be compared. */
 static gboolean check_models(const GPtrArray *const sides[2], const GArray *matches, GError **error)
 {
     gboolean compared = FALSE;
@@ -20,6 +20,7 @@ static gboolean check_models(const GPtrArray *const sides[2], const GArray *matc
     for (enum pmb_side side = PMB_OLD; compared && side <= PMB_NEW; side++) {
         for (guint i = 0; i < sides[side]->len; i++) {
             const struct pmb_result *result = sides[side]->pdata[i];
+            pmb_side_diff_add(diff, side, "engine", result->simulation.engine);
             for (size_t k = 0; k < result->simulation.model.count; k++) {
                 const struct pmb_model_info *part = &result->simulation.model.items[k];
                 g_autofree char *size = part->size > 0 ? pmb_format_size((double)part->size) : NULL;
@@ -31,6 +32,11 @@ static gboolean check_models(const GPtrArray *const sides[2], const GArray *matc
     if (!names->len)
         return TRUE;
     g_autofree char *contrast = pmb_side_diff_contrast(diff, names->pdata[0]);
+    if (g_str_equal(names->pdata[0], "engine"))
+        return pmb_fail(error, PMB_ERROR_INPUT,
+                        "the runs come from different simulators (%s); pmubench ab gives both "
+                        "sides the same",
+                        contrast);
     return pmb_fail(error, PMB_ERROR_INPUT,
                     "the runs simulate different caches (for %s, %s); give both the same "
                     "--sim-caches",

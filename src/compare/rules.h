@@ -11,6 +11,7 @@ struct pmb_rules {
     double threshold; /* a fraction: 0.01 is 1% */
     GStrv gate;       /* event names or patterns, perhaps with :u or :k; NULL for the default */
     gboolean strict;
+    double fine_threshold; /* for simulated instructions that repeat; 0 if a threshold was given */
 };
 
 /* Whether the row counts towards the exit status. By default every row does that has a better

@@ -5,6 +5,7 @@
 #include "compare/likeness.h"
 #include "compare/row_kinds.h"
 #include "compare/side_diff.h"
+#include "compare/simulated.h"
 #include "compare/unmatched.h"
 #include "compare/winners.h"
 #include "result/instruction.h"
@@ -216,6 +217,9 @@ struct pmb_comparison *pmb_compare_stored(const GPtrArray *old, const GPtrArray 
     g_autoptr(GArray) matches = pmb_matches_new();
     pmb_matches_add_runs(matches, old, new);
     const GPtrArray *const sides[] = {old, new};
+    struct pmb_rules chosen = *rules;
+    chosen.gate = rules->gate ? rules->gate : pmb_simulated_stored_gate(sides);
+    rules = &chosen;
     gboolean flawed = is_flawed(old) || is_flawed(new); /* and so perhaps without its rows */
     if ((!flawed && !check_gate(matches, rules, error)) ||
         !pmb_check_likeness(sides, matches, error))

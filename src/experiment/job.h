@@ -73,13 +73,21 @@ struct pmb_job {
 /* A job that asks for nothing yet. */
 #define PMB_JOB_INIT                                                                               \
     {                                                                                              \
-        .cpu = -1, .seed = PMB_NONE, .rules.threshold = 0.01, .programs.warmups = PMB_NONE         \
+        .cpu = -1, .seed = PMB_NONE, .rules.threshold = 0.01, .rules.fine_threshold = 1e-4,        \
+        .programs.warmups = PMB_NONE                                                               \
     }
 
 /* How many rounds to take, where no verdict ends them. */
 static inline size_t pmb_job_rounds(const struct pmb_job *job)
 {
     return job->rounds ? (size_t)job->rounds : PMB_DEFAULT_ROUNDS;
+}
+
+static inline enum pmb_simulating pmb_job_simulating(const struct pmb_job *job)
+{
+    const struct pmb_kernel_job *own = &job->kernels;
+    return own->simulate || own->sim_kernel || own->sim_caches ? PMB_SIMULATE_SETS
+                                                               : PMB_SIMULATE_NAMED;
 }
 
 /* How its programs are started, but for their argv. */

@@ -11,6 +11,8 @@
 #define LEAST_PAIRS 12
 /* While there would be no verdict, it stretches this many times as far. */
 #define UNDECIDED_STRETCH 4
+/* Where simulated rows alone decide, the real rounds go on for this long at most. */
+#define UNGATED_TIME_NS 1000000000
 
 struct pmb_experiment pmb_experiment_begin(const struct pmb_job *job,
                                            const struct pmb_observer *observer)
@@ -41,6 +43,12 @@ static double budget(const struct pmb_experiment *experiment)
     return until_verdict(experiment) ? PMB_DEFAULT_MAX_TIME * 1e9 : INFINITY;
 }
 
+void pmb_experiment_excuse(struct pmb_experiment *experiment, int64_t nanoseconds)
+{
+    if (!experiment->job->max_time)
+        experiment->started += nanoseconds;
+}
+
 void pmb_experiment_tick(const struct pmb_experiment *experiment, double rounds)
 {
     double spent = (double)(pmb_now_ns() - experiment->started) / budget(experiment);
@@ -52,7 +60,7 @@ void pmb_experiment_tick(const struct pmb_experiment *experiment, double rounds)
 }
 
 /* A side's first row is of the benchmark that it is named for; marked regions come after. */
-static GArray *match_sides(const GPtrArray *results)
+GArray *pmb_results_match(const GPtrArray *results)
 {
     GArray *matches = pmb_matches_new();
     const struct pmb_result *old = results->pdata[0];
@@ -75,10 +83,11 @@ static gboolean may_stop(const struct pmb_experiment *experiment, gboolean late)
     if (!until_verdict(experiment) || !(late || pmb_look_due(source->rounds)))
         return FALSE;
     g_autoptr(GPtrArray) results = source->ops->results(source, NULL);
-    g_autoptr(GArray) matches = match_sides(results);
+    g_autoptr(GArray) matches = pmb_results_match(results);
     struct pmb_standing standing = pmb_compare_standing(matches, rules);
     size_t least = MAX(LEAST_PAIRS, standing.fewest_pairs);
-    return standing.settled ||
+    gboolean timed_enough = pmb_now_ns() - experiment->started >= UNGATED_TIME_NS;
+    return standing.settled || (standing.settled_by_simulation && timed_enough) ||
            (late && source->rounds >= least * (standing.undecided ? UNDECIDED_STRETCH : 1));
 }
 
@@ -173,7 +182,7 @@ struct pmb_comparison *pmb_experiment_comparison(const struct pmb_experiment *ex
             fail_with_cause(experiment, error);
         return NULL;
     }
-    g_autoptr(GArray) matches = match_sides(results);
+    g_autoptr(GArray) matches = pmb_results_match(results);
     struct pmb_comparison *comparison =
         pmb_compare(matches, source->design, &experiment->job->rules);
     comparison->seed = experiment->seed;

@@ -36,6 +36,11 @@ void pmb_experiment_run(struct pmb_experiment *experiment, struct pmb_source *so
 /* For a source at work: `rounds` is how far it has got, with a fraction for the one under way. */
 void pmb_experiment_tick(const struct pmb_experiment *experiment, double rounds);
 
+/* Keeps the time of one-off work out of the default budget. */
+void pmb_experiment_excuse(struct pmb_experiment *experiment, int64_t nanoseconds);
+/* The matches of each later side of a source's results with the first. */
+GArray *pmb_results_match(const GPtrArray *results);
+
 /* Fails with what ended the rounds, if none of them had finished. */
 gboolean pmb_experiment_check(const struct pmb_experiment *experiment, GError **error);
 /* Says in a document what cut the rounds short, if anything did. */

@@ -1,9 +1,11 @@
 /* Measures kernels, or compares two. */
 #include "kernel/distance.h"
 #include "measure/measure.h"
+#include "select/simulating.h"
 #include "source/kernel/paired.h"
 #include "source/kernel/profile/source.h"
 #include "source/setup.h"
+#include "source/simulator/paired.h"
 #include "source/simulator/source.h"
 #include "util/revision.h"
 
@@ -39,9 +41,7 @@ struct pmb_result *pmb_measure_kernels(const struct pmb_job *asked,
 {
     struct pmb_job job = *asked;
     const struct pmb_kernel_job *own = &job.kernels;
-    job.selection.simulating = own->simulate || own->sim_kernel || own->sim_caches
-                                   ? PMB_SIMULATE_SETS
-                                   : PMB_SIMULATE_NAMED;
+    job.selection.simulating = pmb_job_simulating(&job);
     g_auto(PmbExperiment) experiment = pmb_experiment_begin(&job, observer);
     g_auto(PmbSetup) setup = {0};
     g_autoptr(PmbRequest) request = pmb_request_new(&job);
@@ -70,7 +70,7 @@ struct pmb_result *pmb_measure_kernels(const struct pmb_job *asked,
 
 /* An operand may also be REV:path. */
 static gboolean add_side(struct pmb_request *request, const struct pmb_experiment *experiment,
-                         enum pmb_side side, GError **error)
+                         enum pmb_side side, gboolean simulated, GError **error)
 {
     const struct pmb_kernel_spec *spec = pmb_job_spec(experiment->job, side);
     g_auto(GStrv) cflags = pmb_side_cflags(experiment->job, side);
@@ -80,29 +80,41 @@ static gboolean add_side(struct pmb_request *request, const struct pmb_experimen
                         "%s is not a kernel; for stored results, use pmubench compare", typed);
     if (typed && pmb_names_revision(typed))
         return pmb_request_add_revision(request, experiment, typed, cflags, error);
-    return pmb_request_add(request, experiment, spec, cflags, FALSE, error);
+    return pmb_request_add(request, experiment, spec, cflags, simulated, error);
 }
 
-struct pmb_comparison *pmb_compare_kernels(const struct pmb_job *job,
+struct pmb_comparison *pmb_compare_kernels(const struct pmb_job *asked,
                                            const struct pmb_observer *observer, GError **error)
 {
+    struct pmb_job copy = *asked, *job = &copy;
+    job->selection.simulating = pmb_job_simulating(job);
     g_auto(PmbExperiment) experiment = pmb_experiment_begin(job, observer);
     g_auto(PmbSetup) setup = {0};
     g_autoptr(PmbRequest) request = pmb_request_new(job);
     g_autoptr(PmbPlan) plan = NULL;
     g_autoptr(PmbMeasurands) measurands = NULL;
+    g_autoptr(PmbSimulator) simulator = NULL;
     g_autoptr(PmbSource) pairs = NULL;
-    if (!pmb_setup_open(&setup, job, default_set(job, "basic"), error) ||
-        !add_side(request, &experiment, PMB_OLD, error) ||
-        !add_side(request, &experiment, PMB_NEW, error) ||
+    if (!pmb_setup_open(&setup, job, default_set(job, "basic"), error))
+        return NULL;
+    gboolean simulated = pmb_selection_simulated(setup.selection) != NULL;
+    if (!add_side(request, &experiment, PMB_OLD, simulated, error) ||
+        !add_side(request, &experiment, PMB_NEW, simulated, error) ||
         !pmb_request_check_unused(request, job, error) ||
         !pmb_request_name(request, job->names, error) ||
         !pmb_paired_align(request, setup.machine, error) ||
         !(plan = pmb_plan_new(request, setup.machine, error)) ||
+        (simulated &&
+         !(simulator = pmb_simulator_new(job->kernels.sim_kernel, job->kernels.sim_caches,
+                                         setup.machine, error))) ||
         !(measurands = pmb_measurands_new(setup.selection, setup.machine, NULL, error)) ||
         !(pairs = pmb_paired_source_open(job, plan, measurands, error)) ||
         !pmb_source_check_gate(pairs, &job->rules, (const char *[]){"bandwidth", NULL}, error))
         return NULL;
-    pmb_experiment_run(&experiment, pairs);
+    g_auto(GStrv) gate = simulated ? pmb_simulated_gate(&setup.selection->events) : NULL;
+    if (!job->rules.gate)
+        job->rules.gate = gate;
+    g_autoptr(PmbSource) simulation = simulated ? pmb_simulated_pairs_open(simulator, pairs) : NULL;
+    pmb_experiment_run(&experiment, simulation ? simulation : pairs);
     return pmb_experiment_comparison(&experiment, error);
 }

@@ -9,7 +9,7 @@
 struct pmb_result *pmb_measure_kernels(const struct pmb_job *asked,
                                        const struct pmb_observer *observer, GError **error);
 /* pmubench ab */
-struct pmb_comparison *pmb_compare_kernels(const struct pmb_job *job,
+struct pmb_comparison *pmb_compare_kernels(const struct pmb_job *asked,
                                            const struct pmb_observer *observer, GError **error);
 
 /* pmubench insn, with the texts of its bodies. */

@@ -2,10 +2,12 @@
 #include "measure/measure.h"
 #include "process/input.h"
 #include "result/calls.h"
+#include "select/simulating.h"
 #include "source/program/command_line.h"
 #include "source/program/relink.h"
 #include "source/program/source.h"
 #include "source/setup.h"
+#include "source/valgrind/source.h"
 #include "util/units.h"
 
 /* A plan, what it points to, and the programs that follow it. */
@@ -33,7 +35,9 @@ static gboolean programs_open(Programs *self, const struct pmb_job *job, guint c
                  "--huge-text would move the shell's text; leave out --shell");
         return FALSE;
     }
-    if (!pmb_setup_open_for_programs(&self->setup, job, "basic", error) ||
+    struct pmb_job choosing = *job;
+    choosing.selection.simulating = pmb_job_simulating(job);
+    if (!pmb_setup_open_for_programs(&self->setup, &choosing, "basic", error) ||
         !(self->schedule = pmb_program_schedule(self->setup.selection, self->setup.machine, error)))
         return FALSE;
     self->plan = (struct pmb_program_plan){.machine = self->setup.machine,
@@ -96,7 +100,11 @@ struct pmb_result *pmb_measure_program(const struct pmb_job *job, char **words,
                                           job->programs.huge_text != 0};
     g_ptr_array_add(self.programs, pmb_program_new(&self.plan, &spec));
     g_autoptr(PmbSource) source = pmb_program_source_open(job, self.programs);
-    pmb_experiment_run(&experiment, source);
+    g_autoptr(PmbSource) simulation = NULL;
+    if (pmb_selection_simulated(self.setup.selection) &&
+        !(simulation = pmb_valgrind_source_open(job, source, self.programs, error)))
+        return NULL;
+    pmb_experiment_run(&experiment, simulation ? simulation : source);
     struct pmb_result *result = pmb_experiment_result(&experiment, error);
     g_autofree char *input = result ? pmb_input_describe(job->programs.input) : NULL;
     if (input)
@@ -183,11 +191,16 @@ struct pmb_comparison *pmb_compare_programs(const struct pmb_job *asked, char **
         rows[4 + i] = pmb_call_figures[i].event;
     if (!pmb_source_check_gate(programs, &job.rules, rows, error))
         return NULL;
-    g_auto(GStrv) gate = default_gate(clock, &self.setup.selection->events);
+    g_autoptr(PmbSource) simulation = NULL;
+    if (pmb_selection_simulated(self.setup.selection) &&
+        !(simulation = pmb_valgrind_source_open(&job, programs, self.programs, error)))
+        return NULL;
+    const pmb_events *events = &self.setup.selection->events;
+    g_auto(GStrv) gate = simulation ? pmb_simulated_gate(events) : default_gate(clock, events);
     if (!job.rules.gate)
         job.rules.gate = gate;
     g_autoptr(PmbSource) layouts =
         job.programs.layouts ? pmb_relink_source_open(&job, programs, commands) : NULL;
-    pmb_experiment_run(&experiment, layouts ? layouts : programs);
+    pmb_experiment_run(&experiment, simulation ? simulation : layouts ? layouts : programs);
     return pmb_experiment_comparison(&experiment, error);
 }

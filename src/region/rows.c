@@ -73,6 +73,8 @@ static void check_runs(struct cell_rows *cell_rows)
 static bool fill(void *data, const struct pmb_measurand *measurand, struct pmb_row *row)
 {
     const struct cell_rows *cell_rows = data;
+    if (measurand && measurand->instrument == PMB_BY_SIMULATOR)
+        return false; /* only the whole program is simulated */
     if (measurand && measurand->instrument == PMB_BY_CPU_CLOCK && row->key.mode != PMB_MODE_ALL)
         row->reason = no_split;
     if (cell_rows->spoiled && !row->reason.code)

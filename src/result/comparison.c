@@ -6,6 +6,15 @@
 const char *const pmb_verdict_names[] = {"inconclusive", "unchanged", "regressed", "improved",
                                          NULL};
 
+static const struct pmb_field function_change_fields[] = {
+    PMB_FIELD(struct pmb_function_change, name, TEXT, .flags = PMB_REQUIRED),
+    PMB_FIELD(struct pmb_function_change, old, NUMBER),
+    PMB_FIELD(struct pmb_function_change, new, NUMBER),
+    {0},
+};
+const struct pmb_record pmb_function_change_record = {sizeof(struct pmb_function_change),
+                                                      function_change_fields};
+
 #define FIELD(...) PMB_FIELD(struct pmb_change, __VA_ARGS__)
 static const struct pmb_field change_fields[] = {
     FIELD(key, RECORD, .flags = PMB_INLINE, .record = &pmb_key_record),
@@ -28,6 +37,7 @@ static const struct pmb_field change_fields[] = {
     FIELD(reason, RECORD, .record = &pmb_reason_record),
     FIELD(old_samples, NUMBERS),
     FIELD(new_samples, NUMBERS),
+    FIELD(functions, RECORDS, .flags = PMB_SPARSE, .record = &pmb_function_change_record),
     {0},
 };
 const struct pmb_record pmb_change_record = {sizeof(struct pmb_change), change_fields};
@@ -48,7 +58,9 @@ const struct pmb_record pmb_unmatched_record = {sizeof(struct pmb_unmatched), un
 static const struct pmb_field comparison_fields[] = {
     PMB_HEADER_FIELDS(0),
     FIELD(old_machine, RECORD, .record = &pmb_machine_info_record),
+    FIELD(simulation, RECORD, .flags = PMB_SPARSE, .record = &pmb_simulation_info_record),
     FIELD(threshold, NUMBER),
+    FIELD(fine_threshold, NUMBER, .flags = PMB_SPARSE),
     FIELD(confidence, NUMBER),
     FIELD(ruled_out, NUMBER, .flags = PMB_SPARSE),
     FIELD(seed, INTEGER),

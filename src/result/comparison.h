@@ -16,6 +16,11 @@ enum pmb_verdict {
 };
 extern const char *const pmb_verdict_names[];
 
+struct pmb_function_change {
+    const char *name;
+    double old, new;
+};
+
 struct pmb_change {
     struct pmb_key key; /* `benchmark` is the new side's name; several candidates differ in it */
     const char *old_benchmark;
@@ -31,6 +36,7 @@ struct pmb_change {
     int64_t count;      /* pairs, or the fewer of the two sides' runs */
     pmb_numbers old_samples, new_samples; /* per pair or run, on the scale of `old` and `new` */
     struct pmb_reason reason;             /* why it is inconclusive */
+    PMB_LIST(struct pmb_function_change) functions; /* largest difference first */
 };
 
 struct pmb_unmatched {
@@ -44,15 +50,17 @@ struct pmb_comparison {
     struct pmb_document header;          /* its machine is the new side's */
     struct pmb_machine_info old_machine; /* for stored results */
     double threshold;                    /* a fraction: 0.01 is 1% */
-    double confidence;                   /* of all the intervals together */
-    double ruled_out;                    /* in a pass: no gated row is worse by more than this */
-    int64_t seed;                        /* null for stored results */
-    bool strict; /* gated rows that are inconclusive or unmatched fail too */
-    bool passed; /* no gated row fails */
+    double fine_threshold;               /* for sim.instructions, if any row was held to it */
+    struct pmb_simulation_info simulation;
+    double confidence; /* of all the intervals together */
+    double ruled_out;  /* in a pass: no gated row is worse by more than this */
+    int64_t seed;      /* null for stored results */
+    bool strict;       /* gated rows that are inconclusive or unmatched fail too */
+    bool passed;       /* no gated row fails */
     PMB_LIST(struct pmb_event_info) events;
     PMB_LIST(struct pmb_change) rows;
     PMB_LIST(struct pmb_unmatched) unmatched;
 };
 
-extern const struct pmb_record pmb_change_record, pmb_unmatched_record;
+extern const struct pmb_record pmb_function_change_record, pmb_change_record, pmb_unmatched_record;
 extern const struct pmb_document_type pmb_comparison_type;

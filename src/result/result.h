@@ -66,7 +66,7 @@ struct pmb_result {
 };
 
 extern const struct pmb_record pmb_model_info_record, pmb_event_info_record, pmb_pass_info_record,
-    pmb_state_record, pmb_result_record;
+    pmb_state_record, pmb_simulation_info_record, pmb_result_record;
 /* Its reader also refuses a malformed row, and two rows of one identity. */
 extern const struct pmb_document_type pmb_result_type;
 

@@ -18,8 +18,8 @@ static const struct pmb_field simulation_fields[] = {
     PMB_FIELD(struct pmb_simulation_info, model, RECORDS, .record = &pmb_model_info_record),
     {0},
 };
-static const struct pmb_record simulation_record = {sizeof(struct pmb_simulation_info),
-                                                    simulation_fields};
+const struct pmb_record pmb_simulation_info_record = {sizeof(struct pmb_simulation_info),
+                                                      simulation_fields};
 
 static const struct pmb_field event_fields[] = {
     PMB_FIELD(struct pmb_event_info, name, TEXT, .flags = PMB_REQUIRED),
@@ -64,7 +64,7 @@ const struct pmb_record pmb_state_record = {sizeof(struct pmb_state), state_fiel
 static const struct pmb_field result_fields[] = {
     PMB_HEADER_FIELDS(PMB_REQUIRED),
     PMB_FIELD(struct pmb_result, simulation, RECORD, .flags = PMB_SPARSE,
-              .record = &simulation_record),
+              .record = &pmb_simulation_info_record),
     PMB_FIELD(struct pmb_result, input, TEXT, .flags = PMB_SPARSE),
     PMB_FIELD(struct pmb_result, passes, RECORDS, .record = &pmb_pass_info_record),
     PMB_FIELD(struct pmb_result, events, RECORDS, .record = &pmb_event_info_record),

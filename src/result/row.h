@@ -70,6 +70,10 @@ struct pmb_row {
      * each round, the total of all its runs, over the number that the middle one was chosen from.
      */
     pmb_numbers totals;
+    /* Only in a program's simulated rows: */
+    json_t *functions; /* from each function's name to its part of the first sample */
+    int64_t startup;   /* the length of the command and environment, weighted by what they cost */
+    bool may_vary;     /* the program did something that can make its count vary */
     struct pmb_reason reason;
     struct pmb_intervals series; /* only from stat -I */
 };

@@ -176,9 +176,9 @@ signal_when() {
     done
 }
 
-@test "only run simulates" {
-    exits 2 pmubench stat -e sim.loads -- true
-    contains "$stderr" 'only pmubench run simulates'
+@test "insn does not simulate" {
+    exits 2 pmubench insn -e sim.loads nop
+    contains "$stderr" 'only run, stat and ab simulate'
     exits 2 pmubench run -e sim.load
     contains "$stderr" 'did you mean sim.loads?'
 }

@@ -42,7 +42,7 @@ void pmb_block_explain_marks(struct pmb_block *block, const GPtrArray *data)
             pmb_text_join(nearest, "; ", "%s", entry);
     }
     if (nearest->len)
-        pmb_text_list_add(block->footnotes, APPROXIMATE_MARK " the CPU's nearest equivalent: %s.",
+        pmb_text_list_add(block->footnotes, APPROXIMATE_MARK " the nearest equivalent: %s.",
                           nearest->str);
     if (overcounts)
         pmb_text_list_add(block->footnotes, OVERCOUNT_MARK " known to overcount on this CPU.");

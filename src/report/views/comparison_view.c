@@ -270,6 +270,9 @@ static void add_summary(const struct builder *builder)
     }
     if (isfinite(comparison->threshold))
         pmb_text_join(text, "; ", "threshold %g%%", 100 * comparison->threshold);
+    if (isfinite(comparison->fine_threshold))
+        g_string_append_printf(text, " (%g%% for sim.instructions)",
+                               100 * comparison->fine_threshold);
     if (isfinite(comparison->confidence))
         pmb_text_join(text, ", ", "%g%% confidence overall", 100 * comparison->confidence);
 
@@ -341,6 +344,7 @@ struct pmb_view *pmb_view_of_comparison(const struct pmb_comparison *comparison,
         .header = &comparison->header,
         .machine = &comparison->header.machine,
         .emulated = comparison->header.machine.emulated || comparison->old_machine.emulated,
+        .simulation = &comparison->simulation,
         .method = seed,
     };
 

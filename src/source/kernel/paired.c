@@ -236,3 +236,8 @@ struct pmb_source *pmb_paired_source_open(const struct pmb_job *job, const struc
                                              .splits_cpu_time = splits_cpu_time}};
     return &self->source;
 }
+
+const struct pmb_sample_store *pmb_paired_store(const struct pmb_source *source)
+{
+    return ((const struct paired_source *)source)->round.store;
+}

@@ -174,8 +174,11 @@ static gboolean run_arm(struct pmb_run *run, size_t padding, GError **error)
     if (!open_shm(run))
         run->program->no_room = errno;
     g_auto(GStrv) envp = make_environment(run, padding);
+    g_auto(GStrv) argv = g_strdupv(run->program->argv);
+    if (run->program->wrapper)
+        run->program->wrapper->wrap(run->program->wrapper->data, &argv, &envp);
     struct pmb_launch launch = run->program->plan->launch;
-    launch.argv = run->program->argv;
+    launch.argv = argv;
     launch.label = run->program->label;
     launch.envp = envp;
     launch.hash_output = run->purpose == PMB_HASH_OUTPUT;
@@ -251,6 +254,15 @@ gboolean pmb_program_warm_up(struct pmb_program *program, gboolean hash_output, 
     pmb_program_begin_round(program);
     return run_together(&program, 1, hash_output ? PMB_HASH_OUTPUT : PMB_WARM_UP, 0, 0, error) ||
            keep_unfinished(program, *error);
+}
+
+gboolean pmb_program_run_wrapped(struct pmb_program *program, struct pmb_wrapper *wrapper,
+                                 GError **error)
+{
+    program->wrapper = wrapper;
+    gboolean ran = run_together(&program, 1, PMB_WARM_UP, 0, 0, error);
+    program->wrapper = NULL;
+    return ran;
 }
 
 static gboolean has_regions(const struct pmb_program *program)

@@ -47,6 +47,16 @@ gboolean pmb_programs_prepare(struct pmb_program *const *programs, size_t count,
 /* Runs it once and keeps no sample. With `hash_output`, all that it prints is read. */
 gboolean pmb_program_warm_up(struct pmb_program *program, gboolean hash_output, GError **error);
 
+/* Another program that runs it, as Valgrind does. */
+struct pmb_wrapper {
+    void (*wrap)(void *data, GStrv *argv, GStrv *envp); /* replaces both */
+    void *data;
+    struct pmb_child_exit outcome;
+};
+/* Runs it once in that way, and keeps only the wrapper's `outcome`. */
+gboolean pmb_program_run_wrapped(struct pmb_program *program, struct pmb_wrapper *wrapper,
+                                 GError **error);
+
 /* Runs each pass of each program, in the order given, with `padding` more bytes of environment.
  * The programs share one plan. After a failure none of them has gained a round, but for the first
  * of a program that is alone. */

@@ -29,6 +29,8 @@ struct pmb_program {
     GStrv argv;
     const char *prepare;
     gboolean huge_text;
+    struct pmb_simulated_runs *simulated; /* NULL unless a source of valgrind/ has it */
+    struct pmb_wrapper *wrapper;          /* of the run under way, or NULL */
 
     size_t rounds;  /* finished */
     GArray *values; /* of double, round after round */

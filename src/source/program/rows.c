@@ -2,6 +2,7 @@
 #include "perf/row_builder.h"
 #include "process/hugetext.h"
 #include "source/program/program_internal.h"
+#include "source/valgrind/runs.h"
 #include "stats/median.h"
 
 #include <math.h>
@@ -84,6 +85,8 @@ static bool fill(void *data, const struct pmb_measurand *measurand, struct pmb_r
     }
     if (!measurand) {
         copy_samples(program, plan->duet ? PMB_PROGRAM_CPU_TIME : PMB_PROGRAM_TIME, row);
+    } else if (measurand->instrument == PMB_BY_SIMULATOR) {
+        pmb_simulated_runs_fill(program->simulated, measurand->counter.event, row);
     } else if (measurand->instrument == PMB_BY_CPU_CLOCK) {
         copy_samples(program, cpu_times[row->key.mode], row);
         if (row->key.mode != PMB_MODE_ALL)

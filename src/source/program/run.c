@@ -135,6 +135,10 @@ static void record_whole(const struct pmb_run *run)
 void pmb_run_record(const struct pmb_run *run)
 {
     struct pmb_program *program = run->program;
+    if (program->wrapper) {
+        program->wrapper->outcome = run->outcome;
+        return;
+    }
     program->cut |= run->cut;
     program->lingered |= run->outcome.lingered;
     if (run->outcome.exit_status)

@@ -87,13 +87,13 @@ gboolean pmb_shapes_parse(const char *text, const struct pmb_machine_info *host,
     return TRUE;
 }
 
-void pmb_shapes_describe(const struct pmb_shape shapes[PMB_MODEL_PARTS],
+void pmb_shapes_describe(const struct pmb_shape shapes[PMB_MODEL_PARTS], int parts,
                          struct pmb_simulation_info *info)
 {
     static const char *const names[PMB_MODEL_PARTS] = {"L1d",  "L1i",  "L2",  "L3",
                                                        "dTLB", "iTLB", "STLB"};
     info->line_size = 1 << PMB_LINE_BITS;
-    for (int i = 0; i < PMB_MODEL_PARTS; i++) {
+    for (int i = 0; i < parts; i++) {
         int64_t entries = shapes[i].entries;
         const struct pmb_model_info part = {names[i], entries, shapes[i].ways,
                                             i <= PMB_L3 ? entries << PMB_LINE_BITS : PMB_NONE};

@@ -8,6 +8,6 @@
 gboolean pmb_shapes_parse(const char *text, const struct pmb_machine_info *host,
                           struct pmb_shape shapes[PMB_MODEL_PARTS], GError **error);
 
-/* Fills in the line size, the caches and the TLBs. */
-void pmb_shapes_describe(const struct pmb_shape shapes[PMB_MODEL_PARTS],
+/* Fills in the line size, and the first `parts` of the caches and TLBs. */
+void pmb_shapes_describe(const struct pmb_shape shapes[PMB_MODEL_PARTS], int parts,
                          struct pmb_simulation_info *info);

@@ -35,7 +35,8 @@ struct simulation {
     struct pmb_snapshot_file *snapshot;
     GError *no_boot; /* why there is no snapshot; kept, as a boot can take minutes */
     GArray *batches;
-    guint current; /* the batch under way */
+    guint current;              /* the batch under way */
+    enum pmb_phase first_phase; /* that gets values */
 };
 
 static const struct pmb_reason interrupted = {"interrupted",
@@ -66,7 +67,7 @@ static void take_point(const struct simulation *simulation, struct guest_batch *
     double guest = report->huge_share, host = simulation->store->stats[index].huge_share;
     gboolean lacks_huge_pages = asked && guest < PMB_HUGE_ENOUGH && host >= PMB_HUGE_ENOUGH;
     batch->only_guest_had_huge_pages |= asked && guest >= PMB_HUGE_ENOUGH && host < PMB_HUGE_ENOUGH;
-    for (enum pmb_phase phase = PMB_PHASE_INIT; phase < PMB_PHASES; phase++) {
+    for (enum pmb_phase phase = simulation->first_phase; phase < PMB_PHASES; phase++) {
         const struct pmb_counts *counts = &report->phases[phase].counts;
         uint32_t caveats = counts->caveats;
         if (lacks_huge_pages && (phase == PMB_PHASE_MAIN || point->variant != PMB_LOAD_INIT))
@@ -310,24 +311,50 @@ static gboolean any_point_survived(const struct pmb_sample_store *store)
     return FALSE;
 }
 
+static struct simulation *simulation_new(const struct pmb_simulator *simulator,
+                                         const struct pmb_sample_store *store,
+                                         struct pmb_result *result)
+{
+    struct pmb_simulation_info *info = &result->simulation;
+    struct simulation *simulation = g_new(struct simulation, 1);
+    *simulation = (struct simulation){
+        {&ops, PMB_DESIGN_UNPAIRED, .limit = 1},
+        .store = store,
+        .result = result,
+        .machine = {simulator, store->plan->machine, .tick = tick, .tick_data = simulation},
+        .batches = g_array_new(FALSE, FALSE, sizeof(struct guest_batch))};
+    pmb_need_memory(pmb_record_set_text(&info->engine, "QEMU") &&
+                    pmb_record_set_text(&info->version, simulator->version));
+    pmb_shapes_describe(simulator->setup.shapes, PMB_MODEL_PARTS, info);
+    choose_points(simulation);
+    return simulation;
+}
+
 struct pmb_source *pmb_simulator_source_open(const struct pmb_simulator *simulator,
                                              struct pmb_source *kernels)
 {
     const struct pmb_kernel_source *real = (struct pmb_kernel_source *)kernels;
     if (!kernels->rounds || !any_point_survived(real->store))
         return NULL;
-    struct pmb_simulation_info *info = &real->result->simulation;
-    struct simulation *simulation = g_new(struct simulation, 1);
-    *simulation = (struct simulation){
-        {&ops, PMB_DESIGN_UNPAIRED, .limit = 1},
-        .kernels = kernels,
-        .store = real->store,
-        .result = real->result,
-        .machine = {simulator, real->store->plan->machine, .tick = tick, .tick_data = simulation},
-        .batches = g_array_new(FALSE, FALSE, sizeof(struct guest_batch))};
-    pmb_need_memory(pmb_record_set_text(&info->engine, "QEMU") &&
-                    pmb_record_set_text(&info->version, simulator->version));
-    pmb_shapes_describe(simulator->setup.shapes, info);
-    choose_points(simulation);
+    struct simulation *simulation = simulation_new(simulator, real->store, real->result);
+    simulation->kernels = kernels;
     return &simulation->source;
+}
+
+gboolean pmb_simulate_sides(const struct pmb_simulator *simulator,
+                            const struct pmb_sample_store *store, struct pmb_result *result,
+                            struct pmb_experiment *experiment, GError **error)
+{
+    struct simulation *simulation = simulation_new(simulator, store, result);
+    g_autoptr(PmbSource) source = &simulation->source;
+    simulation->first_phase = PMB_PHASE_MAIN;
+    if (take_round(source, experiment, 1, error))
+        return TRUE;
+    const struct guest_batch *batch = current_batch(simulation);
+    const struct pmb_point *point = batch->points->pdata[batch->done];
+    g_autofree char *where = pmb_point_describe(point, store->plan);
+    g_prefix_error(error, "the %s side, %s (%s), in the simulator: ",
+                   pmb_side_names[index_of(simulation, point) >= store->plan->count / 2],
+                   batch->name, where);
+    return FALSE;
 }
