@@ -166,6 +166,7 @@ BATS_TESTS = \
 	tests/cli/faults.bats tests/cli/hardware.bats tests/cli/help.bats \
 	tests/cli/host_beside_guest.bats tests/cli/html.bats tests/cli/isolation.bats \
 	tests/cli/kernels.bats tests/cli/layout.bats tests/cli/layout_compare.bats \
+	tests/cli/layout_debug.bats tests/cli/layout_inlining.bats tests/cli/layout_rust.bats \
 	tests/cli/layout_example.bats tests/cli/layout_sample.bats tests/cli/options.bats \
 	tests/cli/output.bats tests/cli/page_state.bats tests/cli/plot.bats tests/cli/regions.bats \
 	tests/cli/region_calls.bats tests/cli/profile.bats \

@@ -1,6 +1,7 @@
 /* Gathers a binary's symbols into functions, without merging two that only share a name. */
 #include "elf/binary.h"
 
+#include "elf/debug_file.h"
 #include "elf/sorted.h"
 #include "elf/symbol_names.h"
 
@@ -15,6 +16,7 @@ static struct pmb_function *add_function(struct pmb_binary *binary, const struct
 {
     struct pmb_function *function = g_new0(struct pmb_function, 1);
     function->name = pmb_symbol_name_plain(part->symbol, binary->strings);
+    function->key = pmb_symbol_name_unhashed(function->name, binary->strings);
     function->source = part->source ? part->source : part->file;
     function->parts = g_ptr_array_new();
     g_ptr_array_add(binary->functions, function);
@@ -94,7 +96,7 @@ struct pmb_binary *pmb_binary_new(struct pmb_image *image, const char *path)
     struct pmb_binary *binary = g_new0(struct pmb_binary, 1);
     binary->path = g_strdup(path);
     binary->image = image;
-    binary->debug = pmb_image_open_debug(image, path);
+    binary->debug = pmb_debug_file_open(image, &binary->debug_problem);
     binary->functions = g_ptr_array_new_with_free_func(function_free);
     binary->parts = g_array_new(FALSE, FALSE, sizeof(struct pmb_part));
     binary->variables = g_array_new(FALSE, FALSE, sizeof(struct pmb_variable));
@@ -131,6 +133,7 @@ void pmb_binary_free(struct pmb_binary *binary)
     g_string_chunk_free(binary->strings);
     pmb_image_free(binary->debug);
     pmb_image_free(binary->image);
+    g_free(binary->debug_problem);
     g_free(binary->path);
     g_free(binary);
 }

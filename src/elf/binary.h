@@ -27,6 +27,7 @@ struct pmb_part {
 /* A function of the source, with the parts and clones that the compiler made of it. */
 struct pmb_function {
     const char *name;   /* without the compiler's suffixes */
+    const char *key;    /* what it is paired by: `name` itself, or a Rust name without hashes */
     const char *source; /* the path of its compilation unit, or NULL */
     uint64_t address;   /* of its first part */
     uint64_t size;      /* of all its parts */
@@ -37,8 +38,13 @@ struct pmb_function {
 /* A variable or a table, or a label if its size is 0. */
 struct pmb_variable {
     uint64_t address, size;
-    const char *name; /* without the compiler's suffixes; NULL if the compiler generated it */
+    const char *name; /* without suffixes and hashes; NULL if the compiler generated it */
 };
+
+static inline bool pmb_function_is_rust(const struct pmb_function *function)
+{
+    return function->key != function->name;
+}
 
 #define PMB_PART(function, index) ((const struct pmb_part *)(function)->parts->pdata[index])
 
@@ -52,6 +58,7 @@ struct pmb_binary {
     struct pmb_image *debug; /* the separate debug file, or NULL */
     bool stripped;           /* only exported functions have names */
     bool has_dwarf;
+    char *debug_problem;   /* why debug information that it has or names is not read, or NULL */
     GPtrArray *functions;  /* by address */
     GArray *parts;         /* of struct pmb_part, by address */
     GArray *variables;     /* of struct pmb_variable, by address */
@@ -82,5 +89,5 @@ uint64_t pmb_binary_shown_address(const struct pmb_binary *binary, uint64_t addr
 /* Fills in the parts, variables, labels and frames, and `stripped`. No part has a function yet. */
 void pmb_symbols_read(struct pmb_binary *binary);
 
-/* Gives each part that DWARF covers its source, and sets `has_dwarf`. */
+/* Gives each part that DWARF covers its source, and sets `has_dwarf` and `debug_problem`. */
 void pmb_dwarf_read_sources(struct pmb_binary *binary);

@@ -4,7 +4,6 @@
 #include "elf/sorted.h"
 #include "elf/symbol_names.h"
 
-#include <elfutils/libdwelf.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -172,7 +171,7 @@ struct pmb_image *pmb_image_open(const char *path, GError **error)
     }
     struct stat status = {0};
     bool regular = fstat(fd, &status) == 0 && S_ISREG(status.st_mode);
-    /* "Writable" maps it privately, which libdw needs to unpack compressed sections. */
+    /* "Writable" maps it privately, which libelf needs to unpack compressed sections. */
     g_autoptr(GMappedFile) file = regular ? g_mapped_file_new_from_fd(fd, TRUE, NULL) : NULL;
     close(fd);
     if (!file) {
@@ -181,7 +180,10 @@ struct pmb_image *pmb_image_open(const char *path, GError **error)
         return NULL;
     }
     g_autoptr(GBytes) contents = g_mapped_file_get_bytes(file);
-    return pmb_image_new(contents, error);
+    struct pmb_image *image = pmb_image_new(contents, error);
+    if (image)
+        image->path = g_strdup(path);
+    return image;
 }
 
 void pmb_image_free(struct pmb_image *image)
@@ -192,42 +194,8 @@ void pmb_image_free(struct pmb_image *image)
     g_array_unref(image->sections);
     g_array_unref(image->addresses);
     g_bytes_unref(image->contents);
+    g_free(image->path);
     g_free(image);
-}
-
-/* In hexadecimal; empty if there is none. */
-static char *build_id(const struct pmb_image *image)
-{
-    const void *bytes = NULL;
-    ssize_t length = dwelf_elf_gnu_build_id(image->elf, &bytes);
-    GString *text = g_string_new("");
-    for (ssize_t i = 0; i < length; i++)
-        g_string_append_printf(text, "%02x", ((const uint8_t *)bytes)[i]);
-    return g_string_free(text, FALSE);
-}
-
-struct pmb_image *pmb_image_open_debug(const struct pmb_image *image, const char *path)
-{
-    g_autofree char *id = build_id(image);
-    if (!*id)
-        return NULL;
-    g_autoptr(GPtrArray) candidates = g_ptr_array_new_with_free_func(g_free);
-    g_ptr_array_add(candidates,
-                    g_strdup_printf("/usr/lib/debug/.build-id/%.2s/%s.debug", id, id + 2));
-    GElf_Word checksum = 0;
-    const char *link = dwelf_elf_gnu_debuglink(image->elf, &checksum);
-    if (link) {
-        g_autofree char *folder = g_path_get_dirname(path);
-        g_ptr_array_add(candidates, g_build_filename(folder, link, NULL));
-        g_ptr_array_add(candidates, g_build_filename(folder, ".debug", link, NULL));
-    }
-    for (guint i = 0; i < candidates->len; i++) {
-        g_autoptr(PmbImage) debug = pmb_image_open(candidates->pdata[i], NULL);
-        g_autofree char *its_id = debug ? build_id(debug) : NULL;
-        if (g_strcmp0(its_id, id) == 0)
-            return g_steal_pointer(&debug);
-    }
-    return NULL;
 }
 
 const char *pmb_image_architecture(const struct pmb_image *image)

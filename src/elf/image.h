@@ -16,6 +16,7 @@ struct pmb_section {
 };
 
 struct pmb_image {
+    char *path; /* NULL if it was made from bytes */
     GBytes *contents;
     Elf *elf;
     int machine;       /* EM_X86_64, EM_AARCH64, ... */
@@ -33,9 +34,6 @@ struct pmb_image *pmb_image_new(GBytes *contents, GError **error);
 struct pmb_image *pmb_image_open(const char *path, GError **error);
 void pmb_image_free(struct pmb_image *image);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PmbImage, pmb_image_free)
-
-/* The separate file that holds a stripped image's symbols and DWARF, or NULL. */
-struct pmb_image *pmb_image_open_debug(const struct pmb_image *image, const char *path);
 
 /* x86_64, aarch64 or other. */
 const char *pmb_image_architecture(const struct pmb_image *image);

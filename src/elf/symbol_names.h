@@ -17,6 +17,10 @@ struct pmb_symbol_name pmb_symbol_name_parse(const char *symbol);
  * f.__uniq.N.variable. It is `symbol` itself, or lives in `strings`. */
 const char *pmb_symbol_name_plain(const char *symbol, GStringChunk *strings);
 
+/* A plain name without the hashes that Rust puts in it. Several instances of a generic function may
+ * then have one name. It is `name` itself if that is not Rust's, or lives in `strings`. */
+const char *pmb_symbol_name_unhashed(const char *name, GStringChunk *strings);
+
 /* Names that a compiler generates for literals and labels, which differ from build to build. */
 bool pmb_symbol_name_is_generated(const char *symbol);
 

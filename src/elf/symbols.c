@@ -51,7 +51,8 @@ static void add_symbol(struct pmb_binary *binary, const struct pmb_symbol *symbo
         return;
     struct pmb_variable variable = {symbol->address, symbol->entry.st_size, NULL};
     if (!generated)
-        variable.name = pmb_symbol_name_plain(symbol->name, binary->strings);
+        variable.name = pmb_symbol_name_unhashed(
+            pmb_symbol_name_plain(symbol->name, binary->strings), binary->strings);
     if (type != STT_TLS)
         g_array_append_val(variable.size > 0 ? binary->variables : binary->labels, variable);
     else if (variable.size > 0)
@@ -164,8 +165,7 @@ static void finish_parts(struct pmb_binary *binary)
 void pmb_symbols_read(struct pmb_binary *binary)
 {
     const struct pmb_image *image = binary->image;
-    if (!pmb_image_find_scn(image, SHT_SYMTAB) && binary->debug &&
-        pmb_image_find_scn(binary->debug, SHT_SYMTAB))
+    if (binary->debug && pmb_image_find_scn(binary->debug, SHT_SYMTAB))
         image = binary->debug;
     binary->stripped = !pmb_image_find_scn(image, SHT_SYMTAB);
     Elf_Scn *table = pmb_image_find_scn(image, binary->stripped ? SHT_DYNSYM : SHT_SYMTAB);

@@ -1,6 +1,7 @@
 /* Has c++filt spell out C++ and Rust names. Without it they stay as they are. */
 #include "layout/describe.h"
 
+#include "elf/symbol_names.h"
 #include "util/demangle.h"
 
 #define LONG_NAME 48
@@ -15,9 +16,28 @@ static bool is_in_name(const char *name, const char *at)
             strncmp(start - 8, "operator", 8) == 0);
 }
 
+bool pmb_layout_is_rust(const struct pmb_layout_function *function)
+{
+    GStringChunk *strings = g_string_chunk_new(1);
+    bool rust = pmb_symbol_name_unhashed(function->name, strings) != function->name;
+    g_string_chunk_free(strings);
+    return rust;
+}
+
+/* c++filt writes app::f::h0123456789abcdef for a legacy symbol, and app[0123abcd]::f for v0. */
+static char *without_hashes(const char *name)
+{
+    g_autoptr(GRegex) hashes =
+        g_regex_new("::h[0-9a-f]{16}$|(?<=\\w)\\[[0-9a-f]+\\]", G_REGEX_RAW, 0, NULL);
+    return g_regex_replace_literal(hashes, name, -1, 0, "", 0, NULL);
+}
+
 char *pmb_layout_short_name(const struct pmb_layout_function *function)
 {
-    const char *name = function->demangled;
+    g_autofree char *rust = function->demangled && pmb_layout_is_rust(function)
+                                ? without_hashes(function->demangled)
+                                : NULL;
+    const char *name = rust ? rust : function->demangled;
     if (!name || strlen(name) <= LONG_NAME)
         return g_strdup(name ? name : function->name);
     g_autoptr(GString) plain = g_string_new(name);

@@ -86,8 +86,28 @@ static void point_out_crossings(struct pmb_layout *layout)
             names->str);
 }
 
+static void append_group(GString *text, const struct pmb_layout *layout,
+                         const struct pmb_layout_function *leader)
+{
+    g_autoptr(GPtrArray) members = pmb_layout_group(layout, leader);
+    g_string_append(text, "the group of ");
+    for (guint i = 0; i < MIN(members->len, MOST_NAMED); i++) {
+        g_string_append(text, i == 0 ? "" : i + 1 == members->len ? " and " : ", ");
+        append_name(text, members->pdata[i]);
+    }
+    if (members->len > MOST_NAMED)
+        g_string_append_printf(text, " and %u more", members->len - MOST_NAMED);
+    g_string_append(text, ", whose costs cannot be told apart");
+}
+
 static void append_cause(GString *text, const struct pmb_layout_function *function)
 {
+    if (g_strcmp0(function->judged.as, PMB_JUDGED_COPIES) == 0) {
+        g_string_append(text, ", counting its inlined copies");
+        if (function->status == PMB_STATUS_MOVED && function->detail)
+            g_string_append_printf(text, "; its own code is unchanged, but %s", function->detail);
+        return;
+    }
     switch (function->status) {
     case PMB_STATUS_SAME:
         g_string_append(text, ", whose code and address are unchanged; look at its callers, its "
@@ -103,6 +123,8 @@ static void append_cause(GString *text, const struct pmb_layout_function *functi
         break;
     case PMB_STATUS_CHANGED:
         g_string_append(text, ", whose code changed");
+        if (function->judged.as)
+            g_string_append(text, ", not counting the functions that were inlined into it");
         break;
     case PMB_STATUS_ADDED:
         g_string_append(text, ", which is new, or no longer inlined");
@@ -122,8 +144,8 @@ static bool excludes_zero(struct pmb_layout_change change)
 
 static int largest_change_first(const void *left, const void *right)
 {
-    double a = fabs((*(const struct pmb_layout_function *const *)left)->change.cost);
-    double b = fabs((*(const struct pmb_layout_function *const *)right)->change.cost);
+    double a = fabs(pmb_layout_judged_costs(*(void *const *)left).change->cost);
+    double b = fabs(pmb_layout_judged_costs(*(void *const *)right).change->cost);
     return (a < b) - (a > b);
 }
 
@@ -133,15 +155,17 @@ static GPtrArray *changed_functions(const struct pmb_layout *layout)
 {
     double least = LEAST_CHANGE * layout->binaries.items[PMB_OLD].extent.cost.cost;
     size_t candidates = 0;
-    for (size_t i = 0; i < layout->functions.count; i++)
-        candidates += fmax(layout->functions.items[i].old.cost.cost,
-                           layout->functions.items[i].place.cost.cost) >= least;
+    for (size_t i = 0; i < layout->functions.count; i++) {
+        struct pmb_judged_costs costs = pmb_layout_judged_costs(&layout->functions.items[i]);
+        candidates += fmax(costs.old->cost, costs.new->cost) >= least;
+    }
     double alpha = excludes_zero(layout->change) ? PMB_ALPHA : pmb_alpha_per_row(candidates + 1);
     GPtrArray *changed = g_ptr_array_new();
     for (size_t i = 0; i < layout->functions.count; i++) {
         struct pmb_layout_function *function = &layout->functions.items[i];
-        if (fabs(function->change.cost) >= least &&
-            excludes_zero(pmb_describe_change(&function->old.cost, &function->place.cost,
+        struct pmb_judged_costs costs = pmb_layout_judged_costs(function);
+        if (fabs(costs.change->cost) >= least &&
+            excludes_zero(pmb_describe_change(costs.old, costs.new,
                                               (uint64_t)layout->sampling.period, alpha)))
             g_ptr_array_add(changed, function);
     }
@@ -181,10 +205,11 @@ static void attribute_change(struct pmb_layout *layout)
     bool located = false;
     for (guint i = 0; i < MIN(changed->len, MOST_NAMED); i++) {
         const struct pmb_layout_function *function = changed->pdata[i];
-        double part = whole != 0 ? function->change.cost / whole : 0;
+        double change = pmb_layout_judged_costs(function).change->cost;
+        double part = whole != 0 ? change / whole : 0;
         if (whole != 0 && fabs(part) < LEAST_PART)
             break;
-        const char *word = word_for(layout, function->change.cost);
+        const char *word = word_for(layout, change);
         g_autoptr(GString) text = g_string_new("");
         if (part >= 1 - LEAST_PART && !located)
             g_string_printf(text, "The %s is in ", word);
@@ -192,10 +217,18 @@ static void attribute_change(struct pmb_layout *layout)
             g_string_printf(text, "%.0f%% of the %s is in ", 100 * part, word);
         else
             g_string_printf(text, "There is %s %s in ", *word == 'i' ? "an" : "a", word);
-        append_name(text, function);
-        append_cause(text, function);
+        bool group = function->judged.leader != PMB_NONE;
+        if (group) {
+            append_group(text, layout, function);
+        } else {
+            append_name(text, function);
+            append_cause(text, function);
+        }
         located |= part > 0;
-        FINDING(function->status == PMB_STATUS_MOVED ? "cost-in-moved-code" : "cost-in-function",
+        bool moved = function->status == PMB_STATUS_MOVED && !function->judged.as;
+        FINDING(group   ? "cost-in-group"
+                : moved ? "cost-in-moved-code"
+                        : "cost-in-function",
                 "%s.", text->str);
     }
     if (whole != 0 && !located)

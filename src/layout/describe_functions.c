@@ -140,6 +140,7 @@ static struct pmb_layout_function *describe_pair(const struct pmb_profiles *prof
         pmb_describe_append(&pmb_layout_function_record, &layout->functions);
     pmb_describe_text(&out->name, any ? any->name : PMB_UNNAMED);
     pmb_describe_text(&out->source, any ? any->source : NULL);
+    pmb_describe_text(&out->old_name, old && strcmp(old->name, any->name) != 0 ? old->name : NULL);
     pmb_describe_text(&out->old_source, old ? old->source : NULL);
     pmb_describe_text(&out->library, module->name);
     pmb_describe_text(&out->detail, pair->detail);
@@ -166,12 +167,15 @@ static void describe_pairs(const struct pmb_profiles *profiles, const struct pmb
     g_autoptr(PmbPairing) pairing =
         pmb_pairing_new(module->sides[PMB_OLD].binary, module->sides[PMB_NEW].binary);
     pmb_pairing_compare(pairing);
+    g_autofree int64_t *rows = g_new(int64_t, pairing->pairs->len);
     for (guint i = 0; i < pairing->pairs->len; i++) {
         const struct pmb_pair *pair = &g_array_index(pairing->pairs, struct pmb_pair, i);
         struct pmb_layout_function *out = describe_pair(profiles, module, pair, layout);
+        rows[i] = out ? out - layout->functions.items : PMB_NONE;
         if (out && pair->status == PMB_STATUS_MOVED)
             describe_loops(module, pairing, pair, out);
     }
+    pmb_describe_inlining(profiles, module, pairing, rows, layout);
 }
 
 static void describe_module(const struct pmb_profiles *profiles, const struct pmb_module *module,

@@ -32,12 +32,15 @@ static void note_binary(const struct pmb_binary *binary, bool alone, struct pmb_
              "%s holds no machine code; if it is a debug file or an object for link-time "
              "optimization, name the linked program",
              binary->path);
+    if (binary->debug_problem && !binary->stripped)
+        NOTE("debug-info", "%s: %s", binary->path, binary->debug_problem);
     if (binary->stripped)
-        NOTE("stripped",
-             "%s is stripped, so %s; use the file from before strip, or install its debug symbols",
-             binary->path,
+        NOTE("stripped", "%s is stripped, so %s; %s", binary->path,
              binary->functions->len ? "only the functions that it exports have names"
-                                    : "its functions have no names");
+                                    : "its functions have no names",
+             binary->debug_problem
+                 ? binary->debug_problem
+                 : "use the file from before strip, or install its debug symbols");
     if (alone && binary->image->type != ET_REL && has_merged_cold_parts(binary))
         NOTE("merged-sections",
              "the linker merged the cold code of %s into .text; to see each section, link with "
@@ -45,7 +48,12 @@ static void note_binary(const struct pmb_binary *binary, bool alone, struct pmb_
              binary->path);
 }
 
-static void note_ambiguity(struct pmb_layout *layout)
+static bool was_built_without_g(const struct pmb_binary *binary)
+{
+    return !binary->has_dwarf && !binary->debug_problem;
+}
+
+static void note_ambiguity(const struct pmb_module_side *sides, struct pmb_layout *layout)
 {
     if (layout->binaries.items[0].stripped != layout->binaries.items[1].stripped)
         return;
@@ -53,9 +61,11 @@ static void note_ambiguity(struct pmb_layout *layout)
     for (size_t i = 0; i < layout->functions.count; i++) {
         const struct pmb_layout_function *function = &layout->functions.items[i];
         count += function->status == PMB_STATUS_AMBIGUOUS && !function->library &&
+                 !pmb_layout_is_rust(function) &&
                  !function->place.address != !function->old.address;
     }
-    if (count > 0 && !(layout->binaries.items[0].dwarf && layout->binaries.items[1].dwarf))
+    if (count > 0 &&
+        (was_built_without_g(sides[PMB_OLD].binary) || was_built_without_g(sides[PMB_NEW].binary)))
         NOTE("no-dwarf",
              "%zu functions cannot be told from others of their name; build with -g, which records "
              "the folder of each source",
@@ -123,7 +133,7 @@ void pmb_describe_notes(const struct pmb_profiles *profiles, struct pmb_layout *
         note_binary(PMB_MODULE(profiles, 0)->sides[side].binary, profiles->first_side == PMB_NEW,
                     layout);
     if (profiles->first_side == PMB_OLD)
-        note_ambiguity(layout);
+        note_ambiguity(PMB_MODULE(profiles, 0)->sides, layout);
     if (profiles->rounds > 0)
         note_sampling(profiles, layout);
 }

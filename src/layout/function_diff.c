@@ -3,6 +3,8 @@
 
 #include "layout/references.h"
 
+#define MOST_TRIES 100000 /* of other partners, for the functions of one name */
+
 struct difference {
     enum pmb_likeness likeness;
     char *detail;
@@ -115,8 +117,60 @@ static void compare_pair(struct pmb_pairing *pairing, struct pmb_pair *pair, GHa
         pair->detail = "its alignment padding differs";
     } else {
         pair->status = in_same_place(pairing, pair) ? PMB_STATUS_SAME : PMB_STATUS_MOVED;
+        pair->detail = NULL;
     }
     g_free(difference.detail);
+}
+
+static bool is_mismatched(const struct pmb_pair *pair)
+{
+    return g_strcmp0(pair->matched_by, "order") == 0 && !pmb_pair_is_unchanged(pair);
+}
+
+/* Gives `pair` the old function of `other`, and the reverse, if that leaves `pair` unchanged. */
+static void try_swap(struct pmb_pairing *pairing, struct pmb_pair *pair, struct pmb_pair *other,
+                     GHashTable *tables)
+{
+    struct pmb_pair trial = *pair;
+    trial.functions[PMB_OLD] = other->functions[PMB_OLD];
+    compare_pair(pairing, &trial, tables);
+    if (!pmb_pair_is_unchanged(&trial))
+        return;
+    guint *index = pairing->index[PMB_OLD];
+    guint place = index[pair->functions[PMB_OLD]->index];
+    index[pair->functions[PMB_OLD]->index] = index[other->functions[PMB_OLD]->index];
+    index[other->functions[PMB_OLD]->index] = place;
+    other->functions[PMB_OLD] = pair->functions[PMB_OLD];
+    *pair = trial;
+    compare_pair(pairing, other, tables);
+}
+
+/* Instances of a generic Rust function may differ only in which instances of another they call, and
+ * lie in the order of their hashes. */
+static void mend_order(struct pmb_pairing *pairing, GHashTable *tables)
+{
+    g_autoptr(GHashTable) by_key =
+        g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_ptr_array_unref);
+    for (guint i = 0; i < pairing->pairs->len; i++) {
+        struct pmb_pair *pair = &g_array_index(pairing->pairs, struct pmb_pair, i);
+        const struct pmb_function *function = pair->functions[PMB_NEW];
+        if (!is_mismatched(pair) || !pmb_function_is_rust(function))
+            continue;
+        if (!g_hash_table_contains(by_key, function->key))
+            g_hash_table_insert(by_key, (char *)function->key, g_ptr_array_new());
+        g_ptr_array_add(g_hash_table_lookup(by_key, function->key), pair);
+    }
+    GHashTableIter iterator;
+    void *value = NULL;
+    g_hash_table_iter_init(&iterator, by_key);
+    while (g_hash_table_iter_next(&iterator, NULL, &value)) {
+        const GPtrArray *pairs = value;
+        guint tries = 0;
+        for (guint i = 0; i < pairs->len; i++)
+            for (guint k = 0; k < pairs->len && is_mismatched(pairs->pdata[i]); k++)
+                if (k != i && is_mismatched(pairs->pdata[k]) && tries++ < MOST_TRIES)
+                    try_swap(pairing, pairs->pdata[i], pairs->pdata[k], tables);
+    }
 }
 
 void pmb_pairing_compare(struct pmb_pairing *pairing)
@@ -131,6 +185,7 @@ void pmb_pairing_compare(struct pmb_pairing *pairing)
         else
             compare_pair(pairing, pair, tables);
     }
+    mend_order(pairing, tables);
 }
 
 static struct pmb_span span_of(GArray *code, struct pmb_loop loop)

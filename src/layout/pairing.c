@@ -18,6 +18,7 @@ struct criterion {
     const char *name;
     guint components; /* at the end of the source path */
     bool code;
+    bool hashed;   /* the whole name, with Rust's hashes */
     bool in_order; /* several alike are paired in order, if both sides have as many */
 };
 
@@ -53,6 +54,12 @@ static const char *path_tail(const char *path, guint count)
     return count == 1 ? path : NULL;
 }
 
+/* Rust's units are named after a hash, and functions wander between them. */
+static const char *source_of(const struct candidate *one)
+{
+    return pmb_function_is_rust(one->function) ? NULL : one->function->source;
+}
+
 static void add_pair(struct pmb_pairing *pairing, struct pmb_pair pair)
 {
     g_array_append_val(pairing->pairs, pair);
@@ -72,7 +79,8 @@ static GHashTable *bucket_by(const struct name_group *group, int side, struct cr
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
     for (guint i = 0; i < group->sides[side]->len; i++) {
         struct candidate *one = candidate(group, side, i);
-        const char *tail = path_tail(one->function->source, criterion.components);
+        const char *tail = criterion.hashed ? one->function->name
+                                            : path_tail(source_of(one), criterion.components);
         if (one->paired || !tail)
             continue;
         g_autofree char *key = g_strdup_printf("%" G_GINT64_MODIFIER "x %s",
@@ -113,8 +121,10 @@ static guint prepare(const struct pmb_pairing *pairing, const struct name_group 
     for (int side = 0; side < 2; side++) {
         for (guint i = 0; i < group->sides[side]->len; i++) {
             struct candidate *one = candidate(group, side, i);
+            if (one->paired)
+                continue;
             one->fingerprint = pmb_referents_fingerprint(&pairing->sides[side], one->function);
-            while (path_tail(one->function->source, most + 1))
+            while (path_tail(source_of(one), most + 1))
                 most++;
         }
     }
@@ -123,7 +133,7 @@ static guint prepare(const struct pmb_pairing *pairing, const struct name_group 
 
 static const char *file_name(const struct candidate *one)
 {
-    const char *name = path_tail(one->function->source, 1);
+    const char *name = path_tail(source_of(one), 1);
     return name ? name : "";
 }
 
@@ -179,6 +189,7 @@ static void pair_group(struct pmb_pairing *pairing, const struct name_group *gro
         return;
     }
     if (old_count > 0 && new_count > 0) {
+        apply(pairing, group, (struct criterion){"name", .hashed = true});
         guint longest = prepare(pairing, group);
         for (guint components = longest; components > 0; components--) {
             apply(pairing, group, (struct criterion){"source", .components = components});
@@ -216,9 +227,9 @@ struct pmb_pairing *pmb_pairing_new(const struct pmb_binary *old, const struct p
         pairing->index[side] = g_new(guint, binary->functions->len);
         for (guint i = 0; i < binary->functions->len; i++) {
             struct candidate one = {.function = binary->functions->pdata[i]};
-            struct name_group *group = g_hash_table_lookup(groups, one.function->name);
+            struct name_group *group = g_hash_table_lookup(groups, one.function->key);
             if (!group)
-                g_hash_table_insert(groups, (char *)one.function->name, group = name_group_new());
+                g_hash_table_insert(groups, (char *)one.function->key, group = name_group_new());
             g_array_append_val(group->sides[side], one);
         }
     }

@@ -28,3 +28,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(PmbPairing, pmb_pairing_free)
 
 struct pmb_pair *pmb_pairing_find(const struct pmb_pairing *pairing, enum pmb_side side,
                                   const struct pmb_function *function);
+
+static inline bool pmb_pair_is_unchanged(const struct pmb_pair *pair)
+{
+    return pair->status == PMB_STATUS_SAME || pair->status == PMB_STATUS_MOVED;
+}

@@ -5,9 +5,10 @@
 #include "elf/sorted.h"
 #include "elf/symbol_names.h"
 
-#define DEEPEST 2   /* pointers followed from a constant */
-#define SURE_TEXT 4 /* shorter strings could be the start of a table */
-#define LARGE 256   /* bytes of a constant whose verdict is worth keeping */
+#define DEEPEST 2    /* pointers followed from a constant */
+#define SURE_TEXT 4  /* shorter strings could be the start of a table */
+#define LONG_TEXT 16 /* a null after so much text is padding */
+#define LARGE 256    /* bytes of a constant whose verdict is worth keeping */
 
 static enum pmb_likeness compare(const struct pmb_pair_scope *scope,
                                  const struct pmb_reference *references, int depth);
@@ -94,7 +95,7 @@ static enum pmb_likeness compare_functions(const struct pmb_pair_scope *scope,
          old = pmb_binary_next_alias(binary_of(scope, PMB_OLD), old)) {
         const struct pmb_pair *pair = pmb_pairing_find(scope->pairing, PMB_OLD, old->function);
         const struct pmb_function *partner = pair->functions[PMB_NEW];
-        if (is_interchangeable(pair) && strcmp(old->function->name, referents[PMB_NEW].name) == 0 &&
+        if (is_interchangeable(pair) && strcmp(old->function->key, referents[PMB_NEW].name) == 0 &&
             is_interchangeable(
                 pmb_pairing_find(scope->pairing, PMB_NEW, referents[PMB_NEW].part->function)))
             return PMB_ALIKE;
@@ -280,7 +281,9 @@ static enum pmb_likeness compare_constants(const struct pmb_pair_scope *scope,
     const char *old = pmb_referents_text(side_of(scope, PMB_OLD), addresses[PMB_OLD]);
     const char *new = pmb_referents_text(side_of(scope, PMB_NEW), addresses[PMB_NEW]);
     bool whole = reference->use != PMB_USE_ACCESS;
-    bool texts = whole && old && new;
+    /* Rust's strings end in no null, but run on into the next. */
+    bool rust = pmb_function_is_rust(scope->pair->functions[PMB_NEW]);
+    bool texts = whole && old && new && !rust;
     bool sure = texts && strnlen(old, SURE_TEXT) == SURE_TEXT;
     if (sure && strcmp(old, new) != 0)
         return alike_if(same_source_file(old, new));
@@ -289,7 +292,10 @@ static enum pmb_likeness compare_constants(const struct pmb_pair_scope *scope,
 
     const uint64_t extents[] = {pmb_referents_extent(side_of(scope, PMB_OLD), addresses[PMB_OLD]),
                                 pmb_referents_extent(side_of(scope, PMB_NEW), addresses[PMB_NEW])};
-    uint64_t size = common_size(scope, addresses, extents);
+    uint64_t size =
+        rust ? MIN(extents[PMB_OLD], extents[PMB_NEW]) : common_size(scope, addresses, extents);
+    if (rust && old && new &&MIN(strlen(old), strlen(new)) >= LONG_TEXT)
+        size = MIN(size, MIN(strlen(old), strlen(new)));
     enum pmb_likeness likeness = PMB_ALIKE;
     if (whole && !sure && compare_distances(scope, addresses, size, &likeness))
         return likeness;

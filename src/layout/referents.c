@@ -3,6 +3,7 @@
 
 #include "elf/relocations.h"
 #include "elf/sorted.h"
+#include "elf/symbol_names.h"
 
 #define LONGEST_STUB 24
 #define LEAST_ADDRESS 0x10000 /* the usual vm.mmap_min_addr */
@@ -13,6 +14,13 @@ void pmb_referents_init(struct pmb_referents *referents, const struct pmb_binary
     *referents = (struct pmb_referents){binary, pmb_relocations_read(binary->image),
                                         pmb_image_thread_block(binary->image),
                                         .code_hashes = g_hash_table_new(NULL, NULL)};
+    referents->strings = g_string_chunk_new(1 << 12);
+    for (guint i = 0; i < referents->relocations->len; i++) {
+        const char **import =
+            &g_array_index(referents->relocations, struct pmb_relocation, i).import;
+        if (*import)
+            *import = pmb_symbol_name_unhashed(*import, referents->strings);
+    }
 }
 
 void pmb_referents_clear(struct pmb_referents *referents)
@@ -20,6 +28,7 @@ void pmb_referents_clear(struct pmb_referents *referents)
     g_clear_pointer(&referents->relocations, g_array_unref);
     g_clear_pointer(&referents->constant_starts, g_array_unref);
     g_clear_pointer(&referents->code_hashes, g_hash_table_unref);
+    g_clear_pointer(&referents->strings, g_string_chunk_free);
 }
 
 GArray *pmb_referents_decode(const struct pmb_referents *referents, const struct pmb_part *part,
@@ -106,7 +115,7 @@ struct pmb_referent pmb_referents_resolve(const struct pmb_referents *referents,
     const struct pmb_variable *variable = pmb_at_or_below(binary->variables, end.address);
     if (referent.section->code && (referent.part = pmb_binary_part(binary, end.address))) {
         referent.kind = PMB_REFERENT_FUNCTION;
-        referent.name = referent.part->function->name;
+        referent.name = referent.part->function->key;
         referent.offset = end.address - referent.part->address;
     } else if (variable && variable->name && end.address - variable->address < variable->size) {
         referent.kind = PMB_REFERENT_VARIABLE;
@@ -259,7 +268,7 @@ uint64_t pmb_referents_code_hash(struct pmb_referents *referents, uint64_t addre
 }
 
 static uint64_t mix_reference(const struct pmb_referents *referents, uint64_t hash,
-                              const struct pmb_reference *reference)
+                              const struct pmb_reference *reference, bool rust)
 {
     if (reference->use == PMB_USE_NONE || reference->only_a_base || reference->indirect)
         return hash;
@@ -273,7 +282,8 @@ static uint64_t mix_reference(const struct pmb_referents *referents, uint64_t ha
     if (reference->use == PMB_USE_ACCESS &&
         pmb_image_integer(referents->binary->image, referent.address, 4, &bits))
         return mix(hash, (uint64_t)bits);
-    const char *text = pmb_referents_text(referents, referent.address);
+    /* Where one of Rust's strings ends is not known here. */
+    const char *text = rust ? NULL : pmb_referents_text(referents, referent.address);
     return text && strnlen(text, 4) == 4 ? mix(hash, g_str_hash(text)) : hash;
 }
 
@@ -286,7 +296,8 @@ uint64_t pmb_referents_fingerprint(const struct pmb_referents *referents,
         hash = mix_forms(hash, code);
         for (guint i = 0; i < code->len; i++)
             for (int k = 0; k < 2; k++)
-                hash = mix_reference(referents, hash, &PMB_INSTRUCTION(code, i)->references[k]);
+                hash = mix_reference(referents, hash, &PMB_INSTRUCTION(code, i)->references[k],
+                                     pmb_function_is_rust(function));
     }
     return hash;
 }

@@ -30,6 +30,7 @@ struct pmb_referents {
     uint64_t thread_block;
     GArray *constant_starts; /* of uint64_t: where constants start; found when first needed */
     GHashTable *code_hashes; /* of unnamed functions, by address */
+    GStringChunk *strings;
 };
 
 void pmb_referents_init(struct pmb_referents *referents, const struct pmb_binary *binary);

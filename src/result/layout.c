@@ -63,6 +63,18 @@ static const struct pmb_field loop_fields[] = {
 const struct pmb_record pmb_layout_loop_record = {sizeof(struct pmb_layout_loop), loop_fields};
 #undef FIELD
 
+#define FIELD(...) PMB_FIELD(struct pmb_layout_judged, __VA_ARGS__)
+static const struct pmb_field judged_fields[] = {
+    FIELD(as, TEXT),
+    FIELD(leader, INTEGER, .flags = PMB_SPARSE),
+    FIELD(cost, RECORD, .flags = PMB_INLINE, .record = &cost_record),
+    FIELD(old, RECORD, .flags = PMB_SPARSE, .record = &cost_record),
+    FIELD(change, RECORD, .flags = PMB_SPARSE, .record = &change_record),
+    {0},
+};
+static const struct pmb_record judged_record = {sizeof(struct pmb_layout_judged), judged_fields};
+#undef FIELD
+
 #define FIELD(...) PMB_FIELD(struct pmb_layout_function, __VA_ARGS__)
 static const struct pmb_field function_fields[] = {
     FIELD(name, TEXT, .flags = PMB_REQUIRED),
@@ -73,9 +85,11 @@ static const struct pmb_field function_fields[] = {
     FIELD(detail, TEXT, .flags = PMB_SPARSE),
     FIELD(matched_by, TEXT, .flags = PMB_SPARSE),
     FIELD(place, RECORD, .flags = PMB_INLINE, .record = &place_record),
+    FIELD(old_name, TEXT, .flags = PMB_SPARSE),
     FIELD(old_source, TEXT, .flags = PMB_SPARSE),
     FIELD(old, RECORD, .flags = PMB_SPARSE, .record = &place_record),
     FIELD(change, RECORD, .flags = PMB_SPARSE, .record = &change_record),
+    FIELD(judged, RECORD, .flags = PMB_SPARSE, .record = &judged_record),
     FIELD(loops, RECORDS, .flags = PMB_SPARSE, .record = &pmb_layout_loop_record),
     {0},
 };

@@ -52,15 +52,29 @@ struct pmb_layout_loop {
     int64_t lines, old_lines;
 };
 
+/* How a function is judged, where the costs under its symbols cannot be compared. */
+#define PMB_JUDGED_COPIES "with-copies"  /* with its inlined copies, less what is inlined in it */
+#define PMB_JUDGED_OWN "without-inlined" /* less what is inlined in it */
+#define PMB_JUDGED_GROUP "group"         /* together with others */
+
+struct pmb_layout_judged {
+    const char *as;
+    int64_t leader; /* the index of the function that has its group's costs */
+    struct pmb_layout_cost cost, old;
+    struct pmb_layout_change change;
+};
+
 struct pmb_layout_function {
     const char *name, *demangled, *source;
     const char *library; /* NULL in the binary itself */
     enum pmb_status status;
     const char *detail;     /* how it changed or moved, or why it is ambiguous */
     const char *matched_by; /* name, source, code or order */
+    const char *old_name;   /* if it differs */
     const char *old_source;
     struct pmb_layout_place place, old;
     struct pmb_layout_change change;
+    struct pmb_layout_judged judged;
     PMB_LIST(struct pmb_layout_loop) loops;
 };
 

@@ -34,6 +34,34 @@ TEST(suffixes_are_taken_off)
     }
 }
 
+TEST(rust_hashes_are_taken_out)
+{
+    static const struct {
+        const char *one, *other;
+        bool same;
+    } cases[] = {
+        {"_ZN3app3gen17h038409c51a701d41E", "_ZN3app3gen17h1371d39be4cf53daE", true},
+        {"_ZN3app3gen17h038409c51a701d41E", "_ZN3app3gem17h038409c51a701d41E", false},
+        {"_ZN3app17hxxxxxxxxxxxxxxxxE", "_ZN3app17hyyyyyyyyyyyyyyyyE", false},
+        {"_RNvCs3iBFnL8ibbA_3app4main", "_RNvCs9z_3app4main", true},
+        /* A back reference that follows hashes of other lengths, and an instantiating crate. */
+        {"_RINvCs12_3app3genNtCs34_3lib1TBf_EB2_", "_RINvCs1_3app3genNtCs3_3lib1TBe_ECs7_1x", true},
+        {"_RINvCs1_3app3genhEB2_", "_RINvCs1_3app3genaEB2_", false},
+        {"_RINvCs1_3app3genKj10_EB2_", "_RINvCs2_3app3genKj10_EB2_", true},
+        {"_RINvCs1_3app3genKj10_EB2_", "_RINvCs1_3app3genKj11_EB2_", false},
+        {"_RNCNvCs1_3app4main0B3_", "_RNCNvCs1_3app4mains_0B3_", false},
+        /* What looks like a hash within an identifier is none. */
+        {"_RNvCs1_3app5Cs12_", "_RNvCs1_3app5Cs13_", false},
+        {"_RNvCs1_3app9", "_RNvCs2_3app9", false},
+    };
+    GStringChunk *strings = g_string_chunk_new(64);
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
+        assert_int_equal(strcmp(pmb_symbol_name_unhashed(cases[i].one, strings),
+                                pmb_symbol_name_unhashed(cases[i].other, strings)) == 0,
+                         cases[i].same);
+    g_string_chunk_free(strings);
+}
+
 TEST(short_and_long_jumps_have_one_form)
 {
     const uint8_t bytes[] = {0x75, 0x10, 0x0f, 0x85, 0, 1, 0, 0, 0x74, 0x10};

@@ -281,7 +281,8 @@ static gboolean write_layout(FILE *stream, const struct pmb_layout *layout,
 {
     struct csv csv = {.stream = stream};
     fputs("name,demangled,source,library,status,detail,section,address,old_section,old_address,"
-          "size,old_size,cost,old_cost,share,cold_share,change,low,high\n",
+          "size,old_size,cost,old_cost,share,cold_share,change,low,high,"
+          "judged_as,judged_with,judged_change,judged_low,judged_high\n",
           stream);
     for (size_t i = 0; i < layout->functions.count; i++) {
         const struct pmb_layout_function *f = &layout->functions.items[i];
@@ -298,6 +299,13 @@ static gboolean write_layout(FILE *stream, const struct pmb_layout *layout,
         put_integer(&csv, f->old.size);
         for (size_t k = 0; k < G_N_ELEMENTS(numbers); k++)
             put_number(&csv, numbers[k]);
+        const struct pmb_layout_change *judged = f->judged.as ? &f->judged.change : &f->change;
+        bool led = (uint64_t)f->judged.leader < layout->functions.count;
+        put_text(&csv, f->judged.as);
+        put_text(&csv, led ? layout->functions.items[f->judged.leader].name : NULL);
+        put_number(&csv, judged->cost);
+        put_number(&csv, judged->low);
+        put_number(&csv, judged->high);
         end_line(&csv);
     }
     return TRUE;

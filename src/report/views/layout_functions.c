@@ -118,17 +118,50 @@ static void add_by_section(const struct pmb_layout_tables *tables)
             add_section_lines(tables, block, tables->layout->sections.items[i].name);
 }
 
-static void add_by_cost(const struct pmb_layout_tables *tables)
+/* "f + g" or "f + 3 more" for a group, and "f *" where inlined code was booked elsewhere. */
+static void set_judged_name(const struct pmb_layout *layout, struct pmb_cell *cell,
+                            const struct pmb_layout_function *function)
+{
+    g_autoptr(GPtrArray) members = pmb_layout_group(layout, function);
+    g_autofree char *name = pmb_layout_short_name(function);
+    g_autofree char *other =
+        members->len == 2 ? pmb_layout_short_name(members->pdata[members->pdata[0] == function])
+                          : g_strdup_printf("%u more", members->len - 1);
+    pmb_cell_take(cell, members->len > 1
+                            ? g_strconcat(name, " + ", other, NULL)
+                            : g_strconcat(name, function->judged.as ? " *" : "", NULL));
+}
+
+static void explain_marks(struct pmb_block *block, GArray *ranking)
+{
+    bool groups = false;
+    bool copies = false;
+    for (guint i = 0; i < ranking->len; i++) {
+        const struct pmb_layout_judged *judged =
+            &g_array_index(ranking, struct ranked, i).function->judged;
+        groups |= judged->leader != PMB_NONE;
+        copies |= judged->leader == PMB_NONE && judged->as;
+    }
+    if (copies)
+        pmb_text_list_add(block->footnotes,
+                          "* Inlined code counts under the function that it came from.");
+    if (groups)
+        pmb_text_list_add(block->footnotes,
+                          "Functions joined by + are judged together, as code may have moved "
+                          "between them.");
+}
+
+void pmb_layout_add_costs(const struct pmb_layout_tables *tables)
 {
     g_autoptr(GArray) ranking = ranking_new();
     for (size_t i = 0; i < tables->layout->functions.count; i++) {
         const struct pmb_layout_function *function = &tables->layout->functions.items[i];
-        double cost = fmax(function->old.cost.cost, function->place.cost.cost);
+        struct pmb_judged_costs costs = pmb_layout_judged_costs(function);
+        double cost = fmax(costs.old->cost, costs.new->cost);
         if (cost > 0)
-            ranking_add(
-                ranking,
-                (struct ranked){function, NULL,
-                                isnan(function->change.cost) ? cost : fabs(function->change.cost)});
+            ranking_add(ranking, (struct ranked){
+                                     function, NULL,
+                                     isnan(costs.change->cost) ? cost : fabs(costs.change->cost)});
     }
     if (ranking->len == 0)
         return;
@@ -142,18 +175,22 @@ static void add_by_cost(const struct pmb_layout_tables *tables)
     if (!tables->is_diff)
         pmb_block_add_column(block, NULL, "of it cold", FALSE);
     keep_top(tables, block, ranking, "with samples");
+    explain_marks(block, ranking);
     for (guint i = 0; i < ranking->len; i++) {
         const struct pmb_layout_function *function =
             g_array_index(ranking, struct ranked, i).function;
         struct pmb_cell *cells = pmb_block_add_line(block)->cells;
-        set_name(&cells[0], function);
+        set_judged_name(tables->layout, &cells[0], function);
         set_origin(&cells[1], function);
-        if (tables->is_diff)
+        if (function->judged.leader != PMB_NONE)
+            pmb_cell_set(&cells[2], PMB_JUDGED_GROUP);
+        else if (tables->is_diff)
             set_status(&cells[2], function);
         else
             pmb_cell_set(&cells[2], function->place.section);
-        struct pmb_cell *cold = pmb_layout_cost_cells(tables, &cells[3], &function->old.cost,
-                                                      &function->place.cost, &function->change);
+        struct pmb_judged_costs costs = pmb_layout_judged_costs(function);
+        struct pmb_cell *cold =
+            pmb_layout_cost_cells(tables, &cells[3], costs.old, costs.new, costs.change);
         if (!tables->is_diff && function->place.cost.cold_share > 0)
             pmb_cell_take(cold, g_strdup_printf("%.0f%%", 100 * function->place.cost.cold_share));
     }
@@ -234,8 +271,6 @@ void pmb_layout_add_function_tables(const struct pmb_layout_tables *tables)
 {
     if (tables->is_diff)
         add_by_status(tables);
-    if (tables->sampled)
-        add_by_cost(tables);
-    else if (!tables->is_diff)
+    else if (!tables->sampled)
         add_by_section(tables);
 }

@@ -11,6 +11,8 @@ struct pmb_layout_tables {
     bool sampled;
 };
 
+void pmb_layout_add_costs(const struct pmb_layout_tables *tables);
+/* By status for two binaries, and by section for one that was not sampled. */
 void pmb_layout_add_function_tables(const struct pmb_layout_tables *tables);
 
 /* A *_columns function adds a group of columns. Its *_cells function fills them in, and returns the

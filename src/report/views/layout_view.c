@@ -1,4 +1,5 @@
-/* A layout's view: its binaries, sections and hot code, its functions, and its findings. */
+/* A layout's view: its binaries, its costs and findings, and its sections, functions and hot code.
+ */
 #include "report/rows/text.h"
 #include "report/views/layout_tables.h"
 #include "report/views/metadata.h"
@@ -126,11 +127,16 @@ struct pmb_view *pmb_view_of_layout(const struct pmb_layout *layout, size_t top,
                                           .method = how};
     pmb_view_add_warnings(tables.view, &metadata, 1);
     add_binaries(&tables);
+    if (tables.sampled) {
+        pmb_layout_add_costs(&tables);
+        pmb_view_add_findings(tables.view, &metadata, 1, FALSE);
+    }
     add_sections(&tables);
     pmb_layout_add_function_tables(&tables);
     if (tables.sampled)
         add_hot_code(&tables);
-    pmb_view_add_findings(tables.view, &metadata, 1, FALSE);
+    else
+        pmb_view_add_findings(tables.view, &metadata, 1, FALSE);
     pmb_view_add_notes(tables.view, &metadata, 1);
     if (tables.sampled)
         pmb_view_add_machines(tables.view, &metadata, 1);

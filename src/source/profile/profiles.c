@@ -5,22 +5,22 @@
 
 #include <sys/stat.h>
 
-static void hits_clear(struct pmb_hits *hits)
+void pmb_hits_clear(struct pmb_hits *hits)
 {
     g_clear_pointer(&hits->rounds, g_array_unref);
 }
 
 static void hits_free(void *hits)
 {
-    hits_clear(hits);
+    pmb_hits_clear(hits);
     g_free(hits);
 }
 
-static void hits_add(struct pmb_hits *hits, guint round, double samples, bool cold)
+void pmb_hits_add(struct pmb_hits *hits, guint round, double samples, bool cold)
 {
     if (!hits->rounds)
         hits->rounds = g_array_new(FALSE, TRUE, sizeof(double));
-    g_array_set_size(hits->rounds, round + 1);
+    g_array_set_size(hits->rounds, MAX(hits->rounds->len, round + 1));
     g_array_index(hits->rounds, double, round) += samples;
     hits->total += samples;
     hits->cold += cold ? samples : 0;
@@ -47,6 +47,7 @@ static void module_free(void *data)
         g_hash_table_unref(module->sides[side].functions);
         g_hash_table_unref(module->sides[side].sections);
         g_hash_table_unref(module->sides[side].addresses);
+        g_array_unref(module->sides[side].samples);
     }
     g_free(module->name);
     g_free(module);
@@ -61,6 +62,7 @@ static struct pmb_module *add_module(struct pmb_profiles *profiles, const char *
         module->sides[side].sections =
             g_hash_table_new_full(g_str_hash, g_str_equal, NULL, hits_free);
         module->sides[side].addresses = g_hash_table_new(NULL, NULL);
+        module->sides[side].samples = g_array_new(FALSE, FALSE, sizeof(struct pmb_samples));
     }
     g_ptr_array_add(profiles->modules, module);
     return module;
@@ -110,7 +112,7 @@ void pmb_profiles_free(struct pmb_profiles *profiles)
 {
     g_ptr_array_unref(profiles->modules);
     for (int side = 0; side < 2; side++)
-        hits_clear(&profiles->totals[side]);
+        pmb_hits_clear(&profiles->totals[side]);
     pmb_kernel_hits_free(profiles->kernel);
     g_free(profiles);
 }
@@ -176,13 +178,17 @@ static void add_samples(struct pmb_profiles *profiles, int side, struct pmb_modu
     }
     bool cold = part && part->cold;
     guint round = profiles->rounds;
-    hits_add(&profiles->totals[side], round, (double)samples, cold);
+    pmb_hits_add(&profiles->totals[side], round, (double)samples, cold);
     struct pmb_hits *in_linux = strcmp(module->path, PMB_KERNEL_FILE) == 0
                                     ? pmb_kernel_hits_at(profiles, side, address)
                                     : NULL;
-    hits_add(in_linux ? in_linux : hits_of(module->functions, part ? part->function : NULL), round,
-             (double)samples, cold);
-    hits_add(hits_of(module->sections, section ? section->name : ""), round, (double)samples, cold);
+    pmb_hits_add(in_linux ? in_linux : hits_of(module->functions, part ? part->function : NULL),
+                 round, (double)samples, cold);
+    pmb_hits_add(hits_of(module->sections, section ? section->name : ""), round, (double)samples,
+                 cold);
+    if (part && profiles->first_side == PMB_OLD)
+        g_array_append_vals(module->samples, &(struct pmb_samples){address, (double)samples, round},
+                            1);
     void *key = GSIZE_TO_POINTER(address);
     samples += GPOINTER_TO_SIZE(g_hash_table_lookup(module->addresses, key));
     g_hash_table_insert(module->addresses, key, GSIZE_TO_POINTER(samples));

@@ -11,6 +11,16 @@ struct pmb_hits {
     double total, cold;
 };
 
+void pmb_hits_add(struct pmb_hits *hits, guint round, double samples, bool cold);
+void pmb_hits_clear(struct pmb_hits *hits);
+
+/* One round's samples at an address in a function. */
+struct pmb_samples {
+    uint64_t address;
+    double count;
+    guint round;
+};
+
 /* A module in the old or the new build. */
 struct pmb_module_side {
     char *path;                /* NULL if this side never loaded it */
@@ -18,6 +28,7 @@ struct pmb_module_side {
     GHashTable *functions;     /* struct pmb_hits by function; under NULL, unnamed code */
     GHashTable *sections;      /* struct pmb_hits by name */
     GHashTable *addresses;     /* samples by address */
+    GArray *samples;           /* of struct pmb_samples; only with two binaries */
 };
 
 /* The binary itself, a library, or the kernel. */
