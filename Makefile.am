@@ -4,10 +4,12 @@ AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/src -I$(srcdir)/src/include $(JANSSON_CF
 AM_CFLAGS = -std=gnu11 -Wall -Wextra -fvisibility=hidden -pthread
 
 CLEANFILES = $(KERNEL_OBJECTS) pmubench.pc pmubench.1 completion/pmubench
-EXTRA_DIST = examples kernels results scripts src/region/libpmubench.map src/region/pmubench.pc.in \
+EXTRA_DIST = examples kernels pmubench.ini results scripts \
+	src/region/libpmubench.map src/region/pmubench.pc.in \
 	$(part_sources) $(wildcard $(part_folders:=/*.h)) \
 	$(BATS_TESTS) $(wildcard $(srcdir)/tests/*/*.bash) tests/README.md tests/cli/inspect.html \
-	tests/cli/made_up.py tests/fixtures tests/fuzz tests/install tests/run tests/tap \
+	tests/cli/made_up.py tests/cli/made_up_history.py \
+	tests/fixtures tests/fuzz tests/install tests/run tests/tap \
 	$(wildcard $(srcdir)/tests/unit/*.h)
 
 ## What the library and the program share. It needs only libc, libpfm4 and jansson.
@@ -149,21 +151,22 @@ distclean-local:
 UNIT_TESTS = \
 	tests/unit/test_compare tests/unit/test_cycles tests/unit/test_doctor tests/unit/test_experiment \
 	tests/unit/test_findings tests/unit/test_gate tests/unit/test_heats tests/unit/test_hybrid \
-	tests/unit/test_insn tests/unit/test_durations tests/unit/test_kallsyms \
+	tests/unit/test_bisect tests/unit/test_insn tests/unit/test_durations tests/unit/test_kallsyms \
 	tests/unit/test_kernel_build tests/unit/test_kernel_call tests/unit/test_kernel_library \
 	tests/unit/test_kernel_source tests/unit/test_known_answers tests/unit/test_layout \
 	tests/unit/test_metrics tests/unit/test_mmap_page tests/unit/test_names \
 	tests/unit/test_regions tests/unit/test_result tests/unit/test_sampling \
 	tests/unit/test_schedule tests/unit/test_self_check tests/unit/test_simulator tests/unit/test_valgrind \
-	tests/unit/test_statistics tests/unit/test_text tests/unit/test_topology \
+	tests/unit/test_statistics tests/unit/test_steps tests/unit/test_text tests/unit/test_topology \
 	tests/unit/test_units
 BATS_TESTS = \
 	tests/cli/ab.bats tests/cli/ab_cmd.bats tests/cli/ab_relink.bats tests/cli/bench.bats \
-	tests/cli/best.bats \
+	tests/cli/best.bats tests/cli/bisect.bats \
 	tests/cli/call.bats tests/cli/contents.bats \
 	tests/cli/compare.bats tests/cli/dead_code.bats tests/cli/descriptor_limit.bats \
 	tests/cli/docs.bats tests/cli/doctor.bats tests/cli/events.bats tests/cli/export.bats \
 	tests/cli/faults.bats tests/cli/hardware.bats tests/cli/help.bats \
+	tests/cli/history.bats tests/cli/history_report.bats \
 	tests/cli/host_beside_guest.bats tests/cli/html.bats tests/cli/isolation.bats \
 	tests/cli/kernels.bats tests/cli/layout.bats tests/cli/layout_compare.bats \
 	tests/cli/layout_debug.bats tests/cli/layout_inlining.bats tests/cli/layout_rust.bats \
@@ -175,6 +178,7 @@ BATS_TESTS = \
 	tests/cli/simulate_faults.bats tests/cli/simulate_reports.bats tests/cli/stat.bats \
 	tests/cli/running.bats tests/cli/windows.bats tests/guest/running.bats \
 	tests/cli/est_cycles.bats tests/cli/left_running.bats tests/cli/standard_input.bats \
+	tests/cli/suite.bats tests/cli/suite_file.bats tests/cli/suite_trees.bats \
 	tests/cli/terminal.bats tests/cli/vendor_tables.bats tests/guest/ab.bats \
 	tests/guest/counters.bats tests/guest/doctor.bats tests/guest/events.bats \
 	tests/guest/faults.bats tests/guest/kernels.bats tests/guest/layout.bats \

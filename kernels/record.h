@@ -3,7 +3,8 @@
  * The code between KERNEL and END is copied elsewhere for --code-offset, so it must not refer to
  * anything outside itself. A set-up routine stays in place and may.
  *
- * Without PMB_BUILTIN, the file is a user's kernel as well, made of its first version. */
+ * Without PMB_BUILTIN, the file is a user's kernel as well, made of its first version, or of the
+ * first that a list such as -DPMB_VERSIONS=avx2,neon names. */
 #pragma once
 /* clang-format off */
 
@@ -65,9 +66,20 @@
     .quad .Lname, .Lsummary, .Ltraits, \setup
     .popsection
     EXPORT  kernel_traits, .Ltraits
-    .ifnc \setup, 0
-    EXPORT  kernel_setup, \setup
+#ifndef PMB_BUILTIN
+    .ifnc \setup, 0 /* a jump, as the routine may be in another file, which no alias can name */
+    .pushsection .text.setup, "ax", %progbits
+    .globl  kernel_setup
+    FUNCTION kernel_setup
+#ifdef __x86_64__
+    jmp     \setup
+#else
+    b       \setup
+#endif
+    END_FUNCTION kernel_setup
+    .popsection
     .endif
+#endif
 .endm
 
 /* Opens one version of the kernel; the first that the CPU can run is the default. `isa` is a name
@@ -85,7 +97,15 @@
     .quad \per, \instructions, \loads, \stores, \branches
     .popsection
     FUNCTION \symbol
+#ifdef PMB_VERSIONS
+    .irp wanted, PMB_VERSIONS
+    .ifc \isa, \wanted
     EXPORT  kernel, \symbol
+    .endif
+    .endr
+#else
+    EXPORT  kernel, \symbol
+#endif
 .endm
 
 .macro END symbol

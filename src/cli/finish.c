@@ -36,7 +36,7 @@ static gboolean is_empty(const struct pmb_document *document)
 {
     const struct pmb_comparison *comparison = (const void *)document;
     if (document->type == &pmb_comparison_type)
-        return comparison->rows.count + comparison->unmatched.count == 0;
+        return comparison->rows.count + comparison->unmatched.count + document->suite.count == 0;
     return document->type == &pmb_result_type && !((const struct pmb_result *)document)->rows.count;
 }
 
@@ -44,6 +44,10 @@ static int exit_status(const struct pmb_document *document)
 {
     if (document->partial)
         return PMB_ERROR_INTERRUPTED;
+    /* One benchmark that could not be measured does not hide another's regression. */
+    for (size_t i = 0; i < document->suite.count; i++)
+        if (document->suite.items[i].outcome == PMB_SUITE_REGRESSED)
+            return PMB_EXIT_VERDICT;
     if (document->failures.count)
         return PMB_ERROR_MEASURE;
     gboolean failed_gate = document->type == &pmb_comparison_type &&

@@ -140,8 +140,10 @@ static gboolean apply(struct pmb_options *options, const struct pmb_option *opti
             return pmb_fail(error, PMB_ERROR_INPUT,
                             "--%s is given twice, as '%s' and '%s'; keep one", option->name,
                             *values, *value);
-    if (!option->type->parse ||
-        option->type->parse(option, values, (char *)options + option->offset, error))
+    /* A suite's build may be what makes the file. */
+    const struct pmb_option_type *type =
+        options->in_suite && option->type == &pmb_option_input ? &pmb_option_text : option->type;
+    if (!type->parse || type->parse(option, values, (char *)options + option->offset, error))
         return TRUE;
     if (error && !g_str_has_prefix((*error)->message, "--"))
         g_prefix_error(error, "--%s: ", option->name);
@@ -191,10 +193,12 @@ gboolean pmb_options_split(struct pmb_options *options, unsigned scope, char **a
 
 gboolean pmb_options_parse(struct pmb_options *options, unsigned scope, char **argv, GError **error)
 {
-    if (!pmb_options_split(options, scope, argv, error))
-        return FALSE;
-    if (options->help)
-        return TRUE;
+    return pmb_options_split(options, scope, argv, error) &&
+           (options->help || pmb_options_apply(options, error));
+}
+
+gboolean pmb_options_apply(struct pmb_options *options, GError **error)
+{
     for (size_t i = 0; pmb_option_table[i].name; i++)
         if (*options->typed[i] && !apply(options, &pmb_option_table[i], options->typed[i], error))
             return FALSE;
@@ -206,6 +210,15 @@ gboolean pmb_options_parse(struct pmb_options *options, unsigned scope, char **a
         options->output = NULL;
     const char *path = options->saved_json ? options->saved_json : options->output;
     return !path || (options->guard = pmb_output_guard_new(path, options, error));
+}
+
+GStrv pmb_options_typed(const struct pmb_options *options, const char *name)
+{
+    static char *none[] = {NULL};
+    for (size_t i = 0; pmb_option_table[i].name; i++)
+        if (*options->typed[i] && g_str_equal(pmb_option_table[i].name, name))
+            return options->typed[i];
+    return none;
 }
 
 const char *pmb_options_outside(const struct pmb_options *options, unsigned scope)

@@ -21,6 +21,10 @@ enum pmb_option_scope {
     PMB_FOR_ENCODE = 1 << 10,
     PMB_FOR_DOCTOR = 1 << 11,
     PMB_FOR_INSN = 1 << 12,
+    PMB_FOR_SUITE = 1 << 13,
+    PMB_FOR_BISECT = 1 << 14,
+    PMB_FOR_HISTORY = 1 << 15,
+    PMB_FOR_SUITE_STAT = 1 << 16, /* a suite file's `stat`, besides the options of stat */
 };
 
 struct pmb_option {
@@ -46,15 +50,19 @@ struct pmb_options {
     const char *saved_json;         /* -o of the commands that measure */
     const char *output;             /* -o of report and plot */
     struct pmb_output_guard *guard; /* of either */
+    const char *folder;             /* -o of history */
     const char *model;
     gboolean names_only, commands;
+    const char *suite, *against; /* a suite file, and a revision */
+    GStrv benchmarks;            /* the lists that choose among a suite's */
 
-    char **argv;    /* from the subcommand's name on */
-    GStrv operands; /* before any "--"; never NULL */
-    GStrv after;    /* what follows "--"; NULL if there is none */
-    GStrv words;    /* the two together */
-    GStrv *typed;   /* for each option of the table, its values */
-    gboolean help;  /* if set, nothing else is */
+    char **argv;       /* from the subcommand's name on */
+    GStrv operands;    /* before any "--"; never NULL */
+    GStrv after;       /* what follows "--"; NULL if there is none */
+    GStrv words;       /* the two together */
+    GStrv *typed;      /* for each option of the table, its values */
+    gboolean help;     /* if set, nothing else is */
+    gboolean in_suite; /* the words are from a suite file */
 };
 typedef struct pmb_options PmbOptions;
 
@@ -65,8 +73,12 @@ gboolean pmb_options_parse(struct pmb_options *options, unsigned scope, char **a
  * check. */
 gboolean pmb_options_split(struct pmb_options *options, unsigned scope, char **argv,
                            GError **error);
+/* The rest of it. */
+gboolean pmb_options_apply(struct pmb_options *options, GError **error);
 void pmb_options_clear(struct pmb_options *options);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(PmbOptions, pmb_options_clear)
 
+/* The values that were typed for the option of that name; empty if there were none. */
+GStrv pmb_options_typed(const struct pmb_options *options, const char *name);
 /* The name of an option that was given, but is not for `scope`; or NULL. */
 const char *pmb_options_outside(const struct pmb_options *options, unsigned scope);

@@ -1,6 +1,7 @@
-/* pmubench plot: draws stored results and comparisons as charts. */
+/* pmubench plot: draws stored results, comparisons and histories as charts. */
 #include "cli/stored.h"
 #include "report/chart/gnuplot.h"
+#include "report/chart/history_chart.h"
 #include "report/rows/labels.h"
 #include "report/rows/text.h"
 #include "util/files.h"
@@ -27,6 +28,8 @@ static struct pmb_charts *pick_charts(const struct pmb_stored *stored)
 {
     if (stored->type == &pmb_comparison_type)
         return pmb_charts_of_comparison(stored->documents->pdata[0]);
+    if (stored->type == &pmb_history_type)
+        return pmb_charts_of_history(stored->documents->pdata[0]);
     const struct pmb_result *const *results = (const void *)stored->documents->pdata;
     g_auto(GStrv) sides = pmb_label_results(results, stored->documents->len,
                                             (const char *const *)stored->files->pdata);
@@ -86,9 +89,10 @@ static int run(const struct pmb_options *options, GError **error)
     enum pmb_picture_type type;
     if (!pmb_stored_open(&stored, options, error) || !choose_type(options->output, &type, error))
         return PMB_ERROR_INPUT;
-    if (stored.type == &pmb_layout_type)
+    if (stored.type != &pmb_result_type && stored.type != &pmb_comparison_type)
         return pmb_fail(error, PMB_ERROR_INPUT,
-                        "a layout has no chart; draw its tables with pmubench report");
+                        "a %s has no chart; draw its tables with pmubench report",
+                        stored.type->noun);
     g_autoptr(PmbCharts) picked = pick_charts(&stored);
     if (!picked->charts->len)
         return pmb_fail(error, PMB_ERROR_INPUT,
@@ -106,11 +110,12 @@ static int run(const struct pmb_options *options, GError **error)
 
 const struct pmb_subcommand pmb_subcommand_plot = {
     .name = "plot",
-    .arguments = "RESULT...",
-    .summary = "Chart stored results or a comparison, in the terminal or a file",
+    .arguments = "RESULT... | FOLDER",
+    .summary = "Chart stored results, a comparison or a history, in the terminal or a file",
     .examples = "  pmubench plot chase.json                   in the terminal\n"
                 "  pmubench plot stores.json -e cpu-time -o stores.svg\n"
-                "  pmubench plot zen.json skylake.json -o both.png\n",
+                "  pmubench plot zen.json skylake.json -o both.png\n"
+                "  pmubench plot history -o history.svg       the folder of pmubench history\n",
     .scope = PMB_FOR_PLOT,
     .run = run,
 };

@@ -9,6 +9,8 @@ enum {
     REDRAW_MICROSECONDS = 100000
 };
 
+static char *step; /* of a suite; it goes before the bar */
+
 /* Shows a bar, if standard error is a terminal and the work has lasted a second. */
 static void show_progress(double done)
 {
@@ -27,7 +29,8 @@ static void show_progress(double done)
         return;
 
     drawn = now;
-    g_autoptr(GString) line = g_string_new("\r[");
+    g_autoptr(GString) line = g_string_new("\r");
+    g_string_append_printf(line, "%s%s[", step ? step : "", step ? " " : "");
     for (int i = 0; i < BAR_CELLS; i++)
         g_string_append_c(line, i < (int)(done * BAR_CELLS) ? '#' : '.');
     g_string_append_printf(line, "] %2d%%", (int)(done * 100));
@@ -59,4 +62,16 @@ static void show_warning(const char *text)
     pmb_cli_say("%s", text);
 }
 
-const struct pmb_observer pmb_cli_observer = {show_progress, show_warning};
+/* The bar, or whatever comes next, takes its place. */
+static void show_step(const char *text)
+{
+    if (!isatty(STDERR_FILENO) || g_strcmp0(g_getenv("TERM"), "dumb") == 0)
+        return;
+    fputs("\r\033[K", stderr);
+    g_free(step);
+    step = text ? pmb_text_clean(text) : NULL;
+    if (step)
+        fputs(step, stderr);
+}
+
+const struct pmb_observer pmb_cli_observer = {show_progress, show_warning, show_step};

@@ -1,4 +1,4 @@
-/* pmubench report: redraws stored results and comparisons. */
+/* pmubench report: redraws stored results, comparisons and histories. */
 #include "cli/stored.h"
 #include "report/rows/text.h"
 
@@ -44,12 +44,13 @@ static int run(const struct pmb_options *options, GError **error)
 
 const struct pmb_subcommand pmb_subcommand_report = {
     .name = "report",
-    .arguments = "RESULT...",
-    .summary = "Redraw stored results or a comparison, in any format",
+    .arguments = "RESULT... | FOLDER",
+    .summary = "Redraw stored results, a comparison or a history, in any format",
     .examples = "  pmubench report stores.json -e time,page-faults --variant NoInit\n"
                 "  pmubench report stores.json -o stores.html\n"
                 "  pmubench report zen.json skylake.json      two machines, side by side\n"
-                "  pmubench report ab.json --format markdown  for a pull request\n",
+                "  pmubench report ab.json --format markdown  for a pull request\n"
+                "  pmubench report history -o history.html    the folder of pmubench history\n",
     .scope = PMB_FOR_REPORT,
     .run = run,
 };

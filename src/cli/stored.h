@@ -10,7 +10,8 @@ typedef bool pmb_stored_adder(void *data, const json_t *document, const char *na
                               struct pmb_error *error);
 gboolean pmb_stored_read(const char *path, pmb_stored_adder *add, void *data, GError **error);
 
-/* What `report` and `plot` draw: some results, or one document of another type. */
+/* What `report` and `plot` draw: some results, or one document of another type. The files
+ * of several commits of a history, or its folder, make one document. */
 struct pmb_stored {
     const struct pmb_document_type *type;
     GPtrArray *documents, *files; /* each document, and the path that it came from */

@@ -11,16 +11,6 @@ static char *plain_path(const char *path)
     return g_strdup(g_str_has_prefix(path, "./") ? path + 2 : path);
 }
 
-/* The values of the options of that name, of which a subcommand has one. */
-static GStrv typed(const struct pmb_options *options, const char *name)
-{
-    static char *none[] = {NULL};
-    for (size_t i = 0; pmb_option_table[i].name; i++)
-        if (*options->typed[i] && g_str_equal(pmb_option_table[i].name, name))
-            return options->typed[i];
-    return none;
-}
-
 /* The options that change the work, or what its figures are divided by. */
 static char *with_options(const char *subject, const struct pmb_options *options)
 {
@@ -28,7 +18,7 @@ static char *with_options(const char *subject, const struct pmb_options *options
                                         "prepare", "shell",   "stdout", "huge-text"};
     GString *text = g_string_new(subject);
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
-        for (char **value = typed(options, names[i]); *value; value++)
+        for (char **value = pmb_options_typed(options, names[i]); *value; value++)
             g_string_append_printf(text, " --%s%s%s", names[i], **value ? " " : "", *value);
     return g_string_free(text, FALSE);
 }
@@ -39,7 +29,7 @@ static char *describe_program(const struct pmb_options *options, const char *inp
     g_autoptr(GString) command = g_string_new(program);
     for (char **word = options->words + 1; *word; word++)
         g_string_append_printf(command, " %s", *word + (g_str_has_prefix(*word, "./") ? 2 : 0));
-    if (input && !*typed(options, "input"))
+    if (input && !*pmb_options_typed(options, "input"))
         g_string_append_printf(command, " < %s", input);
     return with_options(command->str, options);
 }
@@ -65,9 +55,10 @@ static GPtrArray *list_benchmarks(const struct pmb_result *result)
     return names;
 }
 
-/* One for each of `count` benchmarks, or none if that cannot be told, as after filtering. */
-static GPtrArray *list_subjects(const struct pmb_result *result, guint count)
+/* One for each of the benchmarks, or none if that cannot be told, as after filtering. */
+static GPtrArray *list_subjects(const struct pmb_result *result, const GPtrArray *names)
 {
+    guint count = names->len;
     GPtrArray *subjects = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     const pmb_texts *words = &result->header.tool.command;
@@ -76,7 +67,13 @@ static GPtrArray *list_subjects(const struct pmb_result *result, guint count)
     g_auto(GStrv) argv = g_strv_builder_end(builder);
     g_auto(PmbOptions) options = {0};
     gboolean program = words->count > 1 && g_str_equal(argv[1], "stat");
-    if (words->count == 1) { /* a program that measured itself */
+    if (result->header.suite.count) {
+        for (guint i = 0; i < count; i++) {
+            const struct pmb_suite_entry *entry =
+                pmb_document_suite_entry(&result->header, names->pdata[i]);
+            g_ptr_array_add(subjects, g_strdup(entry && entry->command ? entry->command : ""));
+        }
+    } else if (words->count == 1) { /* a program that measured itself */
         while (subjects->len < count)
             g_ptr_array_add(subjects, g_strdup(*argv));
     } else if (words->count &&
@@ -99,7 +96,7 @@ GHashTable *pmb_subjects_new(const GPtrArray *runs, const char *side, GError **e
     g_autoptr(GHashTable) known = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     for (guint run = 0; run < runs->len; run++) {
         g_autoptr(GPtrArray) names = list_benchmarks(runs->pdata[run]);
-        g_autoptr(GPtrArray) subjects = list_subjects(runs->pdata[run], names->len);
+        g_autoptr(GPtrArray) subjects = list_subjects(runs->pdata[run], names);
         for (guint i = 0; i < subjects->len; i++) {
             g_autofree char *name = g_utf8_normalize(names->pdata[i], -1, G_NORMALIZE_NFC);
             g_autofree char *subject = g_utf8_normalize(subjects->pdata[i], -1, G_NORMALIZE_NFC);

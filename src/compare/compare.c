@@ -41,7 +41,7 @@ static double family_alpha(const GArray *matches, const struct pmb_rules *rules,
     for (guint i = 0; i < matches->len; i++)
         rows += pmb_match_comparable(pmb_match_at(matches, i)) &&
                 family_of(pmb_match_at(matches, i), rules) == family;
-    return pmb_alpha_per_row(rows);
+    return pmb_alpha_per_row(rows) * (rules->alpha ? rules->alpha / PMB_ALPHA : 1);
 }
 
 gboolean pmb_look_due(size_t pairs)
@@ -65,19 +65,23 @@ struct pmb_standing pmb_compare_standing(const GArray *matches, const struct pmb
         if (!pmb_match_comparable(match) || !pmb_rules_gate(rules, row))
             continue;
         g_auto(PmbJudgement) judgement = pmb_judge(match, PMB_DESIGN_PAIRED, alpha, rules);
-        regressed |= judgement.verdict == PMB_REGRESSED;
-        gboolean unclear = judgement.verdict == PMB_INCONCLUSIVE && !judgement.estimate.final;
+        /* Two narrow intervals show a step of twice the threshold between them. */
+        gboolean unclear = !judgement.estimate.final &&
+                           (rules->narrow ? !(judgement.margin <= rules->threshold / 2)
+                                          : judgement.verdict == PMB_INCONCLUSIVE);
+        gboolean fails = judgement.verdict == PMB_REGRESSED && !rules->narrow;
+        regressed |= fails;
         open |= unclear;
         simulation_open |= is_simulated && unclear;
-        simulation_fails |= is_simulated && judgement.verdict == PMB_REGRESSED;
-        time_open |= judgement.verdict == PMB_INCONCLUSIVE && !strcmp(row->key.event, "time");
+        simulation_fails |= is_simulated && fails;
+        time_open |= unclear && !strcmp(row->key.event, "time");
         undecided |= judgement.undecided && !judgement.estimate.final;
     }
     /* A few equal counts can be chance, so they do not end the sampling before the test would. Rows
      * outside the gate get an interval too, since they are what explains a change. */
     size_t for_all = pmb_sequential_minimum(fmin(alpha, family_alpha(matches, rules, UNGATED)));
     return (struct pmb_standing){.settled = pairs >= for_all && !time_open && (regressed || !open),
-                                 .undecided = undecided && !regressed,
+                                 .undecided = undecided && !regressed && !rules->narrow,
                                  .settled_by_simulation =
                                      simulated && !real && (regressed || !open),
                                  .simulation_open = simulation_open,
@@ -191,7 +195,7 @@ struct pmb_comparison *pmb_compare(const GArray *matches, enum pmb_design design
     struct pmb_comparison *comparison = pmb_document_new(&pmb_comparison_type);
     pmb_need_memory(comparison);
     comparison->threshold = rules->threshold;
-    comparison->confidence = 1 - PMB_ALPHA;
+    comparison->confidence = 1 - (rules->alpha ? rules->alpha : PMB_ALPHA);
     comparison->strict = rules->strict;
     comparison->ruled_out = 0;
 

@@ -78,6 +78,8 @@ struct pmb_judgement pmb_judge(const struct pmb_match *match, enum pmb_design de
     if (fine == PMB_REGRESSED || fine == PMB_IMPROVED)
         judgement.verdict = fine;
     judgement.at_worst = worse_by(ratio.low, ratio.high, better);
+    double reach = fmax(ratio.high - ratio.estimate, ratio.estimate - ratio.low);
+    judgement.margin = ratio.low == ratio.high ? 0 : reach / fabs(ratio.estimate);
     if (judgement.verdict == PMB_REGRESSED)
         return judgement;
 

@@ -9,6 +9,7 @@ struct pmb_judgement {
     double negligible;  /* the change that counts as none, if above the threshold's share; or NaN */
     double threshold;   /* that it was held to */
     double at_worst;    /* by how much the interval allows it to be worse, as a share */
+    double margin;      /* how far the interval reaches, as a share of the new figure */
     gboolean undecided; /* inconclusive in a way that no gate may pass */
 };
 typedef struct pmb_judgement PmbJudgement;

@@ -3,6 +3,7 @@
 
 #include "compare/row_kinds.h"
 #include "compare/side_diff.h"
+#include "compare/suites.h"
 #include "util/units.h"
 
 #include <linux/perf_event.h>
@@ -94,7 +95,8 @@ static gboolean check_versions(const GPtrArray *const sides[2], GError **error)
 
 gboolean pmb_check_likeness(const GPtrArray *const sides[2], const GArray *matches, GError **error)
 {
-    return check_models(sides, matches, error) && check_versions(sides, error);
+    return pmb_check_suites(sides, error) && check_models(sides, matches, error) &&
+           check_versions(sides, error);
 }
 
 static void add_cpu(struct pmb_side_diff *diff, enum pmb_side side,

@@ -12,6 +12,8 @@ struct pmb_rules {
     GStrv gate;       /* event names or patterns, perhaps with :u or :k; NULL for the default */
     gboolean strict;
     double fine_threshold; /* for simulated instructions that repeat; 0 if a threshold was given */
+    gboolean narrow;       /* sampling ends at narrow intervals, and not at a verdict */
+    double alpha;          /* the chance that any gated row's interval misses; 0 for PMB_ALPHA */
 };
 
 /* Whether the row counts towards the exit status. By default every row does that has a better

@@ -5,6 +5,7 @@
 #include "compare/rules.h"
 #include "process/child.h"
 #include "select/selection.h"
+#include "util/revision.h"
 
 #define PMB_DEFAULT_ROUNDS 7
 #define PMB_DEFAULT_MAX_TIME 10.0 /* seconds, for sampling that ends at a verdict */
@@ -33,6 +34,7 @@ void pmb_sweep_clear(struct pmb_sweep *sweep);
 /* A built-in kernel's name or a path, or else the body of an --asm, or else a --call. */
 struct pmb_kernel_spec {
     const char *operand, *body, *call;
+    const struct pmb_revision *tree; /* in which it is built; NULL for the current folder */
 };
 
 struct pmb_kernel_job {
@@ -56,6 +58,8 @@ struct pmb_program_job {
     int64_t period;                      /* of a profile's samples */
     GStrv pids;                          /* lists of running processes, as typed */
     double duration, interval;           /* seconds */
+    /* Where each side's command runs, or NULL for the current folder. `stat` has only the first. */
+    const struct pmb_revision *trees[2];
 };
 
 struct pmb_job {

@@ -6,10 +6,11 @@
 #include "experiment/source.h"
 #include "stats/random.h"
 
-/* How the command line hears of an experiment under way. Either may be NULL. */
+/* How the command line hears of an experiment under way. Any may be NULL. */
 struct pmb_observer {
     void (*progress)(double done);  /* from 0 to 1; 1 only when a source has ended */
     void (*warn)(const char *text); /* a compiler's warnings */
+    void (*step)(const char *text); /* what a suite does now; NULL when that has ended */
 };
 
 struct pmb_experiment {

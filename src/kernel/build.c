@@ -244,7 +244,7 @@ gboolean pmb_kernel_build_file(struct pmb_kernel *kernel, const char *path,
 gboolean pmb_kernel_build_asm(struct pmb_kernel *kernel, const char *body,
                               const struct pmb_kernel_options *options, GError **error)
 {
-    g_auto(PmbCompiler) build = {.kernel = kernel, .label = "--asm"};
+    g_auto(PmbCompiler) build = {.kernel = kernel, .label = "--asm", .revision = options->revision};
     if (!pmb_compiler_open(&build, options->cflags, error))
         return FALSE;
 
@@ -270,7 +270,8 @@ static gboolean compile_call(const struct pmb_compiler *build, const char *expre
 gboolean pmb_kernel_build_call(struct pmb_kernel *kernel, const char *expression,
                                const struct pmb_kernel_options *options, GError **error)
 {
-    g_auto(PmbCompiler) build = {.kernel = kernel, .label = "--call"};
+    g_auto(PmbCompiler)
+        build = {.kernel = kernel, .label = "--call", .revision = options->revision};
     g_autoptr(GPtrArray) headers = pmb_expression_headers(options->includes, error);
     if (!headers || !pmb_compiler_open(&build, options->cflags, error))
         return FALSE;

@@ -96,8 +96,12 @@ struct pmb_result *pmb_measure_program(const struct pmb_job *job, char **words,
     g_auto(GStrv) argv = shell ? split_command(job, text, error) : g_strdupv(words);
     if (!argv || !programs_open(&self, job, 1, error))
         return NULL;
-    const struct pmb_program_spec spec = {name, text, argv, prepare_for(job, 0),
-                                          job->programs.huge_text != 0};
+    const struct pmb_program_spec spec = {name,
+                                          text,
+                                          argv,
+                                          prepare_for(job, 0),
+                                          job->programs.huge_text != 0,
+                                          .tree = job->programs.trees[0]};
     g_ptr_array_add(self.programs, pmb_program_new(&self.plan, &spec));
     g_autoptr(PmbSource) source = pmb_program_source_open(job, self.programs);
     g_autoptr(PmbSource) simulation = NULL;
@@ -137,7 +141,9 @@ static gboolean add_programs(Programs *self, const struct pmb_job *job, char **c
                              GError **error)
 {
     g_autofree char *list = job->names ? g_strjoinv(",", job->names) : NULL;
-    g_auto(GStrv) names = list ? pmb_split_list(list) : default_names(commands);
+    g_auto(GStrv) names = !list                    ? default_names(commands)
+                          : job->programs.trees[0] ? g_strdupv(job->names)
+                                                   : pmb_split_list(list);
     if (g_strv_length(names) != g_strv_length(commands))
         return pmb_fail(error, PMB_ERROR_INPUT, "--name: give %u names, one for each command",
                         g_strv_length(commands));
@@ -156,8 +162,9 @@ static gboolean add_programs(Programs *self, const struct pmb_job *job, char **c
         if (!argv)
             return FALSE;
         gboolean huge_text = (job->programs.huge_text & 1 << (i ? PMB_NEW : PMB_OLD)) != 0;
-        const struct pmb_program_spec spec = {names[i], commands[i], argv, prepare_for(job, i),
-                                              huge_text};
+        const struct pmb_program_spec spec = {names[i],  commands[i],
+                                              argv,      prepare_for(job, i),
+                                              huge_text, .tree = job->programs.trees[i > 0]};
         g_ptr_array_add(self->programs, pmb_program_new(&self->plan, &spec));
     }
     return TRUE;

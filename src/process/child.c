@@ -19,10 +19,12 @@
 
 static GPtrArray *unreaped; /* the `orphans` of each command that is not yet reaped */
 
-static char *find_program(const char *name, GError **error)
+static char *find_program(const char *name, const char *folder, GError **error)
 {
     gboolean is_path = strchr(name, '/') != NULL;
-    char *path = is_path ? g_strdup(name) : g_find_program_in_path(name);
+    char *path = !is_path                 ? g_find_program_in_path(name)
+                 : folder && *name != '/' ? g_build_filename(folder, name, NULL)
+                                          : g_strdup(name);
     if (path && g_file_test(path, G_FILE_TEST_EXISTS))
         return path;
     g_free(path);
@@ -76,6 +78,8 @@ G_NORETURN static void become_command(const struct pmb_child *child, const char 
     if (dup2(pmb_input_fd(child->input), STDIN_FILENO) < 0 || dup2(output, STDOUT_FILENO) < 0 ||
         (child->errors && dup2(pmb_drain_fd(child->errors), STDERR_FILENO) < 0))
         give_up(handover, "redirect");
+    if (launch->folder && chdir(launch->folder) < 0)
+        give_up(handover, "enter the folder of");
     if (launch->pinned) {
         size_t size = CPU_ALLOC_SIZE(launch->cpu + 1);
         cpu_set_t *set = g_alloca(size);
@@ -173,7 +177,7 @@ static gboolean fork_held(struct pmb_child *child, const char *path, GError **er
 
 struct pmb_child *pmb_child_hold(const struct pmb_launch *launch, GError **error)
 {
-    g_autofree char *path = find_program(launch->argv[0], error);
+    g_autofree char *path = find_program(launch->argv[0], launch->folder, error);
     if (!path)
         return NULL;
     g_autoptr(PmbChild) child = g_new(struct pmb_child, 1);

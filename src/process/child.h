@@ -12,6 +12,7 @@
 struct pmb_launch {
     char *const *argv;    /* argv[0] is looked up in $PATH unless it has a slash */
     char *const *envp;    /* NULL for our own environment */
+    const char *folder;   /* to run in; NULL for ours */
     const char *label;    /* what errors call it; argv[0] if NULL */
     const char *input;    /* the file on its standard input; NULL for ours, see input.h */
     gboolean show_output; /* on our standard error; otherwise only a failure quotes the end of it */

@@ -1,6 +1,7 @@
 /* The table of output formats, and the choice of a format's writer for a document. */
 #include "report/formats.h"
 
+#include "report/views/bisection_view.h"
 #include "report/views/views.h"
 #include "util/files.h"
 #include "util/nearest.h"
@@ -61,6 +62,8 @@ static gboolean can_hold(const struct pmb_report_format *format,
 {
     return format->write_view || (type == &pmb_result_type && format->write_results) ||
            (type == &pmb_comparison_type && format->write_comparison) ||
+           (type == &pmb_bisection_type && format->write_bisection) ||
+           (type == &pmb_history_type && format->write_history) ||
            (type == &pmb_layout_type && format->write_layout);
 }
 
@@ -91,6 +94,15 @@ gboolean pmb_report(FILE *stream, const struct pmb_document *const *documents, s
         if (!format->write_view)
             return format->write_layout(stream, layout, error);
         view = pmb_view_of_layout(layout, (size_t)options->top, format);
+    } else if (type == &pmb_bisection_type) {
+        if (!format->write_view)
+            return format->write_bisection(stream, documents[0], error);
+        view = pmb_view_of_bisection((const struct pmb_bisection *)documents[0], format);
+    } else if (type == &pmb_history_type) {
+        const struct pmb_history *history = (const struct pmb_history *)documents[0];
+        if (!format->write_view)
+            return format->write_history(stream, history, error);
+        view = pmb_view_of_history(history, format);
     } else if (type == &pmb_comparison_type) {
         const struct pmb_comparison *comparison = (const struct pmb_comparison *)documents[0];
         if (!format->write_view)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "report/rows/labels.h"
+#include "suite/history.h"
 
 #define PMB_LAYOUT_TOP 10
 
@@ -33,7 +34,9 @@ struct pmb_report_format {
     pmb_results_writer *write_results;
     gboolean (*write_comparison)(FILE *stream, const struct pmb_comparison *comparison,
                                  GError **error);
+    gboolean (*write_history)(FILE *stream, const struct pmb_history *history, GError **error);
     gboolean (*write_layout)(FILE *stream, const struct pmb_layout *layout, GError **error);
+    gboolean (*write_bisection)(FILE *stream, const struct pmb_document *bisection, GError **error);
 };
 
 extern const struct pmb_report_format pmb_table_format, pmb_json_format;
@@ -47,7 +50,7 @@ const struct pmb_report_format *pmb_report_format_by_ending(const char *path, GE
 gboolean pmb_report_format_check(const struct pmb_report_format *format,
                                  const struct pmb_document_type *type, GError **error);
 
-/* Takes one or more results, or one comparison, or one layout. The caller checks the stream for
+/* Takes one or more results, or one document of another type. The caller checks the stream for
  * write errors. */
 gboolean pmb_report(FILE *stream, const struct pmb_document *const *documents, size_t count,
                     const struct pmb_report_options *options, GError **error);

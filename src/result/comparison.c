@@ -54,11 +54,20 @@ static const struct pmb_field unmatched_fields[] = {
 const struct pmb_record pmb_unmatched_record = {sizeof(struct pmb_unmatched), unmatched_fields};
 #undef FIELD
 
+static const struct pmb_field history_fields[] = {
+    PMB_FIELD(struct pmb_history_info, position, INTEGER, .flags = PMB_REQUIRED),
+    PMB_FIELD(struct pmb_history_info, build, TEXT),
+    {0},
+};
+static const struct pmb_record history_record = {sizeof(struct pmb_history_info), history_fields};
+
 #define FIELD(...) PMB_FIELD(struct pmb_comparison, __VA_ARGS__)
 static const struct pmb_field comparison_fields[] = {
     PMB_HEADER_FIELDS(0),
     FIELD(old_machine, RECORD, .record = &pmb_machine_info_record),
     FIELD(simulation, RECORD, .flags = PMB_SPARSE, .record = &pmb_simulation_info_record),
+    FIELD(old_revision, RECORD, .flags = PMB_SPARSE, .record = &pmb_revision_info_record),
+    FIELD(history, RECORD, .flags = PMB_SPARSE, .record = &history_record),
     FIELD(threshold, NUMBER),
     FIELD(fine_threshold, NUMBER, .flags = PMB_SPARSE),
     FIELD(confidence, NUMBER),

@@ -46,17 +46,25 @@ struct pmb_unmatched {
     struct pmb_reason reason;
 };
 
+/* What makes a comparison one commit of a history, whose base is its old side. */
+struct pmb_history_info {
+    int64_t position;  /* first parents from the base; negative before it, null outside a history */
+    const char *build; /* the suite's command */
+};
+
 struct pmb_comparison {
     struct pmb_document header;          /* its machine is the new side's */
     struct pmb_machine_info old_machine; /* for stored results */
-    double threshold;                    /* a fraction: 0.01 is 1% */
-    double fine_threshold;               /* for sim.instructions, if any row was held to it */
+    struct pmb_revision_info old_revision;
     struct pmb_simulation_info simulation;
-    double confidence; /* of all the intervals together */
-    double ruled_out;  /* in a pass: no gated row is worse by more than this */
-    int64_t seed;      /* null for stored results */
-    bool strict;       /* gated rows that are inconclusive or unmatched fail too */
-    bool passed;       /* no gated row fails */
+    struct pmb_history_info history;
+    double threshold;      /* a fraction: 0.01 is 1%; null if a suite's benchmarks differ in it */
+    double fine_threshold; /* for sim.instructions, if any row was held to it */
+    double confidence;     /* of all the intervals together */
+    double ruled_out;      /* in a pass: no gated row is worse by more than this */
+    int64_t seed;          /* null for stored results */
+    bool strict;           /* gated rows that are inconclusive or unmatched fail too */
+    bool passed;           /* no gated row fails */
     PMB_LIST(struct pmb_event_info) events;
     PMB_LIST(struct pmb_change) rows;
     PMB_LIST(struct pmb_unmatched) unmatched;

@@ -53,6 +53,52 @@ static const struct pmb_field message_fields[] = {
 };
 const struct pmb_record pmb_message_record = {sizeof(struct pmb_message), message_fields};
 
+static const struct pmb_field revision_fields[] = {
+    PMB_FIELD(struct pmb_revision_info, commit, TEXT),
+    PMB_FIELD(struct pmb_revision_info, subject, TEXT),
+    PMB_FIELD(struct pmb_revision_info, date, TEXT),
+    PMB_FIELD(struct pmb_revision_info, dirty, BOOLEAN),
+    {0},
+};
+const struct pmb_record pmb_revision_info_record = {sizeof(struct pmb_revision_info),
+                                                    revision_fields};
+
+const char *const pmb_suite_outcome_names[] = {
+    "measured",     "regressed", "failed",  "old-failed", "undecided", "skipped",
+    "inconclusive", "new",       "removed", "improved",   "unchanged", NULL};
+
+static const struct pmb_field suite_entry_fields[] = {
+    PMB_FIELD(struct pmb_suite_entry, name, TEXT, .flags = PMB_REQUIRED),
+    PMB_FIELD(struct pmb_suite_entry, command, TEXT),
+    PMB_FIELD(struct pmb_suite_entry, threshold, NUMBER),
+    PMB_FIELD(struct pmb_suite_entry, fine_threshold, NUMBER, .flags = PMB_SPARSE),
+    PMB_FIELD(struct pmb_suite_entry, gate, TEXTS),
+    PMB_FIELD(struct pmb_suite_entry, outcome, ENUM, .names = pmb_suite_outcome_names),
+    PMB_FIELD(struct pmb_suite_entry, added, BOOLEAN, .flags = PMB_SPARSE),
+    PMB_FIELD(struct pmb_suite_entry, ruled_out, NUMBER, .flags = PMB_SPARSE),
+    PMB_FIELD(struct pmb_suite_entry, reason, TEXT, .flags = PMB_SPARSE),
+    PMB_FIELD(struct pmb_suite_entry, simulation, OBJECT, .flags = PMB_SPARSE),
+    {0},
+};
+const struct pmb_record pmb_suite_entry_record = {sizeof(struct pmb_suite_entry),
+                                                  suite_entry_fields};
+
+bool pmb_suite_owns(const char *name, const char *benchmark)
+{
+    size_t length = strlen(name);
+    return benchmark && strncmp(benchmark, name, length) == 0 &&
+           (!benchmark[length] || benchmark[length] == '/');
+}
+
+const struct pmb_suite_entry *pmb_document_suite_entry(const struct pmb_document *document,
+                                                       const char *benchmark)
+{
+    for (size_t i = 0; i < document->suite.count; i++)
+        if (pmb_suite_owns(document->suite.items[i].name, benchmark))
+            return &document->suite.items[i];
+    return NULL;
+}
+
 void *pmb_document_new(const struct pmb_document_type *type)
 {
     char date[32];
@@ -119,6 +165,14 @@ bool pmb_document_set_machine(struct pmb_document *document, const struct pmb_ma
 {
     pmb_record_clear(&pmb_machine_info_record, &document->machine);
     return pmb_record_copy(&pmb_machine_info_record, &document->machine, machine);
+}
+
+void pmb_messages_clear(pmb_messages *list)
+{
+    for (size_t i = 0; i < list->count; i++)
+        pmb_record_clear(&pmb_message_record, &list->items[i]);
+    free(list->items);
+    *list = (pmb_messages){0};
 }
 
 bool pmb_messages_add(pmb_messages *list, const char *code, const char *benchmark,

@@ -42,6 +42,44 @@ struct pmb_message {
 };
 typedef PMB_LIST(struct pmb_message) pmb_messages;
 
+/* The state of the project that a suite measured. All is null outside git. */
+struct pmb_revision_info {
+    const char *commit; /* the full id; for the working tree, HEAD's */
+    const char *subject;
+    const char *date; /* the committer's; ISO 8601, UTC */
+    bool dirty;       /* the working tree differed from the commit */
+};
+
+/* How a suite's benchmark came out of a comparison. */
+enum pmb_suite_outcome {
+    PMB_SUITE_MEASURED,  /* in a result, which has no verdicts */
+    PMB_SUITE_REGRESSED, /* a gated row did */
+    PMB_SUITE_FAILED,    /* it could not be measured on the new side, or on the two together */
+    PMB_SUITE_OLD_FAILED,
+    PMB_SUITE_UNDECIDED, /* measured, but its gate gives no verdict */
+    PMB_SUITE_SKIPPED,   /* an interrupt came first */
+    PMB_SUITE_INCONCLUSIVE,
+    PMB_SUITE_NEW, /* the old side neither lists it nor can run it */
+    PMB_SUITE_REMOVED,
+    PMB_SUITE_IMPROVED,
+    PMB_SUITE_UNCHANGED,
+};
+extern const char *const pmb_suite_outcome_names[];
+
+/* A section of a suite file. The benchmark of its rows is `name`, or `name`/PART. */
+struct pmb_suite_entry {
+    const char *name;
+    const char *command; /* "run ..." or "stat ...", as written */
+    double threshold;
+    double fine_threshold; /* as a comparison's */
+    pmb_texts gate;        /* empty for the default */
+    enum pmb_suite_outcome outcome;
+    bool added;         /* the old side has a suite file, which lacks it */
+    double ruled_out;   /* if it passed: none of its gated rows is worse by more than this */
+    const char *reason; /* why it was not measured or compared */
+    json_t *simulation; /* as a result's, if it has simulated rows */
+};
+
 struct pmb_document_type {
     const char *noun;   /* for messages: "result" */
     const char *format; /* the file's "format" and "version" */
@@ -61,10 +99,18 @@ struct pmb_document {
     pmb_messages notes;    /* what is missing or doubtful, and the remedy */
     pmb_messages failures; /* what could not be measured though it was asked for: exit 3 */
     pmb_messages findings; /* what the figures show */
+    struct pmb_revision_info revision;      /* in a comparison, the new side's */
+    PMB_LIST(struct pmb_suite_entry) suite; /* empty unless a suite made it */
 };
 
 extern const struct pmb_record pmb_tool_info_record, pmb_cache_info_record, pmb_machine_info_record,
-    pmb_message_record;
+    pmb_message_record, pmb_revision_info_record, pmb_suite_entry_record;
+
+/* Whether a row's or a message's benchmark, which may be NULL, is of the section `name`. */
+bool pmb_suite_owns(const char *name, const char *benchmark);
+/* The entry that owns it, or NULL. */
+const struct pmb_suite_entry *pmb_document_suite_entry(const struct pmb_document *document,
+                                                       const char *benchmark);
 
 /* Starts a document's table of fields. `measured` is PMB_REQUIRED if the document always comes from
  * a measurement, and PMB_SPARSE if it may have neither a machine nor failures. */
@@ -78,7 +124,11 @@ extern const struct pmb_record pmb_tool_info_record, pmb_cache_info_record, pmb_
         PMB_FIELD(struct pmb_document, failures, RECORDS,                                          \
                   .flags = (measured) == PMB_SPARSE ? PMB_SPARSE : 0,                              \
                   .record = &pmb_message_record),                                                  \
-        PMB_FIELD(struct pmb_document, findings, RECORDS, .record = &pmb_message_record)
+        PMB_FIELD(struct pmb_document, findings, RECORDS, .record = &pmb_message_record),          \
+        PMB_FIELD(struct pmb_document, revision, RECORD, .flags = PMB_SPARSE,                      \
+                  .record = &pmb_revision_info_record),                                            \
+        PMB_FIELD(struct pmb_document, suite, RECORDS, .flags = PMB_SPARSE,                        \
+                  .record = &pmb_suite_entry_record)
 
 /* An empty document, with this release's version and the present time. NULL when out of memory. */
 void *pmb_document_new(const struct pmb_document_type *type);
@@ -91,6 +141,8 @@ void *pmb_document_from_json(const json_t *json, const struct pmb_document_type 
                              struct pmb_error *error);
 /* The caller checks the stream for write errors. */
 bool pmb_document_write(const struct pmb_document *document, FILE *stream, struct pmb_error *error);
+
+void pmb_messages_clear(pmb_messages *list);
 
 /* Records the command line. These three are false when out of memory. */
 bool pmb_document_set_command(struct pmb_document *document, pmb_texts command);

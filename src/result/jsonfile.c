@@ -17,9 +17,9 @@ struct input {
 
 bool pmb_json_starts_document(const char *bytes, size_t length)
 {
-    static const char *const starts[] = {"{\"format\":\"pmubench-result\"",
-                                         "{\"format\":\"pmubench-comparison\"",
-                                         "{\"format\":\"pmubench-layout\""};
+    static const char *const starts[] = {
+        "{\"format\":\"pmubench-result\"", "{\"format\":\"pmubench-comparison\"",
+        "{\"format\":\"pmubench-history\"", "{\"format\":\"pmubench-layout\""};
     char packed[64] = "";
     for (size_t i = 0, used = 0; i < length && used < sizeof packed - 1; i++)
         if (!bytes[i] || !strchr(" \t\r\n[", bytes[i]))

@@ -11,7 +11,8 @@
 static GStrv run_git(const char *folder, GStrv environment, const char *const *arguments,
                      GError **error)
 {
-    /* A sparse or split index would leave files out, or write to the repository. */
+    /* A sparse or split index would leave files out or write to the repository, and so may a hook.
+     */
     static const char *const start[] = {"git",
                                         "-c",
                                         "core.sparseCheckout=false",
@@ -19,6 +20,8 @@ static GStrv run_git(const char *folder, GStrv environment, const char *const *a
                                         "core.splitIndex=false",
                                         "-c",
                                         "core.fsmonitor=",
+                                        "-c",
+                                        "core.hooksPath=/dev/null",
                                         NULL};
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
     for (const char *const *word = environment ? start : (const char *[]){"git", NULL}; *word;
@@ -30,7 +33,7 @@ static GStrv run_git(const char *folder, GStrv environment, const char *const *a
 
     g_auto(PmbSubprocess) git = {.folder = folder, .environment = environment};
     if (pmb_subprocess_run(&git, (const char *const *)argv)) {
-        if (*git.out)
+        if (g_str_has_suffix(git.out, "\n"))
             git.out[strlen(git.out) - 1] = '\0';
         return g_strsplit(git.out, "\n", -1);
     }
@@ -47,13 +50,34 @@ char *pmb_git_line(const char *const *arguments, GError **error)
     return lines ? g_strjoinv("\n", lines) : NULL;
 }
 
-/* git quotes an unusual name as C does. */
+GStrv pmb_git_environment(void)
+{
+    static const char *const names[] = {"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX",
+                                        "GIT_COMMON_DIR"};
+    GStrv environment = g_get_environ();
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
+        environment = g_environ_unsetenv(environment, names[i]);
+    return environment;
+}
+
+GStrv pmb_git_lines(const char *folder, const char *const *arguments, GError **error)
+{
+    g_auto(GStrv) environment =
+        g_environ_setenv(pmb_git_environment(), "GIT_OPTIONAL_LOCKS", "0", TRUE);
+    return run_git(folder, environment, arguments, error);
+}
+
+char *pmb_git_unquote(const char *listed)
+{
+    if (listed[0] != '"' || !listed[1])
+        return g_strdup(listed);
+    g_autofree char *inner = g_strndup(listed + 1, strlen(listed) - 2);
+    return g_strcompress(inner);
+}
+
 static char *path_in(const char *folder, const char *listed)
 {
-    if (listed[0] != '"')
-        return g_build_filename(folder, listed, NULL);
-    g_autofree char *inner = g_strndup(listed + 1, strlen(listed) - 2),
-                    *name = g_strcompress(inner);
+    g_autofree char *name = pmb_git_unquote(listed);
     return g_build_filename(folder, name, NULL);
 }
 
@@ -77,11 +101,12 @@ static void export_submodule(const struct pmb_git_export *export, const char *gi
 gboolean pmb_git_export(const struct pmb_git_export *export, const char *git_dir, const char *top,
                         const char *tree, const char *folder, GError **error)
 {
-    g_auto(GStrv) environment = g_environ_setenv(g_get_environ(), "GIT_DIR", git_dir, TRUE);
+    g_auto(GStrv) environment = g_environ_setenv(pmb_git_environment(), "GIT_DIR", git_dir, TRUE);
     environment = g_environ_setenv(environment, "GIT_WORK_TREE", folder, TRUE);
     environment = g_environ_setenv(environment, "GIT_INDEX_FILE", export->index, TRUE);
-    const char *const steps[][4] = {
-        {"read-tree", tree}, {"checkout-index", "--all"}, {"ls-files", "--stage"}};
+    const char *const steps[][4] = {{"read-tree", "--no-recurse-submodules", tree},
+                                    {"checkout-index", "--all"},
+                                    {"ls-files", "--stage"}};
     g_auto(GStrv) entries = NULL;
 
     if (!pmb_make_folder(folder, error))

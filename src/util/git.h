@@ -6,6 +6,14 @@
 /* The line that `git ARGUMENTS` prints. */
 char *pmb_git_line(const char *const *arguments, GError **error);
 
+/* The lines that it prints in `folder`, whatever repository our environment names, as in a hook. It
+ * does not refresh the index. */
+GStrv pmb_git_lines(const char *folder, const char *const *arguments, GError **error);
+/* Our environment, without the variables that tie git to one repository. */
+GStrv pmb_git_environment(void);
+/* A file's name as git lists it: an unusual one is quoted as in C. */
+char *pmb_git_unquote(const char *listed);
+
 struct pmb_git_export {
     const char *index;     /* a file that git may overwrite */
     GPtrArray *submodules; /* gets the folders, left empty, of those whose commit is not here */

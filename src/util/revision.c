@@ -5,6 +5,7 @@
 #include "util/failure.h"
 #include "util/files.h"
 #include "util/git.h"
+#include "util/redirect.h"
 #include "util/shadow.h"
 
 #include <stdlib.h>
@@ -13,87 +14,10 @@
 
 /* After so many links, an untracked folder is linked whole, which `..` leads out of. */
 #define LINK_LIMIT 20000
-#define PATH_ENDS ",:\">\\\n"
-
-struct pmb_revision {
-    char *top, *copy; /* the work tree, without links in its path, and what stands for it */
-    char *folder;     /* the copy of the current one */
-    char *file;
-    GHashTable *tracked; /* the work tree's files, now */
-    GStrv environment;
-};
 
 gboolean pmb_names_revision(const char *text)
 {
     return text[0] != '-' && strchr(text, ':') && !g_file_test(text, G_FILE_TEST_EXISTS);
-}
-
-/* The rest of `path` if it is `folder` or lies in it, or else NULL. */
-static const char *below(const char *folder, const char *path)
-{
-    size_t length = strlen(folder);
-    gboolean inside = path && strncmp(path, folder, length) == 0;
-    return inside && (path[length] == '/' || !path[length]) ? path + length : NULL;
-}
-
-/* Finds the shortest start of `text` that is a path into the work tree, through whatever links, and
- * appends the copy's. Returns the length of that start, or 0. */
-static size_t redirect_path(const struct pmb_revision *revision, const char *text, GString *out)
-{
-    if (*text != '/' && !g_str_has_prefix(text, "../"))
-        return 0;
-    for (size_t length = 0; text[length];) {
-        length += 1 + strcspn(text + length + 1, "/" PATH_ENDS);
-        g_autofree char *start = g_strndup(text, length), *real = realpath(start, NULL);
-        const char *rest = below(revision->top, real);
-        /* A relative path that stays in the work tree may pass links that the revision lacks. */
-        if (rest && *text != '/' && length == strlen(".."))
-            return 0;
-        if (rest) {
-            g_string_append_printf(out, "%s%s", revision->copy, rest);
-            return length;
-        }
-        if (!real && text[length] == '/')
-            break;
-    }
-    return 0;
-}
-
-/* `before` matches up to each place where a path may start. */
-static char *redirect_paths(const struct pmb_revision *revision, const char *text,
-                            const char *before)
-{
-    g_autoptr(GRegex) regex = g_regex_new(before, G_REGEX_RAW, 0, NULL);
-    g_autoptr(GMatchInfo) match = NULL;
-    GString *out = g_string_new(NULL);
-    int done = 0, start = 0;
-
-    for (g_regex_match(regex, text, 0, &match); g_match_info_matches(match);
-         g_match_info_next(match, NULL)) {
-        g_match_info_fetch_pos(match, 0, NULL, &start);
-        if (start < done)
-            continue;
-        g_string_append_len(out, text + done, start - done);
-        done = start + (int)redirect_path(revision, text + start, out);
-    }
-    return g_string_free(g_string_append(out, text + done), FALSE);
-}
-
-char *pmb_revision_redirect(const struct pmb_revision *revision, const char *text)
-{
-    return revision ? redirect_paths(revision, text, "(?:^|[,:=\"<])(?:@|-[A-Za-z]+)?(?=[/.])")
-                    : g_strdup(text);
-}
-
-static gboolean redirect_includes(const struct pmb_revision *revision, const char *path,
-                                  GError **error)
-{
-    g_autofree char *text = NULL;
-    if (!g_file_get_contents(path, &text, NULL, error))
-        return FALSE;
-    g_autofree char *redirected =
-        redirect_paths(revision, text, "inc(?:lude|bin)[ \\t]*\\\\?[\"<](?=/)");
-    return g_str_equal(text, redirected) || g_file_set_contents(path, redirected, -1, error);
 }
 
 static void redirect_environment(struct pmb_revision *revision)
@@ -109,50 +33,25 @@ static void redirect_environment(struct pmb_revision *revision)
     }
 }
 
-/* Gives `copy` the link that `original` is, leading into the revision. They may be the same. */
-static gboolean copy_link(const struct pmb_revision *revision, const char *original,
-                          const char *copy, GError **error)
-{
-    g_autofree char *target = g_file_read_link(original, error);
-    if (!target)
-        return FALSE;
-    g_autoptr(GString) redirected = g_string_new(NULL);
-    size_t length = *target == '/' ? redirect_path(revision, target, redirected) : 0;
-    unlink(copy);
-    return pmb_make_link(g_string_append(redirected, target + length)->str, copy, error);
-}
-
-static gboolean redirect_links(const struct pmb_revision *revision, const char *folder,
-                               GError **error)
-{
-    g_autoptr(GDir) entries = g_dir_open(folder, 0, NULL);
-    for (const char *name; entries && (name = g_dir_read_name(entries));) {
-        g_autofree char *path = g_build_filename(folder, name, NULL);
-        if (!(g_file_test(path, G_FILE_TEST_IS_SYMLINK) ? copy_link(revision, path, path, error)
-                                                        : redirect_links(revision, path, error)))
-            return FALSE;
-    }
-    return TRUE;
-}
-
 /* Shows one entry of the work tree in the copy, unless git has or had it. A folder goes on `queue`.
  */
 static gboolean link_entry(const struct pmb_revision *revision, const char *path, GQueue *queue,
                            size_t *links, GError **error)
 {
-    g_autofree char *copy = g_strconcat(revision->copy, below(revision->top, path), NULL);
+    g_autofree char *copy = g_strconcat(revision->copy, pmb_path_below(revision->top, path), NULL);
     struct stat now, then;
     gboolean had = lstat(copy, &then) == 0;
 
     if (lstat(path, &now) != 0 || (had && !(S_ISDIR(then.st_mode) && S_ISDIR(now.st_mode))) ||
         (!had && g_hash_table_contains(revision->tracked, path)))
         return TRUE;
-    if (S_ISDIR(now.st_mode) && (had || *links < LINK_LIMIT || below(copy, revision->folder))) {
+    if (S_ISDIR(now.st_mode) &&
+        (had || *links < LINK_LIMIT || pmb_path_below(copy, revision->folder))) {
         g_queue_push_tail(queue, g_strdup(path));
         return pmb_make_folder(copy, error);
     }
     ++*links;
-    return S_ISLNK(now.st_mode) ? copy_link(revision, path, copy, error)
+    return S_ISLNK(now.st_mode) ? pmb_redirect_link(revision, path, copy, error)
                                 : pmb_make_link(path, copy, error);
 }
 
@@ -176,6 +75,21 @@ static gboolean link_untracked(const struct pmb_revision *revision, GError **err
     return linked;
 }
 
+gboolean pmb_revision_write(const struct pmb_revision *revision, const char *git_dir,
+                            const char *tree, const char *index, GPtrArray *submodules,
+                            GError **error)
+{
+    g_autoptr(GPtrArray) with_paths = g_ptr_array_new_with_free_func(g_free);
+    if (!pmb_git_export(&(struct pmb_git_export){index, submodules, with_paths}, git_dir,
+                        revision->top, tree, revision->copy, error) ||
+        !pmb_redirect_links(revision, revision->copy, error))
+        return FALSE;
+    for (guint i = 0; i < with_paths->len; i++)
+        if (!pmb_redirect_includes(revision, with_paths->pdata[i], error))
+            return FALSE;
+    return TRUE;
+}
+
 /* A submodule whose commit is not here is the work tree's, which fails only a build that reads it.
  */
 static gboolean write_tree(const struct pmb_revision *revision, const char *git_dir,
@@ -183,18 +97,12 @@ static gboolean write_tree(const struct pmb_revision *revision, const char *git_
 {
     g_autofree char *index = g_strconcat(root, ".index", NULL);
     g_autoptr(GPtrArray) submodules = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(GPtrArray) with_paths = g_ptr_array_new_with_free_func(g_free);
-    if (!pmb_git_export(&(struct pmb_git_export){index, submodules, with_paths}, git_dir,
-                        revision->top, tree, revision->copy, error) ||
-        !redirect_links(revision, revision->copy, error))
+    if (!pmb_revision_write(revision, git_dir, tree, index, submodules, error))
         return FALSE;
-
-    for (guint i = 0; i < with_paths->len; i++)
-        if (!redirect_includes(revision, with_paths->pdata[i], error))
-            return FALSE;
     for (guint i = 0; i < submodules->len; i++) {
         const char *copy = submodules->pdata[i];
-        g_autofree char *original = g_strconcat(revision->top, below(revision->copy, copy), NULL);
+        g_autofree char *original =
+            g_strconcat(revision->top, pmb_path_below(revision->copy, copy), NULL);
         rmdir(copy);
         if (!pmb_make_link(original, copy, error))
             return FALSE;
@@ -224,7 +132,7 @@ static gboolean find_file(struct pmb_revision *revision, const char *path, GErro
     }
     g_autofree char *plain = g_canonicalize_filename(revision->file, NULL);
     struct stat status;
-    return (below(revision->copy, plain) && lstat(revision->file, &status) == 0) ||
+    return (pmb_path_below(revision->copy, plain) && lstat(revision->file, &status) == 0) ||
            pmb_fail(error, PMB_ERROR_INPUT, "that revision has no file %s", path);
 }
 
@@ -251,7 +159,7 @@ static gboolean open_revision(struct pmb_revision *revision, const char *text, G
     revision->tracked = pmb_git_tracked(revision->top);
     if (!(revision->copy = pmb_shadow_make(root, revision->top, error)))
         return FALSE;
-    revision->folder = g_strconcat(revision->copy, below(revision->top, here), NULL);
+    revision->folder = g_strconcat(revision->copy, pmb_path_below(revision->top, here), NULL);
     redirect_environment(revision);
     return write_tree(revision, git_dir, tree, root, error) &&
            pmb_make_folder(revision->folder, error) && find_file(revision, path, error) &&
@@ -272,11 +180,39 @@ struct pmb_revision *pmb_revision_new(const char *text, GError **error)
     return NULL;
 }
 
+/* These name tools and folders that are today's, wherever they lie. */
+static gboolean stays(const char *variable)
+{
+    return g_regex_match_simple(
+        "^(CC|CXX|HOME|TMPDIR|XDG_\\w+|CCACHE_\\w+|PMUBENCH_\\w+)=", variable, G_REGEX_RAW, 0);
+}
+
+struct pmb_revision *pmb_revision_at(const char *top, const char *here, const char *copy)
+{
+    struct pmb_revision *revision = g_new(struct pmb_revision, 1);
+    *revision = (struct pmb_revision){.top = g_strdup(top),
+                                      .copy = g_strdup(copy),
+                                      .folder = g_strconcat(copy, pmb_path_below(top, here), NULL),
+                                      .tracked = g_hash_table_new(g_str_hash, g_str_equal)};
+    GStrv environment = pmb_git_environment();
+    for (char **variable = environment; *variable; variable++) {
+        g_autofree char *original = *variable;
+        *variable = stays(original) ? g_strdup(original) : pmb_redirect_shell(revision, original);
+    }
+    /* So that a build's git finds no repository that the copy happens to lie in. */
+    g_autofree char *above = g_path_get_dirname(copy);
+    environment = g_environ_setenv(environment, "GIT_CEILING_DIRECTORIES", above, TRUE);
+    revision->environment = g_environ_setenv(environment, "PWD", revision->folder, TRUE);
+    revision->origin = g_strdup(here);
+    return revision;
+}
+
 void pmb_revision_free(struct pmb_revision *revision)
 {
     g_clear_pointer(&revision->tracked, g_hash_table_unref);
     g_strfreev(revision->environment);
     g_free(revision->file);
+    g_free(revision->origin);
     g_free(revision->folder);
     g_free(revision->copy);
     g_free(revision->top);
@@ -304,7 +240,7 @@ char *pmb_revision_locate(const struct pmb_revision *revision, const char *path)
     return g_build_filename(revision ? revision->folder : here ? here : ".", path, NULL);
 }
 
-static gboolean same_contents(const char *one, const char *other)
+gboolean pmb_same_contents(const char *one, const char *other)
 {
     g_autofree char *a = NULL, *b = NULL;
     gsize a_length, b_length;
@@ -321,8 +257,9 @@ gboolean pmb_revision_check(const struct pmb_revision *revision, const GPtrArray
 
     for (guint i = 0; i < inputs->len; i++) {
         g_autofree char *real = realpath(inputs->pdata[i], NULL);
-        const char *rest = below(revision->top, real);
-        if (!rest || !*rest || below(scratch, real) || !g_hash_table_add(seen, g_strdup(real)))
+        const char *rest = pmb_path_below(revision->top, real);
+        if (!rest || !*rest || pmb_path_below(scratch, real) ||
+            pmb_path_below(revision->copy, real) || !g_hash_table_add(seen, g_strdup(real)))
             continue;
         g_autofree char *copy = g_strconcat(revision->copy, rest, NULL);
         gboolean linked = pmb_same_file(real, copy);
@@ -343,7 +280,7 @@ gboolean pmb_revision_check(const struct pmb_revision *revision, const GPtrArray
                 "it needs %s, in a submodule whose commit of that time is not here; run "
                 "git fetch in the submodule",
                 rest + 1);
-        else if (!same_contents(real, copy))
+        else if (!pmb_same_contents(real, copy))
             return pmb_fail(error, PMB_ERROR_INPUT,
                             "it would take %s from the work tree, by way of %s, and that file has "
                             "changed; reach it by a path within the repository",

@@ -1,9 +1,16 @@
-/* The work tree as git had it at some revision, in the scratch folder. */
+/* The work tree as git had it at some revision, in a folder that stands in for it. */
 #pragma once
 
 #include "util/subprocess.h"
 
-struct pmb_revision;
+struct pmb_revision {
+    char *top, *copy; /* the work tree, without links in its path, and what stands for it */
+    char *folder;     /* the copy of the current one */
+    char *origin;     /* that one itself, if the copy lacks the work tree's surroundings; or NULL */
+    char *file;
+    GHashTable *tracked; /* the work tree's files, now */
+    GStrv environment;
+};
 typedef struct pmb_revision PmbRevision;
 
 /* Whether `text` is REV:path rather than a name or a file that exists. */
@@ -12,6 +19,14 @@ gboolean pmb_names_revision(const char *text);
 /* Writes out the revision of REV:path. Files that git does not track, such as generated headers,
  * and all that lies outside the work tree, are seen from there as they are now. */
 struct pmb_revision *pmb_revision_new(const char *text, GError **error);
+/* For a `copy` of `top` that the caller fills, and that sees nothing of the work tree. `here` is
+ * the folder of the work tree that relative paths start from. */
+struct pmb_revision *pmb_revision_at(const char *top, const char *here, const char *copy);
+/* Writes a tree's files into the copy. git may overwrite `index`. `submodules` gets the folders,
+ * left empty, of those whose commit is not here. */
+gboolean pmb_revision_write(const struct pmb_revision *revision, const char *git_dir,
+                            const char *tree, const char *index, GPtrArray *submodules,
+                            GError **error);
 void pmb_revision_free(struct pmb_revision *revision);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PmbRevision, pmb_revision_free)
 
@@ -24,6 +39,8 @@ const char *pmb_revision_file(const struct pmb_revision *revision);
  * are refused too, unless the side has flags of its own that could name another build. */
 gboolean pmb_revision_check(const struct pmb_revision *revision, const GPtrArray *inputs,
                             gboolean own_flags, GString *untracked, GError **error);
+
+gboolean pmb_same_contents(const char *one, const char *other);
 
 /* For these, a `revision` of NULL is the work tree itself. */
 

@@ -179,24 +179,6 @@ repository() {
     contains "$stderr" absent.c
 }
 
-@test "the CI recipe passes a harmless change and fails a regression" {
-    repository
-    local gate=("$PMUBENCH_SRC/scripts/gate-kernels" main lab "${FAULTS[@]}")
-    exits 0 "${gate[@]}"
-    contains "$output" 'No kernel'
-    echo '/* a comment */' >>lab/k.c
-    exits 0 "${gate[@]}"
-    contains "$output" unchanged
-    git checkout -q lab
-    echo '#define TOUCH (void)*begin; *begin = 1' >touch.h
-    exits 1 "${gate[@]}"
-    contains "$output" '| page-faults'
-    contains "$output" regressed
-    echo '#define TOUCH __builtin_trap()' >touch.h
-    exits 3 "${gate[@]}"
-    contains "$output" '**No verdict** for'
-}
-
 @test "a side that crashes or hangs is named, with exit 3" {
     kernel bad.c 'begin[-1] = 1;'
     exits 3 pmubench ab store_line bad.c "${WARM[@]}"

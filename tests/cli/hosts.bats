@@ -111,7 +111,7 @@ END
     local host
     for host in one two local; do
         holds '[.rows[] | select(.event == "page-faults").value] | add > 1000' "../out/$host.json"
-        holds ".commit.id == \"$(git rev-parse HEAD)\" and .commit.dirty == false" "../out/$host.json"
+        holds ".revision.commit == \"$(git rev-parse HEAD)\" and .revision.dirty == false" "../out/$host.json"
     done
     equals "$(find "$BATS_FILE_TMPDIR"/{one,two} -name project.tar -o -name 'tmp.*')" ''
     equals "$(git status --porcelain --ignored)" ''

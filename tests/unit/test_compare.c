@@ -145,6 +145,18 @@ TEST(a_few_equal_counts_do_not_end_the_sampling)
     assert_true(pmb_compare_standing(experiment->matches, &counts).settled);
 }
 
+TEST(a_history_samples_past_a_clear_verdict_until_the_interval_is_narrow)
+{
+    g_autoptr(Experiment) experiment = experiment_new(1);
+    const struct pmb_rules narrow = {.threshold = 0.01, .narrow = TRUE};
+    add_pairs(experiment, 0, 6, 100, 128);
+    add_pairs(experiment, 0, 6, 100, 132);
+    assert_true(pmb_compare_standing(experiment->matches, &usual).settled);
+    assert_false(pmb_compare_standing(experiment->matches, &narrow).settled);
+    add_pairs(experiment, 0, 20, 100, 130);
+    assert_true(pmb_compare_standing(experiment->matches, &narrow).settled);
+}
+
 TEST(sampling_goes_on_until_rows_outside_the_gate_have_intervals)
 {
     g_autoptr(Experiment) experiment = experiment_new(6);

@@ -69,6 +69,7 @@ static gboolean spans_widely(const struct pmb_chart_axis *axis)
 struct pmb_chart_axis pmb_axis_of_values(const struct pmb_chart *chart)
 {
     struct pmb_chart_axis axis = {.min = INFINITY, .max = -INFINITY, .unit = chart->unit};
+    gboolean changes = chart->kind == PMB_CHART_FOREST || chart->kind == PMB_CHART_HISTORY;
     for (guint i = 0; i < chart->series->len; i++) {
         const struct pmb_series *series = &g_array_index(chart->series, struct pmb_series, i);
         for (guint k = 0; k < series->points->len; k++) {
@@ -76,9 +77,8 @@ struct pmb_chart_axis pmb_axis_of_values(const struct pmb_chart *chart)
                 &g_array_index(series->points, struct pmb_chart_point, k);
             include(&axis, point->value);
             /* One wild interval must not squeeze all else into a corner. */
-            double reach = chart->kind == PMB_CHART_FOREST
-                               ? fabs(point->value) + 3 * chart->threshold
-                               : fabs(point->value) / 3;
+            double reach =
+                changes ? fabs(point->value) + 3 * chart->threshold : fabs(point->value) / 3;
             include(&axis, fmin(point->high, point->value + reach));
             include(&axis, fmax(point->low, point->value - reach));
         }
@@ -93,7 +93,7 @@ struct pmb_chart_axis pmb_axis_of_values(const struct pmb_chart *chart)
     include(&axis, -1.3 * chart->threshold);
     double spare = (axis.max - axis.min) * 0.04;
     axis.max += spare;
-    axis.min -= chart->kind == PMB_CHART_FOREST ? spare : 0;
+    axis.min -= changes ? spare : 0;
     tick_evenly(&axis, !g_strcmp0(chart->unit, "bytes"));
     return axis;
 }
@@ -127,6 +127,8 @@ char *pmb_axis_label(const struct pmb_chart_axis *axis, guint tick)
     double value = axis->ticks[tick];
     if (axis->bytes && value > 0)
         return pmb_format_size(value);
+    if (!g_strcmp0(axis->unit, PMB_PERCENT)) /* doubled, since gnuplot takes it for a format */
+        return value == 0 ? g_strdup("0") : g_strdup_printf("%+g%%%%", value);
     if (axis->unit && value != 0)
         return pmb_format_quantity(value, axis->unit);
     if (fabs(value) >= 1000 || fabs(value) < 1e-4)

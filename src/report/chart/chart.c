@@ -35,6 +35,11 @@ static void clear_cache_mark(gpointer mark)
     g_free(((struct pmb_cache_mark *)mark)->name);
 }
 
+static void clear_step_mark(gpointer mark)
+{
+    g_free(((struct pmb_step_mark *)mark)->text);
+}
+
 static void free_chart(gpointer data)
 {
     struct pmb_chart *chart = data;
@@ -46,10 +51,11 @@ static void free_chart(gpointer data)
     g_ptr_array_unref(chart->labels);
     g_array_unref(chart->series);
     g_array_unref(chart->cache_marks);
+    g_array_unref(chart->step_marks);
     g_free(chart);
 }
 
-static struct pmb_charts *charts_new(void)
+struct pmb_charts *pmb_charts_new(void)
 {
     struct pmb_charts *charts = g_new0(struct pmb_charts, 1);
     charts->charts = g_ptr_array_new_with_free_func(free_chart);
@@ -68,14 +74,32 @@ static char *cleaned(char *text)
     return pmb_text_clean(raw);
 }
 
-/* NULL, having counted it, for a chart past the limit. */
+struct pmb_chart *pmb_charts_add(struct pmb_charts *charts, enum pmb_chart_kind kind)
+{
+    if (charts->charts->len == PMB_CHART_LIMIT) {
+        charts->left_out++;
+        return NULL;
+    }
+    struct pmb_chart *chart = g_new0(struct pmb_chart, 1);
+    chart->kind = kind;
+    chart->labels = g_ptr_array_new_with_free_func(g_free);
+    chart->series = g_array_new(FALSE, FALSE, sizeof(struct pmb_series));
+    g_array_set_clear_func(chart->series, clear_series);
+    chart->cache_marks = g_array_new(FALSE, FALSE, sizeof(struct pmb_cache_mark));
+    g_array_set_clear_func(chart->cache_marks, clear_cache_mark);
+    chart->step_marks = g_array_new(FALSE, FALSE, sizeof(struct pmb_step_mark));
+    g_array_set_clear_func(chart->step_marks, clear_step_mark);
+    g_ptr_array_add(charts->charts, chart);
+    return chart;
+}
+
+/* NULL for a chart past the limit. */
 static struct pmb_chart *add_chart(const struct picker *picker, enum pmb_chart_kind kind,
                                    const GPtrArray *data)
 {
-    if (picker->charts->charts->len == PMB_CHART_LIMIT) {
-        picker->charts->left_out++;
+    struct pmb_chart *chart = pmb_charts_add(picker->charts, kind);
+    if (!chart)
         return NULL;
-    }
     g_autofree char *shared = pmb_dataset_describe_shared(picker->dataset, data);
     g_autoptr(GString) subtitle = g_string_new(picker->emulated ? "EMULATED" : NULL);
     g_autoptr(GPtrArray) simulated = pmb_data_where(data, pmb_datum_is_simulated);
@@ -86,23 +110,12 @@ static struct pmb_chart *add_chart(const struct picker *picker, enum pmb_chart_k
         pmb_text_join(subtitle, ", ", "PARTIAL");
     if (*shared)
         pmb_text_join(subtitle, ", ", "%s", shared);
-
-    struct pmb_chart *chart = g_new0(struct pmb_chart, 1);
-    chart->kind = kind;
     chart->subtitle = pmb_text_clean(subtitle->str);
-    chart->labels = g_ptr_array_new_with_free_func(g_free);
-    chart->series = g_array_new(FALSE, FALSE, sizeof(struct pmb_series));
-    g_array_set_clear_func(chart->series, clear_series);
-    chart->cache_marks = g_array_new(FALSE, FALSE, sizeof(struct pmb_cache_mark));
-    g_array_set_clear_func(chart->cache_marks, clear_cache_mark);
-    g_ptr_array_add(picker->charts->charts, chart);
     return chart;
 }
 
-/* Adds a point to the series with that style, which it creates if need be. Series stay sorted by
- * style. */
-static void add_point(struct pmb_chart *chart, const char *name, guint style,
-                      struct pmb_chart_point point)
+void pmb_chart_add_point(struct pmb_chart *chart, const char *name, guint style,
+                         struct pmb_chart_point point)
 {
     guint index = 0;
     while (index < chart->series->len &&
@@ -160,9 +173,10 @@ static void add_bars(const struct picker *picker, const GPtrArray *data)
             if (k == 0)
                 g_ptr_array_add(chart->labels,
                                 cleaned(pmb_dataset_describe(picker->dataset, datum, by)));
-            add_point(chart, pmb_mode_names[row->key.mode], row->key.mode,
-                      (struct pmb_chart_point){i % LABEL_LIMIT, row->value, row->low, row->high,
-                                               pmb_datum_format(datum, row->value)});
+            pmb_chart_add_point(chart, pmb_mode_names[row->key.mode], row->key.mode,
+                                (struct pmb_chart_point){i % LABEL_LIMIT, row->value, row->low,
+                                                         row->high,
+                                                         pmb_datum_format(datum, row->value)});
         }
     }
 }
@@ -229,9 +243,9 @@ static void add_curves(const struct picker *picker, const GPtrArray *data, guint
         for (guint k = 0; chart && k < points->len; k++) {
             const struct pmb_datum *datum = pmb_first_datum(points, k);
             const struct pmb_row *row = datum->row;
-            add_point(chart, name, i % PMB_SERIES_LIMIT,
-                      (struct pmb_chart_point){pmb_datum_level(datum, swept)->number, row->value,
-                                               row->low, row->high, NULL});
+            pmb_chart_add_point(chart, name, i % PMB_SERIES_LIMIT,
+                                (struct pmb_chart_point){pmb_datum_level(datum, swept)->number,
+                                                         row->value, row->low, row->high, NULL});
         }
     }
 }
@@ -267,8 +281,8 @@ static void add_over_time(const struct picker *picker, const GPtrArray *data)
             double length = end - (k ? series->ends.items[k - 1] / 1e9 : 0);
             double value =
                 series->values.items[k] / datum->row->divisor / (datum->per ? length : 1);
-            add_point(chart, name, i % PMB_SERIES_LIMIT,
-                      (struct pmb_chart_point){end, value, NAN, NAN, NULL});
+            pmb_chart_add_point(chart, name, i % PMB_SERIES_LIMIT,
+                                (struct pmb_chart_point){end, value, NAN, NAN, NULL});
         }
     }
 }
@@ -329,7 +343,7 @@ static void add_family(const struct picker *picker, const GPtrArray *family, gbo
 struct pmb_charts *pmb_charts_of_results(const struct pmb_results *results)
 {
     g_autoptr(PmbDataset) dataset = pmb_dataset_of_results(results);
-    struct picker picker = {.charts = charts_new(), .dataset = dataset};
+    struct picker picker = {.charts = pmb_charts_new(), .dataset = dataset};
     for (size_t i = 0; i < results->count; i++) {
         picker.partial |= results->items[i]->header.partial;
         picker.emulated |= results->items[i]->header.machine.emulated;
@@ -350,10 +364,10 @@ static void add_change(struct pmb_chart *chart, const struct pmb_dataset *datase
     g_autofree char *event = pmb_label_event(datum->key);
     g_autofree char *place = pmb_dataset_describe(dataset, datum, by);
     g_autofree char *percent = pmb_change_format(change);
-    add_point(chart, verdict, change->verdict,
-              (struct pmb_chart_point){chart->labels->len, 100 * (change->ratio - 1),
-                                       100 * (change->low - 1), 100 * (change->high - 1),
-                                       g_strjoin(" ", percent, verdict, NULL)});
+    pmb_chart_add_point(chart, verdict, change->verdict,
+                        (struct pmb_chart_point){chart->labels->len, 100 * (change->ratio - 1),
+                                                 100 * (change->low - 1), 100 * (change->high - 1),
+                                                 g_strjoin(" ", percent, verdict, NULL)});
     g_ptr_array_add(chart->labels, cleaned(g_strjoin(", ", event, *place ? place : NULL, NULL)));
 }
 
@@ -366,7 +380,7 @@ static gboolean is_not_zero_throughout(const struct pmb_datum *datum)
 struct pmb_charts *pmb_charts_of_comparison(const struct pmb_comparison *comparison)
 {
     g_autoptr(PmbDataset) dataset = pmb_dataset_of_comparison(comparison);
-    const struct picker picker = {charts_new(), dataset, comparison->header.partial,
+    const struct picker picker = {pmb_charts_new(), dataset, comparison->header.partial,
                                   comparison->header.machine.emulated ||
                                       comparison->old_machine.emulated};
     g_autoptr(GPtrArray) nonzero = pmb_data_where(dataset->data, is_not_zero_throughout);
@@ -377,7 +391,10 @@ struct pmb_charts *pmb_charts_of_comparison(const struct pmb_comparison *compari
         if (i % LABEL_LIMIT == 0 && (chart = add_chart(&picker, PMB_CHART_FOREST, sorted))) {
             chart->title = cleaned(pmb_changes_title(comparison, sorted));
             chart->threshold = comparison->threshold > 0 ? 100 * comparison->threshold : 0;
-            chart->value_name = g_strdup_printf("percent change; threshold %g%%", chart->threshold);
+            chart->value_name =
+                isnan(comparison->threshold)
+                    ? g_strdup("percent change")
+                    : g_strdup_printf("percent change; threshold %g%%", chart->threshold);
         }
         if (chart)
             add_change(chart, dataset, by, sorted->pdata[i]);

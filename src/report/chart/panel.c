@@ -2,6 +2,7 @@
  * bar gets exactly one line. */
 #include "report/chart/panel.h"
 
+#include "report/chart/history_chart.h"
 #include "report/rows/text.h"
 
 #include <math.h>
@@ -84,6 +85,8 @@ int pmb_panel_min_width(const struct pmb_chart *chart)
 int pmb_panel_height(const struct pmb_chart *chart, enum pmb_picture_type type)
 {
     const struct pmb_spacing *spacing = pmb_spacing_of(type);
+    if (chart->kind == PMB_CHART_HISTORY)
+        return pmb_history_panel_height(chart, spacing);
     return spacing->above + legend_height(chart, spacing) + plot_height(chart, spacing) +
            spacing->below;
 }
@@ -381,6 +384,8 @@ void pmb_panel_write(GString *script, const struct pmb_chart *chart, const struc
     PMB_EMIT(&canvas, "\n");
     if (chart->kind == PMB_CHART_CURVES) {
         put_curves(&canvas);
+    } else if (chart->kind == PMB_CHART_HISTORY) {
+        pmb_history_panel_write(&canvas);
     } else {
         struct pmb_chart_axis axis = pmb_axis_of_values(chart);
         put_labelled_frame(&canvas, &axis);

@@ -276,6 +276,55 @@ static gboolean write_comparison(FILE *stream, const struct pmb_comparison *comp
     return TRUE;
 }
 
+#define TRACK_HEADING "value,low,high,level,step,step_commits,unit,per,better,gated,source,emulated"
+
+/* A step is on the line of the last commit that may have made it. */
+static void put_track(struct csv *csv, const struct pmb_history *history,
+                      const struct pmb_track *track)
+{
+    const struct pmb_step *next = track->steps.items;
+    for (size_t i = 0, left = track->steps.count; i < history->commits.count; i++) {
+        const struct pmb_revision_info *commit = &history->commits.items[i].revision;
+        while (left && next->last < (int64_t)i)
+            next++, left--;
+        const struct pmb_step *step = left && next->last == (int64_t)i ? next : NULL;
+        if (!commit->commit)
+            continue;
+        put_integer(csv, (int64_t)i);
+        put_text(csv, commit->commit);
+        put_text(csv, commit->date);
+        put_text(csv, commit->subject);
+        put_key(csv, &track->key, history->header.machine.line_size);
+        put_number(csv, track->values.items[i]);
+        put_number(csv, track->lows.items[i]);
+        put_number(csv, track->highs.items[i]);
+        put_number(csv, track->levels.items[i]);
+        put_text(csv, step ? pmb_step_kind_names[step->kind] : NULL);
+        put_integer(csv, step ? step->last - step->first + 1 : PMB_NONE);
+        put_text(csv, track->unit);
+        put_text(csv, track->per);
+        put_text(csv, pmb_better_names[track->better]);
+        put_flag(csv, track->gated);
+        put_text(csv, track->source);
+        put_flag(csv, history->header.machine.emulated);
+        end_line(csv);
+    }
+}
+
+static gboolean write_history(FILE *stream, const struct pmb_history *history,
+                              G_GNUC_UNUSED GError **error)
+{
+    g_autoptr(GPtrArray) params = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GHashTable) indices = g_hash_table_new(g_str_hash, g_str_equal);
+    struct csv csv = {.stream = stream, .params = params, .indices = indices};
+    for (size_t i = 0; i < history->rows.count; i++)
+        collect_params(&csv, &history->rows.items[i].key);
+    put_heading(&csv, "index,commit,date,subject", TRACK_HEADING);
+    for (size_t i = 0; i < history->rows.count; i++)
+        put_track(&csv, history, &history->rows.items[i]);
+    return TRUE;
+}
+
 static gboolean write_layout(FILE *stream, const struct pmb_layout *layout,
                              G_GNUC_UNUSED GError **error)
 {
@@ -316,5 +365,6 @@ const struct pmb_report_format pmb_csv_format = {
     .endings = {"csv"},
     .write_results = write_results,
     .write_comparison = write_comparison,
+    .write_history = write_history,
     .write_layout = write_layout,
 };

@@ -177,6 +177,7 @@ struct pmb_dataset *pmb_dataset_of_results(const struct pmb_results *results)
                                       .event = g_hash_table_lookup(events, row->key.event),
                                       .machine = &result->header.machine,
                                       .simulation = &result->simulation,
+                                      .source = row->source,
                                       .unit = row->unit ? row->unit : "events",
                                       .per = row->per};
             add_datum(dataset, &datum, results->labels[n]);
@@ -195,8 +196,27 @@ struct pmb_dataset *pmb_dataset_of_comparison(const struct pmb_comparison *compa
                                   .change = change,
                                   .event = g_hash_table_lookup(events, change->key.event),
                                   .machine = &comparison->header.machine,
+                                  .source = change->source,
                                   .unit = change->unit ? change->unit : "events",
                                   .per = change->per};
+        add_datum(dataset, &datum, "");
+    }
+    return dataset;
+}
+
+struct pmb_dataset *pmb_dataset_of_history(const struct pmb_history *history)
+{
+    struct pmb_dataset *dataset = dataset_new();
+    g_autoptr(GHashTable) events = index_events(history->events.items, history->events.count);
+    for (size_t i = 0; i < history->rows.count; i++) {
+        const struct pmb_track *track = &history->rows.items[i];
+        struct pmb_datum datum = {.key = &track->key,
+                                  .track = track,
+                                  .event = g_hash_table_lookup(events, track->key.event),
+                                  .machine = &history->header.machine,
+                                  .source = track->source,
+                                  .unit = track->unit ? track->unit : "events",
+                                  .per = track->per};
         add_datum(dataset, &datum, "");
     }
     return dataset;
@@ -220,7 +240,7 @@ gboolean pmb_datum_has_value(const struct pmb_datum *datum)
 
 gboolean pmb_datum_is_simulated(const struct pmb_datum *datum)
 {
-    return pmb_source_is_simulated(datum->row ? datum->row->source : datum->change->source);
+    return pmb_source_is_simulated(datum->source);
 }
 
 gboolean pmb_datum_is_not_zero(const struct pmb_datum *datum)

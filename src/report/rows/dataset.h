@@ -3,6 +3,7 @@
 #pragma once
 
 #include "report/rows/labels.h"
+#include "suite/history.h"
 
 /* Parameters follow these, a dimension each, in the order of pmb_params_list. */
 enum pmb_dimension_index {
@@ -33,11 +34,12 @@ struct pmb_dimension {
 struct pmb_datum {
     const struct pmb_key *key;
     const struct pmb_row *row;          /* of a result, or else */
-    const struct pmb_change *change;    /* of a comparison */
+    const struct pmb_change *change;    /* of a comparison, or else */
+    const struct pmb_track *track;      /* of a history */
     const struct pmb_event_info *event; /* never NULL */
     const struct pmb_machine_info *machine;
     const struct pmb_simulation_info *simulation; /* of a result */
-    const char *unit, *per;
+    const char *source, *unit, *per;
     GPtrArray *levels;
 };
 
@@ -51,6 +53,7 @@ typedef struct pmb_dataset PmbDataset;
 /* The dataset points into the documents. */
 struct pmb_dataset *pmb_dataset_of_results(const struct pmb_results *results);
 struct pmb_dataset *pmb_dataset_of_comparison(const struct pmb_comparison *comparison);
+struct pmb_dataset *pmb_dataset_of_history(const struct pmb_history *history);
 void pmb_dataset_free(struct pmb_dataset *dataset);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PmbDataset, pmb_dataset_free)
 

@@ -3,6 +3,7 @@
 
 #include "report/rows/labels.h"
 #include "report/rows/text.h"
+#include "suite/history.h"
 #include "util/nearest.h"
 #include "util/units.h"
 
@@ -20,7 +21,8 @@ struct keyed_list {
 };
 G_STATIC_ASSERT(offsetof(struct pmb_row, key) == 0 && offsetof(struct pmb_change, key) == 0 &&
                 offsetof(struct pmb_unmatched, key) == 0 &&
-                offsetof(struct pmb_phase_profile, key) == 0);
+                offsetof(struct pmb_phase_profile, key) == 0 &&
+                offsetof(struct pmb_track, key) == 0);
 
 static struct pmb_key *key_at(const struct keyed_list *rows, size_t index)
 {
@@ -166,6 +168,31 @@ static void keep_messages(pmb_messages *messages, GHashTable *benchmarks)
     messages->count = kept;
 }
 
+static gboolean owns_any(const char *name, GHashTable *benchmarks)
+{
+    g_autoptr(GList) names = g_hash_table_get_keys(benchmarks);
+    for (const GList *item = names; item; item = item->next)
+        if (pmb_suite_owns(name, item->data))
+            return TRUE;
+    return FALSE;
+}
+
+static void narrow_history(struct pmb_history *history, const struct pmb_filter *filter,
+                           GHashTable *benchmarks)
+{
+    history->events_chosen |= filter->typed[PMB_FILTER_EVENT] != NULL;
+    size_t kept = 0;
+    for (size_t i = 0; i < history->gaps.count; i++) {
+        struct pmb_gap *gap = &history->gaps.items[i];
+        if (!filter->typed[PMB_FILTER_BENCHMARK] || !gap->benchmark ||
+            owns_any(gap->benchmark, benchmarks))
+            history->gaps.items[kept++] = *gap;
+        else
+            pmb_record_clear(&pmb_gap_record, gap);
+    }
+    history->gaps.count = kept;
+}
+
 static void free_names(gpointer names)
 {
     if (names)
@@ -191,6 +218,11 @@ static GArray *list_rows(struct pmb_document *const *documents, size_t count)
                 {&pmb_unmatched_record, comparison->unmatched.items, &comparison->unmatched.count},
             };
             g_array_append_vals(lists, rows, G_N_ELEMENTS(rows));
+        } else if (documents[i]->type == &pmb_history_type) {
+            struct pmb_history *history = (struct pmb_history *)documents[i];
+            const struct keyed_list rows = {&pmb_track_record, history->rows.items,
+                                            &history->rows.count};
+            g_array_append_val(lists, rows);
         }
     }
     return lists;
@@ -219,6 +251,8 @@ gboolean pmb_filter_apply(const struct pmb_filter *filter, struct pmb_document *
     for (size_t i = 0; i < count; i++) {
         keep_messages(&documents[i]->findings, benchmarks);
         keep_messages(&documents[i]->notes, benchmarks);
+        if (documents[i]->type == &pmb_history_type)
+            narrow_history((struct pmb_history *)documents[i], filter, benchmarks);
     }
     return g_hash_table_size(benchmarks) ||
            pmb_fail(error, PMB_ERROR_INPUT, "no row passes all of the filters; leave one out");

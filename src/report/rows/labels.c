@@ -94,6 +94,15 @@ char *pmb_label_simulation(const struct pmb_simulation_info *simulation)
     return g_string_free(text, FALSE);
 }
 
+char *pmb_label_revision(const struct pmb_revision_info *revision)
+{
+    g_autofree char *id =
+        revision->commit
+            ? g_utf8_substring(revision->commit, 0, MIN(g_utf8_strlen(revision->commit, -1), 10))
+            : NULL;
+    return g_strconcat(id, revision->dirty ? "-dirty" : "", NULL);
+}
+
 char *pmb_label_cache(const struct pmb_cache_info *cache)
 {
     gboolean split = cache->type && !g_str_equal(cache->type, "unified");

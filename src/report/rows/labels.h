@@ -22,6 +22,8 @@ char *pmb_label_unit(const struct pmb_key *key, const char *unit, const char *pe
 char *pmb_label_machine(const struct pmb_machine_info *machine);
 /* "simulated by QEMU 7.2.15 with Linux 6.1.0; L1d 32 KiB, ..." */
 char *pmb_label_simulation(const struct pmb_simulation_info *simulation);
+/* "1a2b3c4d5e", or "1a2b3c4d5e-dirty" as git describe has it; NULL if there is no commit. */
+char *pmb_label_revision(const struct pmb_revision_info *revision);
 /* "L1d", "L1i", "L2". */
 char *pmb_label_cache(const struct pmb_cache_info *cache);
 /* The command line, quoted for a shell where it has to be. */

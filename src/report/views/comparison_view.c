@@ -4,6 +4,7 @@
 #include "report/rows/text.h"
 #include "report/views/cells.h"
 #include "report/views/metadata.h"
+#include "report/views/suite_table.h"
 #include "report/views/views.h"
 
 #include <inttypes.h>
@@ -85,8 +86,11 @@ static struct pmb_cell *add_labelled_line(const struct builder *builder, struct 
 static gboolean is_negligible(const struct pmb_change *change,
                               const struct pmb_comparison *comparison)
 {
+    const struct pmb_suite_entry *entry =
+        pmb_document_suite_entry(&comparison->header, change->key.benchmark);
     return change->verdict == PMB_UNCHANGED && isfinite(change->negligible) &&
-           fabs(change->new - change->old) > comparison->threshold * change->old;
+           fabs(change->new - change->old) >
+               (entry ? entry->threshold : comparison->threshold) * change->old;
 }
 
 static void add_change(const struct builder *builder, struct pmb_block *block,
@@ -173,7 +177,10 @@ static void add_candidates(const struct builder *builder, struct pmb_block *bloc
 static void add_unmatched(const struct builder *builder)
 {
     const struct pmb_comparison *comparison = builder->comparison;
-    if (!comparison->unmatched.count)
+    gboolean wanted = comparison->header.suite.count <= 1 || builder->view->format->rich;
+    for (size_t i = 0; i < comparison->unmatched.count; i++)
+        wanted |= comparison->unmatched.items[i].gated;
+    if (!comparison->unmatched.count || !wanted)
         return;
     struct pmb_block *block = pmb_view_add_block(builder->view, "Not compared", NULL);
     block->folded = comparison->rows.count && comparison->unmatched.count > 10;
@@ -207,6 +214,8 @@ static const char *qualified_pass_headline(const struct pmb_comparison *comparis
     for (size_t i = 0; i < comparison->unmatched.count; i++)
         if (comparison->unmatched.items[i].gated)
             return "Passed, but incomplete";
+    if (pmb_suite_has(comparison, PMB_SUITE_NEW) || pmb_suite_has(comparison, PMB_SUITE_REMOVED))
+        return "Passed, but incomplete";
     return gate_has(comparison, PMB_INCONCLUSIVE) ? "Passed, but inconclusive" : NULL;
 }
 
@@ -263,6 +272,10 @@ static void add_summary(const struct builder *builder)
                           pmb_verdict_names[pmb_verdict_order[i]]);
     if (unmatched)
         pmb_text_join(text, ", ", "%zu not compared", unmatched);
+    if (comparison->header.suite.count) {
+        pmb_suite_append_counts(g_string_truncate(text, 0), comparison);
+        unmatched += pmb_suite_has(comparison, PMB_SUITE_NEW);
+    }
     if (isfinite(comparison->ruled_out)) {
         append_ruled_out(text, comparison->ruled_out);
         g_string_append(text, unmatched ? " in the rows compared" : "");
@@ -270,7 +283,8 @@ static void add_summary(const struct builder *builder)
     }
     if (isfinite(comparison->threshold))
         pmb_text_join(text, "; ", "threshold %g%%", 100 * comparison->threshold);
-    if (isfinite(comparison->fine_threshold))
+    if (isfinite(comparison->threshold) && isfinite(comparison->fine_threshold) &&
+        !comparison->header.suite.count)
         g_string_append_printf(text, " (%g%% for sim.instructions)",
                                100 * comparison->fine_threshold);
     if (isfinite(comparison->confidence))
@@ -300,6 +314,14 @@ static struct pmb_block *add_first_block(const struct builder *builder)
 static GPtrArray *add_headline_table(const struct builder *builder)
 {
     const GPtrArray *data = builder->dataset->data;
+    size_t benchmarks = builder->comparison->header.suite.count;
+    if (benchmarks) {
+        const struct pmb_report_format *format = builder->view->format;
+        pmb_view_add_suite_table(builder->view, builder->comparison, builder->dataset);
+        if (format->rich || benchmarks == 1)
+            return g_ptr_array_ref((GPtrArray *)data);
+        return format->terminal ? g_ptr_array_new() : pmb_data_where(data, has_changed);
+    }
     guint candidates = pmb_data_count_levels(data, PMB_BY_BENCHMARK);
     if (pmb_changes_have_one_baseline(builder->comparison) && candidates > 1 &&
         candidates <= MAX_CANDIDATES) {
@@ -335,7 +357,9 @@ struct pmb_view *pmb_view_of_comparison(const struct pmb_comparison *comparison,
 {
     g_autoptr(PmbDataset) dataset = pmb_dataset_of_comparison(comparison);
     g_autoptr(GArray) labels = pmb_case_dimensions(dataset, dataset->data);
-    g_autofree char *title = pmb_changes_title(comparison, dataset->data);
+    g_autofree char *title = comparison->header.suite.count
+                                 ? pmb_suite_title(comparison)
+                                 : pmb_changes_title(comparison, dataset->data);
     struct builder builder = {pmb_view_new(format, title), comparison, dataset,
                               pmb_data_per(dataset->data), labels};
     g_autofree char *seed =
@@ -360,8 +384,12 @@ struct pmb_view *pmb_view_of_comparison(const struct pmb_comparison *comparison,
     if (format->rich)
         pmb_view_add_charts(builder.view, pmb_charts_of_comparison(comparison));
     if (rest->len) {
-        struct pmb_block *block = pmb_view_add_block(
-            builder.view, rest->len == dataset->data->len ? "In full" : "Other rows", NULL);
+        struct pmb_block *block =
+            pmb_view_add_block(builder.view,
+                               rest->len == dataset->data->len  ? "In full"
+                               : comparison->header.suite.count ? "Rows that changed"
+                                                                : "Other rows",
+                               NULL);
         block->folded = TRUE;
         add_changes(&builder, block, rest);
     }

@@ -38,8 +38,8 @@ static void add_estimated(struct pmb_view *view, const GPtrArray *data)
     for (guint i = 0; i < data->len; i++) {
         const struct pmb_datum *datum = data->pdata[i];
         const char *name = datum->key->event;
-        if (!g_strcmp0(datum->row ? datum->row->source : datum->change->source, PMB_ESTIMATED) &&
-            !g_str_has_prefix(name, "est.") && g_hash_table_add(seen, (char *)name))
+        if (!g_strcmp0(datum->source, PMB_ESTIMATED) && !g_str_has_prefix(name, "est.") &&
+            g_hash_table_add(seen, (char *)name))
             pmb_text_join(names, ", ", "%s", name);
     }
     g_autofree char *text =
@@ -194,6 +194,7 @@ static GArray *list_properties(const struct pmb_metadata *doc)
         {"perf_event_paranoid", count_or_null(machine->paranoid)},
         {"Method", g_strdup(doc->method)},
         {"Rows named sim.*", describe_simulation(doc)},
+        {"Commit", pmb_label_revision(&doc->header->revision)},
         {"Date", g_strdup(doc->header->date)},
         {"Command", pmb_label_command(&doc->header->tool)},
         {"pmubench", g_strdup(doc->header->tool.version)},
@@ -243,6 +244,9 @@ void pmb_view_add_machines(struct pmb_view *view, const struct pmb_metadata *doc
         pmb_text_join(text, ": ", "%s", machine);
         if (doc->method)
             pmb_text_join(text, "; ", "%s", doc->method);
+        g_autofree char *revision = pmb_label_revision(&doc->header->revision);
+        if (revision && doc->header->type == &pmb_result_type)
+            pmb_text_join(text, "; ", "commit %s", revision);
         if (!view->format->terminal && *command)
             pmb_text_join(text, "; ", "%s", command);
         pmb_text_list_add(block->footnotes, "%s", text->str);

@@ -7,5 +7,7 @@ struct pmb_view *pmb_view_of_results(const struct pmb_results *results,
                                      const struct pmb_report_format *format);
 struct pmb_view *pmb_view_of_comparison(const struct pmb_comparison *comparison,
                                         const struct pmb_report_format *format);
+struct pmb_view *pmb_view_of_history(const struct pmb_history *history,
+                                     const struct pmb_report_format *format);
 struct pmb_view *pmb_view_of_layout(const struct pmb_layout *layout, size_t top,
                                     const struct pmb_report_format *format);

@@ -104,8 +104,12 @@ gboolean pmb_request_add(struct pmb_request *request, const struct pmb_experimen
                          const struct pmb_kernel_spec *spec, GStrv more_cflags, gboolean simulated,
                          GError **error)
 {
-    return add(request, experiment, spec, more_cflags,
-               (struct pmb_kernel_options){.simulated = simulated}, error) != NULL;
+    const struct pmb_kernel *kernel =
+        add(request, experiment, spec, more_cflags,
+            (struct pmb_kernel_options){.simulated = simulated, .revision = spec->tree}, error);
+    g_autoptr(GString) untracked = g_string_new(NULL);
+    return kernel &&
+           (!spec->tree || pmb_revision_check(spec->tree, kernel->inputs, FALSE, untracked, error));
 }
 
 gboolean pmb_request_add_revision(struct pmb_request *request,

@@ -38,6 +38,8 @@ struct pmb_program *pmb_program_new(const struct pmb_program_plan *plan,
                                     .argv = g_strdupv(spec->argv),
                                     .prepare = spec->prepare,
                                     .huge_text = spec->huge_text,
+                                    .folder = spec->tree ? spec->tree->folder : NULL,
+                                    .environment = spec->tree ? spec->tree->environment : NULL,
                                     .values = g_array_new(FALSE, FALSE, sizeof(double)),
                                     .totals = pmb_totals_new(plan->schedule),
                                     .intervals = g_array_new(FALSE, TRUE, sizeof(double)),
@@ -67,11 +69,13 @@ double *pmb_program_begin_round(struct pmb_program *program)
     return values;
 }
 
-gboolean pmb_run_helper(const char *command, char **envp, gboolean show_output, GError **error)
+static gboolean run_helper_in(const char *folder, const char *command, char **envp,
+                              gboolean show_output, GError **error)
 {
     char *const argv[] = {"/bin/sh", "-c", (char *)command, NULL};
     const struct pmb_launch launch = {.argv = argv,
                                       .envp = envp,
+                                      .folder = folder,
                                       .label = command,
                                       .input = "/dev/null",
                                       .show_output = show_output,
@@ -80,12 +84,18 @@ gboolean pmb_run_helper(const char *command, char **envp, gboolean show_output, 
     return pmb_command_check_waits(command, error) && pmb_child_run(&launch, NULL, error);
 }
 
+gboolean pmb_run_helper(const char *command, char **envp, gboolean show_output, GError **error)
+{
+    return run_helper_in(NULL, command, envp, show_output, error);
+}
+
 gboolean pmb_programs_prepare(struct pmb_program *const *programs, size_t count, GError **error)
 {
     for (size_t i = 0; i < count; i++) {
         const char *command = programs[i]->prepare;
         if (!command || (i > 0 && command == programs[0]->prepare) ||
-            pmb_run_helper(command, NULL, programs[i]->plan->launch.show_output, error))
+            run_helper_in(programs[i]->folder, command, programs[i]->environment,
+                          programs[i]->plan->launch.show_output, error))
             continue;
         g_prefix_error(error, "--prepare: ");
         return FALSE;
@@ -128,7 +138,9 @@ static GStrv make_environment(const struct pmb_run *run, size_t padding)
 {
     g_autofree char *path = g_strdup_printf("/proc/%d/fd/%d", getpid(), run->shm_fd);
     g_autofree char *filler = g_strnfill(padding, 'x');
-    GStrv envp = g_environ_setenv(g_get_environ(), PMB_SHM_VARIABLE, path, TRUE);
+    GStrv own = run->program->environment;
+    GStrv envp =
+        g_environ_setenv(own ? g_strdupv(own) : g_get_environ(), PMB_SHM_VARIABLE, path, TRUE);
     return padding ? g_environ_setenv(envp, "PMUBENCH_PADDING", filler, TRUE) : envp;
 }
 
@@ -181,6 +193,7 @@ static gboolean run_arm(struct pmb_run *run, size_t padding, GError **error)
     launch.argv = argv;
     launch.label = run->program->label;
     launch.envp = envp;
+    launch.folder = run->program->folder;
     launch.hash_output = run->purpose == PMB_HASH_OUTPUT;
     run->child = pmb_child_hold(&launch, error);
     return run->child && attach_counters(run, error) &&

@@ -4,6 +4,7 @@
 #include "perf/schedule.h"
 #include "process/child.h"
 #include "select/selection.h"
+#include "util/revision.h"
 
 #define PMB_SERIES_MOST 10000 /* intervals */
 
@@ -33,8 +34,9 @@ struct pmb_program_spec {
     const char *name;  /* its benchmark */
     const char *label; /* what errors call it */
     char **argv;
-    const char *prepare; /* a shell command for before each run, or NULL; borrowed */
-    gboolean huge_text;  /* needs a plan whose launch stops at exec */
+    const char *prepare;             /* a shell command for before each run, or NULL; borrowed */
+    gboolean huge_text;              /* needs a plan whose launch stops at exec */
+    const struct pmb_revision *tree; /* its folder and environment, or NULL for ours; borrowed */
 };
 
 struct pmb_program *pmb_program_new(const struct pmb_program_plan *plan,

@@ -29,6 +29,8 @@ struct pmb_program {
     GStrv argv;
     const char *prepare;
     gboolean huge_text;
+    const char *folder; /* NULL for ours, as is the next */
+    GStrv environment;
     struct pmb_simulated_runs *simulated; /* NULL unless a source of valgrind/ has it */
     struct pmb_wrapper *wrapper;          /* of the run under way, or NULL */
 
