@@ -29,6 +29,7 @@ static gboolean check_running(const struct pmb_job *job, gboolean has_command, G
     gboolean ends = has_command || own->duration;
     static const char untouched[] = "would change the process, which -p never does";
     static const char no_command[] = "is for a load generator, and none follows --";
+    static const char starts[] = "has to start the program in Valgrind, so it cannot go with -p";
     static const char no_end[] = "needs windows that end; add --duration or a load generator";
     const struct {
         const char *option;
@@ -37,8 +38,8 @@ static gboolean check_running(const struct pmb_job *job, gboolean has_command, G
     } rules[] = {
         {"cpu", job->cpu >= 0, "would pin the process, which -p never does; use taskset"},
         {"huge-text", own->huge_text != 0, untouched},
-        {"simulate", pmb_job_simulating(job) == PMB_SIMULATE_SETS,
-         "has to start the program in Valgrind, so it cannot go with -p"},
+        {"simulate", job->kernels.simulate, starts},
+        {"sim-caches", job->kernels.sim_caches != NULL, starts},
         {"timeout", job->timeout && !has_command, "is for a load generator; use --duration"},
         {"shell", own->shell && !has_command, no_command},
         {"input", own->input && !has_command, no_command},

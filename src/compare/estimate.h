@@ -11,6 +11,7 @@ struct pmb_estimate {
     struct pmb_interval ratio;
     gboolean final;           /* more rounds would not change it */
     gboolean unconfirmed;     /* of too few runs to show whether the count repeats */
+    gboolean seeded;          /* unconfirmed, and the program shows signs of varying */
     double drift;             /* the share by which stored runs of the same code may differ */
     GArray *samples[2];       /* by side, of double */
     struct pmb_reason reason; /* the reason to give if it is inconclusive */

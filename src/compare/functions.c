@@ -76,7 +76,7 @@ void pmb_functions_explain(struct pmb_comparison *comparison, const struct pmb_m
     for (guint i = 0; i < MIN(changes->len, KEPT); i++)
         pmb_need_memory(pmb_record_append(&pmb_function_change_record, &row->functions,
                                           &g_array_index(changes, struct pmb_function_change, i)));
-    if (changes->len &&
-        (row->verdict == PMB_REGRESSED || row->verdict == PMB_IMPROVED || row->undecided))
+    gboolean changed = row->verdict == PMB_REGRESSED || row->verdict == PMB_IMPROVED;
+    if (changes->len && (changed || (row->gated && row->undecided)))
         add_finding(comparison, row, changes->len);
 }

@@ -84,11 +84,10 @@ struct pmb_judgement pmb_judge(const struct pmb_match *match, enum pmb_design de
         return judgement;
 
     double tolerated = fmax(fmax(SUSPECT, rules->threshold), estimate->drift) + PMB_ROUNDING;
-    if (estimate->unconfirmed && judgement.verdict == PMB_INCONCLUSIVE)
-        tolerated = fmax(judgement.threshold, estimate->drift) + PMB_ROUNDING;
+    double change = worse_by(ratio.estimate, ratio.estimate, better);
     judgement.undecided = judgement.verdict == PMB_INCONCLUSIVE &&
-                          !(judgement.at_worst < INFINITY &&
-                            worse_by(ratio.estimate, ratio.estimate, better) <= tolerated);
+                          (!(judgement.at_worst < INFINITY && change <= tolerated) ||
+                           pmb_simulated_in_doubt(match, &judgement, change, rules));
     if (!judgement.undecided && pmb_new_side_stalls(match, design, pad, tolerated)) {
         judgement.verdict = PMB_INCONCLUSIVE;
         judgement.undecided = TRUE;

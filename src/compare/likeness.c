@@ -3,25 +3,31 @@
 
 #include "compare/row_kinds.h"
 #include "compare/side_diff.h"
+#include "compare/simulated.h"
 #include "compare/suites.h"
 #include "util/units.h"
 
 #include <linux/perf_event.h>
 
-/* Counts from two engines, or misses under two cache models, cannot be compared. */
+/* Counts from two engines, or misses under two cache models, cannot be compared. Nor can those of a
+ * program that loads its locale, in two locales. */
 static gboolean check_models(const GPtrArray *const sides[2], const GArray *matches, GError **error)
 {
-    gboolean compared = FALSE;
+    gboolean compared = FALSE, localized = FALSE;
     for (guint i = 0; i < matches->len; i++) {
         const struct pmb_match *match = pmb_match_at(matches, i);
-        compared |= pmb_match_comparable(match) &&
-                    pmb_source_is_simulated(pmb_match_any_row(match)->source);
+        const struct pmb_row *row = pmb_match_any_row(match);
+        if (!pmb_match_comparable(match) || !pmb_source_is_simulated(row->source))
+            continue;
+        compared = TRUE;
+        localized |= pmb_simulated_loads_locale(row);
     }
     g_autoptr(PmbSideDiff) diff = pmb_side_diff_new();
     for (enum pmb_side side = PMB_OLD; compared && side <= PMB_NEW; side++) {
         for (guint i = 0; i < sides[side]->len; i++) {
             const struct pmb_result *result = sides[side]->pdata[i];
             pmb_side_diff_add(diff, side, "engine", result->simulation.engine);
+            pmb_side_diff_add(diff, side, "locale", localized ? result->simulation.locale : NULL);
             for (size_t k = 0; k < result->simulation.model.count; k++) {
                 const struct pmb_model_info *part = &result->simulation.model.items[k];
                 g_autofree char *size = part->size > 0 ? pmb_format_size((double)part->size) : NULL;
@@ -37,6 +43,11 @@ static gboolean check_models(const GPtrArray *const sides[2], const GArray *matc
         return pmb_fail(error, PMB_ERROR_INPUT,
                         "the runs come from different simulators (%s); pmubench ab gives both "
                         "sides the same",
+                        contrast);
+    if (g_str_equal(names->pdata[0], "locale"))
+        return pmb_fail(error, PMB_ERROR_INPUT,
+                        "the runs had different locales (%s), which changes the program's work; "
+                        "run pmubench with the same LC_ALL for both",
                         contrast);
     return pmb_fail(error, PMB_ERROR_INPUT,
                     "the runs simulate different caches (for %s, %s); give both the same "

@@ -10,9 +10,10 @@
 #define INSTRUCTIONS "sim.instructions"
 /* What one or two runs may be off by, if the program shows no sign of varying. */
 #define UNSEEN_SPREAD 0.05
-/* If it does show one, they may be off by any amount, and often are by the second of these. */
+/* If it does show one, they may be off by any amount; the interval is at least this wide. */
 #define SEEDED_SPREAD 0.25
-#define USUAL_SEEDED_SPREAD 0.03
+/* Such counts pass only if they agree to this share of the threshold, which noise seldom feigns. */
+#define COINCIDENCE 0.1
 /* Further runs of a count that varies lie within this many times the range of a few. */
 #define SPREAD_FACTOR 20
 #define ENOUGH_FOR_WELCH 6
@@ -34,6 +35,11 @@ static const struct pmb_reason other_startup = {
 gboolean pmb_row_is_simulated_program(const struct pmb_row *row)
 {
     return pmb_source_is_simulated(row->source) && !row->key.variant;
+}
+
+gboolean pmb_simulated_loads_locale(const struct pmb_row *row)
+{
+    return json_object_get(row->functions, "setlocale") != NULL;
 }
 
 struct side {
@@ -69,11 +75,10 @@ static void set_interval(struct pmb_estimate *estimate, struct side old, struct 
         estimate->reason = few_runs;
         estimate->unconfirmed = TRUE;
         double change = fabs(new.median - old.median);
-        gboolean may_vary = old.may_vary || new.may_vary;
-        double unseen = may_vary ? fmax(SEEDED_SPREAD * fabs(old.median), change)
-                                 : UNSEEN_SPREAD * fabs(old.median);
+        estimate->seeded = old.may_vary || new.may_vary;
+        double unseen = estimate->seeded ? fmax(SEEDED_SPREAD * fabs(old.median), change)
+                                         : UNSEEN_SPREAD * fabs(old.median);
         slack = change > 0 ? fmax(slack, unseen) : slack;
-        estimate->drift = may_vary ? USUAL_SEEDED_SPREAD : 0;
     } else if (slack == 0) {
         estimate->method = "exact";
         estimate->final = TRUE;
@@ -119,6 +124,7 @@ void pmb_simulated_allow_for_startup(struct pmb_estimate *estimate, const struct
     if (g_str_has_suffix(old->key.event, "_miss"))
         events /= INSTRUCTIONS_PER_MISS;
     double share = STARTUP_SHARE + events / old->divisor / estimate->values[PMB_OLD];
+    estimate->drift = share;
     struct pmb_interval *ratio = &estimate->ratio;
     double least_change = fmax(ratio->low - 1, 1 - ratio->high);
     if (least_change <= 0 || least_change > share)
@@ -134,15 +140,28 @@ double pmb_simulated_threshold(const struct pmb_match *match, const struct pmb_e
 {
     const struct pmb_row *row = pmb_match_any_row(match);
     double old = estimate->values[PMB_OLD], lines = pmb_lines_per_unit(row);
-    gboolean noisy = g_str_equal(estimate->method, "paired") ||
-                     g_str_equal(estimate->method, "between-runs") ||
-                     (estimate->unconfirmed && row->may_vary);
+    gboolean noisy =
+        g_str_equal(estimate->method, "paired") || g_str_equal(estimate->method, "between-runs");
     if (!rules->fine_threshold || !g_str_equal(row->key.event, INSTRUCTIONS) ||
         row->key.mode != PMB_MODE_USER || noisy || !(old > 0))
         return rules->threshold;
     /* However long a line's work is, one more instruction in it shows. */
     double fine = lines > 0 ? fmin(rules->fine_threshold, lines / 2 / old) : rules->fine_threshold;
     return fmin(fmax(fine, match->negligible.work / old), rules->threshold);
+}
+
+gboolean pmb_simulated_in_doubt(const struct pmb_match *match,
+                                const struct pmb_judgement *judgement, double change,
+                                const struct pmb_rules *rules)
+{
+    const struct pmb_estimate *estimate = &judgement->estimate;
+    double threshold = estimate->unconfirmed ? judgement->threshold : rules->threshold;
+    if (!pmb_row_is_simulated_program(pmb_match_any_row(match)) ||
+        !g_str_equal(estimate->method, "drift") || judgement->at_worst <= threshold)
+        return FALSE;
+    double explained = estimate->drift + PMB_ROUNDING;
+    return estimate->seeded ? fabs(change) > COINCIDENCE * threshold + explained
+                            : change > threshold + explained;
 }
 
 /* A program is told from its regions by its row of peak memory. */

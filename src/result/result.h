@@ -16,6 +16,7 @@ struct pmb_model_info {
 struct pmb_simulation_info {
     const char *engine, *version;
     const char *kernel; /* the guest's Linux */
+    const char *locale; /* that a program was run in */
     int64_t line_size;
     PMB_LIST(struct pmb_model_info) model;
 };

@@ -14,6 +14,7 @@ static const struct pmb_field simulation_fields[] = {
     PMB_FIELD(struct pmb_simulation_info, engine, TEXT, .flags = PMB_REQUIRED),
     PMB_FIELD(struct pmb_simulation_info, version, TEXT),
     PMB_FIELD(struct pmb_simulation_info, kernel, TEXT),
+    PMB_FIELD(struct pmb_simulation_info, locale, TEXT, .flags = PMB_SPARSE),
     PMB_FIELD(struct pmb_simulation_info, line_size, INTEGER),
     PMB_FIELD(struct pmb_simulation_info, model, RECORDS, .record = &pmb_model_info_record),
     {0},

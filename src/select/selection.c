@@ -167,7 +167,8 @@ static gboolean settle_simulated(struct pmb_selection *selection, enum pmb_simul
     const struct pmb_event *event = pmb_selection_simulated(selection);
     if (event && simulating == PMB_SIMULATE_NEVER)
         return pmb_fail(error, PMB_ERROR_INPUT,
-                        "%s is a simulated event, and only run, stat and ab simulate",
+                        "%s is a simulated event, which needs a kernel or a command that pmubench "
+                        "starts, as in run, ab, or stat without -p",
                         event->info.name);
     const GPtrArray *all = names->simulated->entries;
     for (guint i = 0; !event && simulating == PMB_SIMULATE_SETS && i < all->len; i++)

@@ -178,7 +178,7 @@ signal_when() {
 
 @test "insn does not simulate" {
     exits 2 pmubench insn -e sim.loads nop
-    contains "$stderr" 'only run, stat and ab simulate'
+    contains "$stderr" 'sim.loads is a simulated event, which needs a kernel or a command'
     exits 2 pmubench run -e sim.load
     contains "$stderr" 'did you mean sim.loads?'
 }

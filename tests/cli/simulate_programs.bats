@@ -85,6 +85,59 @@ units() {
     [[ ! -e ran ]]
 }
 
+@test "what cannot be simulated is refused before anything runs" {
+    local options
+    for options in --simulate '--sim-caches host' '-e sim.instructions'; do
+        # shellcheck disable=SC2086 # several words
+        exits 2 pmubench stat -p $$ $options -- touch ran
+        contains "$stderr" ' -p'
+    done
+    exits 2 pmubench stat --simulate --duration 1 -- touch ran
+    contains "$stderr" '--duration goes by the clock'
+    exits 2 pmubench stat -e sim.instructions -I 100 -- touch ran
+    contains "$stderr" '--interval goes by the clock'
+    [[ ! -e ran ]]
+}
+
+@test "Ctrl-C under Valgrind keeps the real rows, and leaves no process or file" {
+    mkdir tmp
+    TMPDIR=$PWD/tmp exits 130 pmubench stat "${INSTRUCTIONS[@]}" --timeout 120 -- bash -c '
+        [[ $LD_PRELOAD == *vgpreload* ]] || exit 0
+        (while :; do :; done) &
+        echo $$ $! >pids
+        measurer=${PMUBENCH_LEDGER#/proc/}
+        kill -INT "${measurer%%/*}"
+        wait'
+    counts '.partial and .rows[0].value > 0 and (count | .reason.code == "interrupted")'
+    read -r parent child <pids
+    eventually has_ended "$parent"
+    eventually has_ended "$child"
+    equals "$(ls -A tmp)" ''
+}
+
+@test "instructions that a branch skips are not counted" {
+    [[ $(uname -m) == x86_64 ]] || skip 'x86 code'
+    # 1 + 1000 * 4 + 500 * 2 + 250 * 2 + 3 instructions.
+    echo '.globl _start; _start: mov $1000, %ecx
+        1: test $1, %ecx; jz 2f; test $2, %ecx; jz 2f; nop; nop
+        2: dec %ecx; jnz 1b
+        mov $60, %eax; xor %edi, %edi; syscall' >skips.s
+    cc -static -nostdlib -o skips skips.s
+    exits 0 pmubench stat "${INSTRUCTIONS[@]}" -- ./skips
+    counts 'count.value == 5504'
+}
+
+@test "another locale is no change in a program that loads it" {
+    LC_ALL=C exits 0 pmubench stat -e sim.instructions -o plain.json -- wc /dev/null
+    LC_ALL='' LANG=C.UTF-8 exits 0 pmubench stat -e sim.instructions -o utf8.json -- wc /dev/null
+    exits 2 pmubench compare plain.json utf8.json
+    contains "$stderr" 'different locales (old has C; new has C.UTF-8'
+
+    jq "$COUNT"' del(count.functions.setlocale)' plain.json >indifferent.json
+    jq '.simulation.locale = "de_DE"' indifferent.json >german.json
+    exits 0 pmubench compare indifferent.json german.json
+}
+
 @test "a simulated run gets the input and the preparation of a real one" {
     echo ./old >script
     exits 0 pmubench stat "${INSTRUCTIONS[@]}" --input script --prepare 'mkdir made' \
@@ -136,7 +189,17 @@ units() {
     vary seeded.json '[1.5]' '.may_vary = true'
     exits 3 pmubench compare one.json seeded.json
     vary noisy.json '[1.02, 1.025, 1.03]'
-    exits 0 pmubench compare three.json noisy.json
+    exits 3 pmubench compare three.json noisy.json
+    vary level.json '[0.999, 1, 1.001]'
+    exits 0 pmubench compare three.json level.json
+
+    vary seeded-same.json '[1]' '.may_vary = true'
+    exits 0 pmubench compare one.json seeded-same.json
+    for factor in 0.99 1.0005 1.005 1.02; do
+        vary seeded.json "[$factor]" '.may_vary = true'
+        exits 3 pmubench compare one.json seeded.json
+        contains "$stderr" '-r 3'
+    done
 
     vary longer.json '[1.0005, 1.0005, 1.0005]' '.startup += 3000'
     exits 0 pmubench compare three.json longer.json --threshold 0 --format json
