@@ -1,6 +1,8 @@
 /* pmubench ab: compares two kernels, or some commands. */
 #include "cli/cli.h"
+#include "compare/compare.h"
 #include "measure/measure.h"
+#include "source/kernel/request.h"
 
 #define COMMAND_LIMIT 64
 
@@ -46,6 +48,19 @@ static gboolean check_commands(const struct pmb_options *options, GError **error
     return !problem || pmb_fail(error, PMB_ERROR_INPUT, "%s", problem);
 }
 
+/* With the flags and libraries that are the side's own, which tell the sides apart if it has any. */
+static char *describe_side(const struct pmb_options *options, enum pmb_side side)
+{
+    if (options->commands)
+        return g_strdup(options->operands[side]);
+    const struct pmb_kernel_spec *spec = pmb_job_spec(&options->job, side);
+    const char *typed = spec->operand ? spec->operand : spec->body ? spec->body : spec->call;
+    g_auto(GStrv) flags = pmb_side_cflags(&options->job, side);
+    if (flags && options->job.kernels.specs->len == 1)
+        return g_strdup(*flags);
+    return g_strjoin(" with ", typed, flags ? *flags : NULL, NULL);
+}
+
 static int run(const struct pmb_options *options, GError **error)
 {
     const struct pmb_job *job = &options->job;
@@ -54,6 +69,11 @@ static int run(const struct pmb_options *options, GError **error)
         comparison = pmb_compare_programs(job, options->operands, &pmb_cli_observer, error);
     else if (!options->commands && check_kernels(options, error))
         comparison = pmb_compare_kernels(job, &pmb_cli_observer, error);
+    for (enum pmb_side side = PMB_OLD; comparison && side <= PMB_NEW; side++) {
+        g_autofree char *label = describe_side(options, side);
+        if (!options->commands || !options->operands[2])
+            pmb_compare_label(comparison, side, label);
+    }
     return pmb_cli_finish(comparison, options, error);
 }
 

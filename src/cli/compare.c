@@ -9,12 +9,14 @@
 typedef struct {
     GPtrArray *results;
     GHashTable *files; /* device and inode, so that no run counts twice */
+    const char *first_word;
+    guint words; /* of the command line */
 } Side;
 
 static Side side_new(void)
 {
-    return (Side){g_ptr_array_new_with_free_func(pmb_document_free),
-                  g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
+    return (Side){.results = g_ptr_array_new_with_free_func(pmb_document_free),
+                  .files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
 }
 
 static void side_clear(Side *side)
@@ -92,6 +94,8 @@ static gboolean load_folder(Side *side, const char *path, GError **error)
 
 static gboolean load(Side *side, const char *path, GError **error)
 {
+    if (!side->words++)
+        side->first_word = path;
     return g_file_test(path, G_FILE_TEST_IS_DIR) ? load_folder(side, path, error)
                                                  : load_file(side, path, add_result, error);
 }
@@ -116,6 +120,12 @@ static gboolean load_sides(char **words, Side *old, Side *new, GError **error)
     return TRUE;
 }
 
+static void label_side(struct pmb_comparison *comparison, enum pmb_side which, const Side *side)
+{
+    g_autofree char *more = g_strdup_printf("%s and %u more", side->first_word, side->words - 1);
+    pmb_compare_label(comparison, which, side->words > 1 ? more : side->first_word);
+}
+
 static int run(const struct pmb_options *options, GError **error)
 {
     const char *output = options->saved_json;
@@ -132,8 +142,11 @@ static int run(const struct pmb_options *options, GError **error)
                         output);
     struct pmb_comparison *comparison =
         pmb_compare_stored(old.results, new.results, &options->job.rules, error);
-    if (comparison)
+    if (comparison) {
         pmb_subjects_note(before, after, comparison);
+        label_side(comparison, PMB_OLD, &old);
+        label_side(comparison, PMB_NEW, &new);
+    }
     return pmb_cli_finish(comparison, options, error);
 }
 

@@ -97,7 +97,8 @@ static void add_event(const struct pmb_name *name, void *data)
     if ((tracepoint && !query->pattern) || !matches(query, name->name, name->description) ||
         !g_hash_table_add(walk->seen, g_ascii_strdown(name->name, -1)))
         return;
-    gboolean tried = !query->options->model && !query->options->names_only;
+    gboolean tried = !query->options->model && !query->options->names_only &&
+                     !g_str_equal(name->origin, PMB_SIMULATED);
     json_t *reason = !tried                                ? json_null()
                      : tracepoint && walk->last_tracepoint ? json_incref(walk->last_tracepoint)
                                                            : try_event(walk, name->name);
@@ -109,6 +110,18 @@ static void add_event(const struct pmb_name *name, void *data)
                                     "reason", reason));
 }
 
+/* Those that are available, then those that were not tried, then the rest. */
+static void put_available_first(json_t *items)
+{
+    const json_t *const order[] = {json_true(), json_null(), json_false()};
+    g_autoptr(json_t) all = json_copy(items);
+    json_array_clear(items);
+    for (size_t k = 0; k < G_N_ELEMENTS(order); k++)
+        for (size_t i = 0; i < json_array_size(all); i++)
+            if (json_object_get(json_array_get(all, i), "available") == order[k])
+                json_array_append(items, json_array_get(all, i));
+}
+
 static gboolean gather_events(struct query *query, GError **error)
 {
     g_autoptr(PmbNames) names = pmb_lookup_names(query->options, query->options->model, error);
@@ -117,6 +130,7 @@ static gboolean gather_events(struct query *query, GError **error)
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     struct walk walk = {query, names, seen, NULL, pmb_arm_listed(&names->target)};
     pmb_resolver_each(&names->resolver, add_event, &walk);
+    put_available_first(query->items);
     g_autofree char *advice = query->options->names_only ? NULL : pmb_names_advice(names);
     if (advice)
         fprintf(stderr, "pmubench: note: %s\n", advice);

@@ -1,26 +1,17 @@
 /* pmubench report: redraws stored results, comparisons and histories. */
 #include "cli/stored.h"
-#include "report/rows/text.h"
+#include "report/views/metadata.h"
 
-static void print_list(const char *label, const char *file, const pmb_messages *messages)
+static void print_list(const char *kind, const struct pmb_stored *stored, size_t list_offset)
 {
-    for (size_t i = 0; i < messages->count; i++) {
-        g_autofree char *line =
-            g_strconcat(file ? file : "", file ? ": " : "", messages->items[i].message, NULL);
-        g_autofree char *clean = pmb_text_clean(line);
-        fprintf(stderr, "pmubench: %s: %s\n", label, clean);
-    }
-}
-
-/* The other formats either hold these messages or are for programs. */
-static void print_messages(const struct pmb_stored *stored)
-{
-    for (guint i = 0; i < stored->documents->len; i++) {
-        const struct pmb_document *document = stored->documents->pdata[i];
-        const char *file = stored->documents->len > 1 ? stored->files->pdata[i] : NULL;
-        print_list("note", file, &document->notes);
-        print_list("failed", file, &document->failures);
-    }
+    guint count = stored->documents->len;
+    g_autofree struct pmb_metadata *documents = g_new(struct pmb_metadata, count);
+    for (guint i = 0; i < count; i++)
+        documents[i] = (struct pmb_metadata){.label = stored->files->pdata[i],
+                                             .header = stored->documents->pdata[i]};
+    g_autoptr(GPtrArray) lines = pmb_list_messages(documents, count, list_offset, FALSE);
+    for (guint i = 0; i < lines->len; i++)
+        fprintf(stderr, "pmubench: %s: %s\n", kind, (char *)lines->pdata[i]);
 }
 
 static int run(const struct pmb_options *options, GError **error)
@@ -32,8 +23,11 @@ static int run(const struct pmb_options *options, GError **error)
          !(report.format = pmb_report_format_by_ending(options->output, error))))
         return PMB_ERROR_INPUT;
     report.files = (const char *const *)stored.files->pdata;
-    if (report.format->terminal)
-        print_messages(&stored);
+    /* The other formats either hold these messages or are for programs. */
+    if (report.format->terminal) {
+        print_list("note", &stored, offsetof(struct pmb_document, notes));
+        print_list("failed", &stored, offsetof(struct pmb_document, failures));
+    }
     const struct pmb_document *const *documents = (const void *)stored.documents->pdata;
     gboolean done =
         options->output

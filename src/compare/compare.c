@@ -257,3 +257,10 @@ void pmb_compare_describe(struct pmb_comparison *comparison, const struct pmb_re
     }
     comparison->header.partial |= result->header.partial;
 }
+
+void pmb_compare_label(struct pmb_comparison *comparison, enum pmb_side side, const char *label)
+{
+    g_autofree char *valid = g_utf8_make_valid(label, -1);
+    pmb_need_memory(pmb_record_set_text(
+        side == PMB_OLD ? &comparison->old_label : &comparison->new_label, valid));
+}

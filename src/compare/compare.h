@@ -37,5 +37,7 @@ struct pmb_comparison *pmb_compare(const GArray *matches, enum pmb_design design
  * that the comparison lacks. A partial result makes it partial. */
 void pmb_compare_describe(struct pmb_comparison *comparison, const struct pmb_result *result,
                           enum pmb_side side);
+/* Records how the side was typed. */
+void pmb_compare_label(struct pmb_comparison *comparison, enum pmb_side side, const char *label);
 /* Takes over only the events, and the simulator that counted any. */
 void pmb_compare_add_events(struct pmb_comparison *comparison, const struct pmb_result *result);

@@ -22,9 +22,7 @@
 
 static const struct pmb_reason few_samples = {
     "few-samples", "too few samples to show their spread; measure more rounds"};
-static const struct pmb_reason wide_pairs = {
-    "wide-interval",
-    "the interval spans the threshold; allow more --max-time, or raise --threshold"};
+static const struct pmb_reason wide_pairs = {"wide-interval", "the interval spans the threshold"};
 static const struct pmb_reason wide_fixed_pairs = {
     "wide-interval", "the interval spans the threshold; measure more, or raise --threshold"};
 static const struct pmb_reason wide_runs = {
@@ -200,7 +198,7 @@ static void from_pairs(struct pmb_estimate *estimate, const struct pmb_match *ma
     size_t fewest = pmb_sequential_minimum(alpha);
     if (estimate->count < fewest) {
         estimate->advice =
-            g_strdup_printf("an interval needs %zu pairs; allow more --max-time or rounds", fewest);
+            g_strdup_printf("an interval needs %zu pairs", fewest);
         estimate->reason = (struct pmb_reason){few_samples.code, estimate->advice};
     }
 }

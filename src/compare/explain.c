@@ -1,6 +1,7 @@
 /* Writes a comparison's findings. */
 #include "compare/explain.h"
 
+#include "compare/advice.h"
 #include "compare/row_kinds.h"
 #include "result/params.h"
 #include "util/units.h"
@@ -206,8 +207,8 @@ void pmb_explain_undecided(struct pmb_comparison *comparison)
         g_string_append(text, ")");
         if (rows->len > 1)
             g_string_append_printf(text, " and %u more", rows->len - 1);
-        pmb_say(&comparison->header.failures, PMB_UNDECIDED, NULL, "%s: %s", text->str,
-                row->reason.message);
+        g_autofree char *advice = pmb_advise(comparison, rows);
+        pmb_say(&comparison->header.failures, PMB_UNDECIDED, NULL, "%s: %s", text->str, advice);
     }
 }
 
@@ -216,8 +217,8 @@ void pmb_explain_inconclusive(struct pmb_comparison *comparison)
     g_autoptr(GPtrArray) groups = by_reason(comparison, FALSE);
     for (guint i = 0; i < groups->len; i++) {
         const GPtrArray *rows = groups->pdata[i];
+        g_autofree char *advice = pmb_advise(comparison, rows);
         pmb_say(&comparison->header.findings, "inconclusive", NULL, "%u gated %s inconclusive: %s.",
-                rows->len, rows->len == 1 ? "row is" : "rows are",
-                ((const struct pmb_change *)rows->pdata[0])->reason.message);
+                rows->len, rows->len == 1 ? "row is" : "rows are", advice);
     }
 }

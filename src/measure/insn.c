@@ -54,7 +54,7 @@ static gboolean build_bodies(struct pmb_request *request, const GPtrArray *bodie
         if (warnings && experiment->observer.warn)
             experiment->observer.warn(warnings);
     }
-    return pmb_request_name(request, experiment->job->names, error) &&
+    return pmb_request_name(request, experiment->job, error) &&
            pmb_request_check_names(request, error);
 }
 

@@ -32,7 +32,7 @@ static gboolean add_kernels(struct pmb_request *request, const struct pmb_experi
     /* Not in `ab`, whose sides must get new addresses in every round. */
     pmb_kernels_keep_distance(request->kernels);
     return pmb_request_check_unused(request, experiment->job, error) &&
-           pmb_request_name(request, experiment->job->names, error) &&
+           pmb_request_name(request, experiment->job, error) &&
            pmb_request_check_names(request, error);
 }
 
@@ -101,7 +101,7 @@ struct pmb_comparison *pmb_compare_kernels(const struct pmb_job *asked,
     if (!add_side(request, &experiment, PMB_OLD, simulated, error) ||
         !add_side(request, &experiment, PMB_NEW, simulated, error) ||
         !pmb_request_check_unused(request, job, error) ||
-        !pmb_request_name(request, job->names, error) ||
+        !pmb_request_name(request, job, error) ||
         !pmb_paired_align(request, setup.machine, error) ||
         !(plan = pmb_plan_new(request, setup.machine, error)) ||
         (simulated &&

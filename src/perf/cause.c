@@ -33,6 +33,16 @@ __attribute__((format(printf, 2, 3))) static struct pmb_cause because(const char
     return cause;
 }
 
+bool pmb_cause_is_general(const char *code)
+{
+    static const char *const codes[] = {"no-pmu", "forbidden", "seccomp", "no-perf-event",
+                                        "kernel-forbidden"};
+    for (size_t i = 0; i < PMB_COUNT(codes); i++)
+        if (strcmp(code, codes[i]) == 0)
+            return true;
+    return false;
+}
+
 static int try_in_user_mode(const struct pmb_event *event, const struct pmb_backend *backend)
 {
     return pmb_group_try(&(struct pmb_counter){event, PMB_MODE_USER}, 1, backend);
@@ -95,8 +105,7 @@ static struct pmb_cause explain_absence(const struct pmb_counter *counter,
     if (counter->event->kind == PMB_EVENT_HARDWARE &&
         try_generic(PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES, backend) == ENOENT &&
         try_generic(PERF_TYPE_HARDWARE, PERF_COUNT_HW_INSTRUCTIONS, backend) == ENOENT)
-        return because("no-pmu", PMB_NO_PMU "; try pmubench run --simulate, or use bare metal or "
-                                            "a VM with a virtual PMU");
+        return because("no-pmu", PMB_NO_PMU "; use bare metal or a VM with a virtual PMU");
     return because("unsupported", "this machine's PMU has no such event; see pmubench list events");
 }
 

@@ -5,7 +5,10 @@
 #include "perf/group.h"
 
 /* How the message of the cause "no-pmu" starts, before its remedy. */
-#define PMB_NO_PMU "this machine has no PMU, as is usual in a virtual machine"
+#define PMB_NO_PMU "this machine has no PMU, so no hardware events"
+
+/* Whether a cause's code stands for every event of a mode or more, and not for one event. */
+bool pmb_cause_is_general(const char *code);
 
 struct pmb_cause {
     const char *code; /* a row's reason code; NULL when there is nothing wrong */

@@ -2,6 +2,7 @@
 #include "perf/schedule.h"
 
 #include "event/hybrid.h"
+#include "perf/cause.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -99,6 +100,7 @@ static bool same_cause(const struct pmb_measurand *a, const struct pmb_measurand
 static void list_events(const struct pmb_schedule *schedule, const struct pmb_measurand *cause,
                         enum pmb_instrument source, bool *done, FILE *text)
 {
+    bool only_named = source == PMB_BY_NOTHING && pmb_cause_is_general(cause->reason.code);
     size_t listed = 0;
     for (size_t first = 0, count; first < schedule->measurand_count; first += count) {
         const struct pmb_measurand *measurands = &schedule->measurands[first], *last = NULL;
@@ -112,7 +114,7 @@ static void list_events(const struct pmb_schedule *schedule, const struct pmb_me
                 matches++;
             }
         }
-        if (!last || listed++ >= NAMES_SHOWN)
+        if (!last || (only_named && !last->counter.event->named) || listed++ >= NAMES_SHOWN)
             continue;
         const char *lead = source == PMB_BY_NOTHING ? ". Not counted: "
                                                     : ". Taken from getrusage, with no split: ";

@@ -64,6 +64,8 @@ static const struct pmb_record history_record = {sizeof(struct pmb_history_info)
 #define FIELD(...) PMB_FIELD(struct pmb_comparison, __VA_ARGS__)
 static const struct pmb_field comparison_fields[] = {
     PMB_HEADER_FIELDS(0),
+    FIELD(old_label, TEXT, .flags = PMB_SPARSE),
+    FIELD(new_label, TEXT, .flags = PMB_SPARSE),
     FIELD(old_machine, RECORD, .record = &pmb_machine_info_record),
     FIELD(simulation, RECORD, .flags = PMB_SPARSE, .record = &pmb_simulation_info_record),
     FIELD(old_revision, RECORD, .flags = PMB_SPARSE, .record = &pmb_revision_info_record),

@@ -54,6 +54,7 @@ struct pmb_history_info {
 
 struct pmb_comparison {
     struct pmb_document header;          /* its machine is the new side's */
+    const char *old_label, *new_label;   /* the sides as they were typed; may be NULL */
     struct pmb_machine_info old_machine; /* for stored results */
     struct pmb_revision_info old_revision;
     struct pmb_simulation_info simulation;

@@ -51,6 +51,8 @@ static const struct pmb_field state_fields[] = {
     PMB_FIELD(struct pmb_state, zero_page_share, NUMBER),
     PMB_FIELD(struct pmb_state, zero_page_share_after, NUMBER),
     PMB_FIELD(struct pmb_state, touched_share, NUMBER, .flags = PMB_SPARSE),
+    PMB_FIELD(struct pmb_state, footprint, NUMBER, .flags = PMB_SPARSE),
+    PMB_FIELD(struct pmb_state, executes, BOOLEAN, .flags = PMB_SPARSE),
     PMB_FIELD(struct pmb_state, builtin, TEXT, .flags = PMB_SPARSE),
     PMB_FIELD(struct pmb_state, isa, TEXT, .flags = PMB_SPARSE),
     PMB_FIELD(struct pmb_state, digest, TEXT, .flags = PMB_SPARSE),

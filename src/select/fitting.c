@@ -163,6 +163,16 @@ static gboolean wants_hardware(const pmb_events *events)
     return FALSE;
 }
 
+static const char *advise_simulating(const struct pmb_selection *selection,
+                                     const struct pmb_event *event)
+{
+    if (event->named)
+        return PMB_NO_PMU "; -e 'sim.*' gives simulated ones, and bare metal or a VM with a "
+                          "virtual PMU real ones";
+    return pmb_selection_simulated(selection) ? PMB_NO_PMU
+                                              : PMB_NO_PMU "; add --simulate for simulated ones";
+}
+
 /* Where nothing at all can be counted, that is the one reason worth giving for every event. */
 static gboolean share_lack_of_pmu(struct pmb_selection *selection, const struct pmb_target *target,
                                   const struct pmb_backend *backend)
@@ -173,14 +183,14 @@ static gboolean share_lack_of_pmu(struct pmb_selection *selection, const struct 
         cycles.info.config = (uint64_t)target->type << 32;
     struct pmb_cause cause =
         pmb_counter_try(&(struct pmb_counter){&cycles, PMB_MODE_USER}, backend);
-    const char *const total[] = {"no-pmu", "forbidden", "seccomp", "no-perf-event", NULL};
-    if (!cause.code || !g_strv_contains(total, cause.code))
+    if (!cause.code || !pmb_cause_is_general(cause.code))
         return FALSE;
-    if (g_str_equal(cause.code, "no-pmu") && pmb_selection_simulated(selection))
-        g_strlcpy(cause.message, PMB_NO_PMU, sizeof cause.message); /* no advice to simulate */
+    gboolean advise = g_str_equal(cause.code, "no-pmu") && selection->may_simulate;
     for (size_t i = 0; i < events->count; i++)
         if (events->items[i].kind == PMB_EVENT_HARDWARE)
-            mark_unavailable(&events->items[i], cause.code, cause.message);
+            mark_unavailable(&events->items[i], cause.code,
+                             advise ? advise_simulating(selection, &events->items[i])
+                                    : cause.message);
     return TRUE;
 }
 

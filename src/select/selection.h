@@ -22,6 +22,7 @@ struct pmb_selection {
     pmb_events events;  /* each name once; `time` is never among them */
     GPtrArray *metrics; /* struct pmb_metric */
     pmb_messages notes;
+    gboolean may_simulate; /* the subcommand can */
 };
 typedef struct pmb_selection PmbSelection;
 

@@ -163,6 +163,27 @@ repository() {
     judged 3 store_line --asm nop "${FAULTS[@]}" -r 1
     holds '.rows[] | [.old_benchmark, .benchmark] == ["store_line", "asm"]'
     judged 3 --asm nop --asm 'nop; nop' "${FAULTS[@]}" -r 1
+    holds '.rows[] | [.old_benchmark, .benchmark] == ["nop", "nop; nop"]'
+}
+
+@test "the title says which side is which" {
+    exits 3 pmubench ab one_fault.c two_faults.c "${FAULTS[@]}" -r 1
+    contains "$output" 'two_faults (new) against one_fault (old)'
+    exits 3 pmubench ab one_fault.c --old-cflags=-O1 --new-cflags=-O2 "${FAULTS[@]}" -r 1
+    contains "$output" 'one_fault, -O2 (new) against -O1 (old)'
+    pmubench run one_fault.c --variant NoInit --size 64K -e page-faults -o before.json
+    cp before.json after.json
+    exits 0 pmubench compare before.json after.json --gate page-faults
+    contains "$output" 'one_fault, after.json (new) against before.json (old)'
+}
+
+@test "no verdict comes with the remedies that suit what was measured" {
+    exits 3 pmubench ab store_line store_line --size 2M --variant NoInit -e time -r 2
+    contains "$stderr" 'try more pairs (--max-time, -r), a smaller --size, --variant Warm or --simulate'
+    exits 3 pmubench ab store_line store_line "${WARM[@]}" -r 2
+    contains "$stderr" 'try more pairs (--max-time, -r) or --simulate'
+    exits 3 pmubench ab --cmd true true -r 2
+    contains "$stderr" 'try more pairs (--max-time, -r), --duet or --simulate'
 }
 
 @test "REV:path comes from git, with that revision's headers" {

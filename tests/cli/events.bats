@@ -114,5 +114,7 @@ encoded() {
     needs_no_pmu
     exits 0 pmubench list events --format json
     holds '.[] | select(.name == "page-faults") | .available'
+    holds '.[] | select(.origin == "simulated") | .available == null'
+    holds 'map(if .available then 0 elif .available == null then 1 else 2 end) | . == sort'
     holds '.[] | select(.name == "cycles" or .origin == "libpfm") | .reason.code == "no-pmu"'
 }

@@ -64,3 +64,8 @@ browse() {
     contains "$output" gnuplot-nox
     lacks "$output" '<img'
 }
+
+@test "a sweep's charts come before its table" {
+    browse kernels 1200
+    holds '.headings[0] == "Charts"'
+}

@@ -156,3 +156,9 @@ END
     exits 0 pmubench run sleepy.c --size 4K --variant NoInit -r 3 -e time
     contains "$output" "in 3 of 3 samples"
 }
+
+@test "a body that touches no memory gets no finding on pages or caches" {
+    exits 0 pmubench run --asm nop --size 16K -r 1 -e page-faults --format json
+    holds '[.findings[] | select(.code != "disturbed")] == []'
+    holds '.states[].footprint == 0'
+}

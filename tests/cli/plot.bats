@@ -120,3 +120,20 @@ END
     echo 'this is no command' >.gnuplot
     HOME=$PWD exits 0 pmubench plot sweep.json
 }
+
+# marks KERNEL SIZES: the caches that its sweep has marks for, on a machine with a 32 KiB L1d.
+marks() {
+    pmubench run "$1" --size "$2" -r 1 -e time --format json |
+        jq '.machine.caches = [{level: 1, type: "data", size: 32768}]' >sweep.json
+    pmubench plot sweep.json -e time -o sweep.svg || echo failed
+    read_svg sweep.svg
+    grep -x L1d <<<"$output" || true
+}
+
+@test "a cache's mark is where the lines in use fill it" {
+    equals "$(marks load 4K,8K,20K)" ''
+    equals "$(marks copy 4K,8K,20K)" L1d
+    equals "$(marks tlb 16K,32K,64K)" ''
+    equals "$(marks tlb 256K,4M,64M)" L1d
+    equals "$(marks store_nt 16K,32K,64K)" ''
+}

@@ -55,18 +55,37 @@ valid() {
         | .[1] > .[0] and .[2] > .[3]'
 }
 
+@test "in every round, one thread's user and kernel time add up to no more than its time" {
+    needs_perf_event
+    exits 0 pmubench run store_line load -e cpu-time --size 32M -r 3 --variant NoInit,Warm --format json
+    holds '[.rows[] | select(.phase == "main")] | group_by([.benchmark, .variant])[]
+        | map(.samples) | transpose[] | select(all(. != null)) | .[1] + .[2] <= .[0] + 1'
+}
+
+@test "bodies are named by their text, or numbered if that is long or the same" {
+    local small=(--size 4K --variant Warm -r 1 -e time --format json)
+    exits 0 pmubench run --asm nop --asm $' nop\n  nop ' "${small[@]}"
+    holds '[.states[].benchmark] == ["nop", "nop; nop"]'
+    exits 0 pmubench run --asm nop store_line --asm nop "${small[@]}"
+    holds '[.states[].benchmark] == ["asm#1", "store_line", "asm#2"]'
+    exits 0 pmubench run --asm nop "${small[@]}"
+    holds '[.states[].benchmark] == ["asm"]'
+}
+
 @test "a phase too short to sample has a reason and not a zero" {
     needs_perf_event
     exits 0 pmubench run --size 4K --variant StoreInit --format json
     holds '.rows[] | select(.event == "cpu-time" and .phase == "main") | .reason.code == "too-short"'
 }
 
-@test "without a PMU one note names the missing events, and a named one is exit 3" {
+@test "without a PMU one short note gives the remedy, and a named one is exit 3" {
     needs_no_pmu
     needs_kernel_mode
-    exits 0 pmubench run --size 1M -r 1 --format json
-    holds '[.notes[] | select(.code == "no-pmu").message | contains("instructions")] == [true]'
-    holds '.rows[] | select(.event == "cycles") | .value == null and .reason.code == "no-pmu"'
+    exits 0 pmubench run --size 1M -r 1 -o run.json
+    equals "$stderr" \
+        'pmubench: note: this machine has no PMU, so no hardware events; add --simulate for simulated ones'
+    lacks "$output" no-pmu
+    holds '.rows[] | select(.event == "cycles") | .value == null and .reason.code == "no-pmu"' run.json
     exits 3 pmubench run --size 1M -r 1 -e cycles,page-faults
     contains "$stderr" "cannot count cycles"
     contains "$output" page-faults

@@ -24,12 +24,34 @@ load reports
     contains "$output" '! known to overcount'
 }
 
-@test "events with no value take one footnote, and their note goes to standard error" {
+@test "events with no value are explained once: by their note, or else in a footnote" {
     made_up no-pmu
     exits 0 pmubench report no-pmu.json
-    has_line 'Not measured (no-pmu): instructions, cycles, L2_RQSTS.ALL_RFO and 2 more.'
     lacks "$output" n/a
+    lacks "$output" 'Not measured'
     equals "$stderr" 'pmubench: note: this machine has no PMU'
+    jq '.notes = []' no-pmu.json >bare.json
+    exits 0 pmubench report bare.json
+    has_line 'Not measured (no-pmu): instructions, cycles, L2_RQSTS.ALL_RFO and 2 more; this machine has no PMU.'
+}
+
+@test "several files and tables share their notes, legend and machine" {
+    made_up no-pmu
+    made_up kernels
+    jq --slurpfile first no-pmu.json '.notes = $first[0].notes | .machine = $first[0].machine' \
+        kernels.json >second.json
+    exits 0 pmubench report no-pmu.json second.json
+    equals "$stderr" 'pmubench: note: this machine has no PMU'
+    equals "$(grep -c 'spans the median' <<<"$output")" 1
+    equals "$(grep -c 'Made-up CPU' <<<"$output")" 1
+}
+
+@test "benchmarks with other events or points get tables of their own" {
+    made_up kernels
+    jq '.rows |= map(select(.benchmark != "load" or .params.size < 1e6))
+        | .rows |= map(select(.benchmark != "copy" or .event != "page-faults"))' kernels.json >mixed.json
+    exits 0 pmubench report mixed.json
+    equals "$(grep -cE '^(load|store|copy): ' <<<"$output")" 3
 }
 
 @test "a narrow terminal wraps names and cuts the table between variants, losing no value" {

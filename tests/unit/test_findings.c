@@ -11,6 +11,7 @@ enum {
 
 static double ghz; /* if set, each point has est.cycles too */
 static enum pmb_per per;
+static gboolean untouched;
 
 /* Explains a sweep of `axis` whose i-th point took times[i], and `quickest` in one of its rounds.
  * Sizes double from 4 KiB, on a machine with a 32 KiB L1d and a 1 MiB L2. */
@@ -18,7 +19,7 @@ static char *explain(enum pmb_axis axis, const double *times, size_t count, doub
 {
     struct pmb_kernel kernel = {.name = "k", .per = per};
     struct pmb_point points[MOST];
-    const struct pmb_point_stats stats = {.huge_share = 0};
+    const struct pmb_point_stats stats = {.untouched = untouched};
     g_autoptr(PmbRequest) request = pmb_request_new(&(struct pmb_job){0});
     g_autoptr(PmbResult) result = pmb_document_new(&pmb_result_type);
     g_autoptr(GArray) measured_points = g_array_new(FALSE, FALSE, sizeof(struct pmb_point_rows));
@@ -184,4 +185,23 @@ TEST(misses_are_said_to_land_in_the_kernel_only_if_the_counts_show_it)
         g_autofree char *text = explain_faults(others[i][0], others[i][1]);
         assert_null(strstr(text, "kernel column"));
     }
+}
+
+TEST(a_buffer_is_said_to_fit_a_cache_only_if_it_is_quicker_than_memory)
+{
+    g_autofree char *quick = explain(PMB_AXIS_SIZE, (double[]){4}, 1, INFINITY);
+    g_autofree char *slow = explain(PMB_AXIS_SIZE, (double[]){165}, 1, INFINITY);
+    assert_non_null(strstr(quick, "fit in the 32 KiB L1d"));
+    assert_string_equal(slow, "");
+}
+
+TEST(caches_explain_nothing_of_a_kernel_that_touches_no_memory)
+{
+    const double times[] = {1, 1, 1, 1, 8};
+    untouched = TRUE;
+    g_autofree char *one = explain(PMB_AXIS_SIZE, times, 1, INFINITY);
+    g_autofree char *sweep = explain(PMB_AXIS_SIZE, times, G_N_ELEMENTS(times), INFINITY);
+    untouched = FALSE;
+    assert_string_equal(one, "");
+    assert_string_equal(sweep, "Under Warm the time per line rises from 1 ns at 32 KiB to 8 at 64 KiB.");
 }

@@ -2,6 +2,7 @@
  */
 #include "report/chart/chart.h"
 
+#include "report/chart/cache_marks.h"
 #include "report/rows/changes.h"
 #include "report/rows/labels.h"
 #include "report/rows/text.h"
@@ -181,29 +182,6 @@ static void add_bars(const struct picker *picker, const GPtrArray *data)
     }
 }
 
-static void mark_caches(struct pmb_chart *chart, const struct pmb_machine_info *machine)
-{
-    for (size_t i = 0; i < machine->caches.count; i++) {
-        const struct pmb_cache_info *cache = &machine->caches.items[i];
-        if (cache->size <= 0 || !g_strcmp0(cache->type, "instruction"))
-            continue;
-        struct pmb_cache_mark mark = {(double)cache->size, cleaned(pmb_label_cache(cache))};
-        g_array_append_val(chart->cache_marks, mark);
-    }
-}
-
-static void mark_simulated_caches(struct pmb_chart *chart,
-                                  const struct pmb_simulation_info *simulation)
-{
-    for (size_t i = 0; i < simulation->model.count; i++) {
-        const struct pmb_model_info *cache = &simulation->model.items[i];
-        if (cache->size <= 0 || g_str_equal(cache->name, "L1i"))
-            continue;
-        struct pmb_cache_mark mark = {(double)cache->size, pmb_text_clean(cache->name)};
-        g_array_append_val(chart->cache_marks, mark);
-    }
-}
-
 static struct pmb_chart *add_sweep_chart(const struct picker *picker, const GPtrArray *data,
                                          guint swept)
 {
@@ -214,14 +192,6 @@ static struct pmb_chart *add_sweep_chart(const struct picker *picker, const GPtr
     name_chart(chart, data);
     chart->sweep_name = pmb_text_clean(dimension->name);
     chart->bytes = dimension->bytes;
-    /* Machines differ in their caches, and three sets of lines would hide the curves. */
-    if (!g_str_equal(dimension->name, "size") || pmb_data_vary(data, PMB_BY_MACHINE))
-        return chart;
-    const struct pmb_datum *datum = data->pdata[0];
-    if (pmb_datum_is_simulated(datum))
-        mark_simulated_caches(chart, datum->simulation);
-    else
-        mark_caches(chart, datum->machine);
     return chart;
 }
 
@@ -233,10 +203,13 @@ static void add_curves(const struct picker *picker, const GPtrArray *data, guint
         pmb_dimensions_add(by, PMB_BY_MACHINE);
     pmb_dimensions_add(by, PMB_BY_MODE);
     g_autoptr(GPtrArray) curves = pmb_data_split(data, by);
+    g_autoptr(GPtrArray) largest = g_ptr_array_new();
     struct pmb_chart *chart = NULL;
     for (guint i = 0; i < curves->len; i++) {
-        if (i % PMB_SERIES_LIMIT == 0)
+        if (i % PMB_SERIES_LIMIT == 0) {
             chart = add_sweep_chart(picker, data, swept);
+            g_ptr_array_set_size(largest, 0);
+        }
         g_autofree char *name =
             pmb_dataset_describe(picker->dataset, pmb_first_datum(curves, i), by);
         g_autoptr(GPtrArray) points = pmb_data_split_by(curves->pdata[i], swept);
@@ -247,6 +220,10 @@ static void add_curves(const struct picker *picker, const GPtrArray *data, guint
                                 (struct pmb_chart_point){pmb_datum_level(datum, swept)->number,
                                                          row->value, row->low, row->high, NULL});
         }
+        g_ptr_array_add(largest, (gpointer)pmb_first_datum(points, points->len - 1));
+        if (chart && g_str_equal(chart->sweep_name, "size") &&
+            (largest->len == PMB_SERIES_LIMIT || i + 1 == curves->len))
+            pmb_chart_mark_caches(chart, largest);
     }
 }
 
@@ -349,7 +326,7 @@ struct pmb_charts *pmb_charts_of_results(const struct pmb_results *results)
         picker.emulated |= results->items[i]->header.machine.emulated;
     }
     /* An event that is 0 throughout gets a chart only if there is no other. */
-    g_autoptr(GPtrArray) families = pmb_dataset_families(dataset);
+    g_autoptr(GPtrArray) families = pmb_dataset_families(dataset, FALSE);
     for (int zeros = FALSE; zeros <= TRUE && !picker.charts->charts->len; zeros++)
         for (guint i = 0; i < families->len; i++)
             add_family(&picker, families->pdata[i], zeros);

@@ -245,7 +245,7 @@ static json_t *github_entry(const char *benchmark, const struct pmb_datum *datum
     g_autofree char *event = metric_name(row);
     g_autofree char *unit = pmb_label_unit(&row->key, row->unit, row->per);
     g_autofree char *machine = pmb_datum_is_simulated(datum)
-                                   ? pmb_label_simulation(datum->simulation)
+                                   ? pmb_label_simulation(&datum->result->simulation)
                                    : pmb_label_machine(datum->machine);
     json_t *entry = json_pack("{s:s++, s:s, s:f, s:s}", "name", benchmark, " ", event, "unit", unit,
                               "value", fmax(row->value, floor), "extra", machine);

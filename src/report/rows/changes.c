@@ -39,8 +39,13 @@ char *pmb_changes_title(const struct pmb_comparison *comparison, const GPtrArray
     const char *old =
         pmb_changes_have_one_baseline(comparison) ? comparison->rows.items[0].old_benchmark : NULL;
     if (old && !g_str_equal(old, names))
-        return g_strdup_printf("%s against %s", names, old);
-    return g_strdup_printf("%s%snew against old", names, *names ? ", " : "");
+        return g_strdup_printf("%s (new) against %s (old)", names, old);
+    if (!comparison->old_label || !comparison->new_label ||
+        g_str_equal(comparison->old_label, comparison->new_label))
+        return g_strdup_printf("%s%snew against old", names, *names ? ", " : "");
+    gboolean named = !*names || strstr(comparison->new_label, names);
+    return g_strdup_printf("%s%s%s (new) against %s (old)", named ? "" : names, named ? "" : ", ",
+                           comparison->new_label, comparison->old_label);
 }
 
 char *pmb_change_format(const struct pmb_change *change)

@@ -176,7 +176,7 @@ struct pmb_dataset *pmb_dataset_of_results(const struct pmb_results *results)
                                       .row = row,
                                       .event = g_hash_table_lookup(events, row->key.event),
                                       .machine = &result->header.machine,
-                                      .simulation = &result->simulation,
+                                      .result = result,
                                       .source = row->source,
                                       .unit = row->unit ? row->unit : "events",
                                       .per = row->per};

@@ -38,7 +38,7 @@ struct pmb_datum {
     const struct pmb_track *track;      /* of a history */
     const struct pmb_event_info *event; /* never NULL */
     const struct pmb_machine_info *machine;
-    const struct pmb_simulation_info *simulation; /* of a result */
+    const struct pmb_result *result; /* that has the row, or NULL */
     const char *source, *unit, *per;
     GPtrArray *levels;
 };

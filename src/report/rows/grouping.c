@@ -176,7 +176,7 @@ char *pmb_data_describe_per(const GPtrArray *data, const char *per)
 }
 
 /* What two benchmarks must share to be of one family: divisor, variants, phases and swept axes. */
-static char *family_key(const struct pmb_dataset *dataset, const GPtrArray *data)
+static char *family_key(const struct pmb_dataset *dataset, const GPtrArray *data, gboolean dense)
 {
     GString *text = g_string_new(pmb_data_per(data));
     g_autoptr(GArray) by = pmb_dimensions_new(PMB_BY_VARIANT, PMB_BY_PHASE, -1);
@@ -186,19 +186,33 @@ static char *family_key(const struct pmb_dataset *dataset, const GPtrArray *data
         g_string_append_printf(text, "\n%s\n%s", pmb_datum_label(datum, PMB_BY_VARIANT),
                                datum->key->phase);
     }
-    g_autoptr(GArray) points = pmb_point_dimensions(dataset, data);
-    for (guint i = 0; i < points->len; i++)
-        g_string_append_printf(text, "\n%u", g_array_index(points, guint, i));
+    g_autoptr(GArray) axes = pmb_point_dimensions(dataset, data);
+    for (guint i = 0; i < axes->len; i++)
+        g_string_append_printf(text, "\n%u", g_array_index(axes, guint, i));
+    if (!dense)
+        return g_string_free(text, FALSE);
+
+    g_autoptr(GPtrArray) events = pmb_data_split_by(data, PMB_BY_EVENT);
+    for (guint i = 0; i < events->len; i++) {
+        const char *event = pmb_first_datum(events, i)->key->event;
+        if (!g_str_equal(event, "bandwidth")) /* only another form of the time */
+            g_string_append_printf(text, "\n%s", event);
+    }
+    g_autoptr(GPtrArray) points = pmb_data_split(data, axes);
+    for (guint i = 0; i < points->len; i++) {
+        g_autofree char *point = pmb_dataset_describe(dataset, pmb_first_datum(points, i), axes);
+        g_string_append_printf(text, "\n%s", point);
+    }
     return g_string_free(text, FALSE);
 }
 
-GPtrArray *pmb_dataset_families(const struct pmb_dataset *dataset)
+GPtrArray *pmb_dataset_families(const struct pmb_dataset *dataset, gboolean dense)
 {
     g_autoptr(GPtrArray) benchmarks = pmb_data_split_by(dataset->data, PMB_BY_BENCHMARK);
     g_autoptr(GHashTable) known = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     GPtrArray *families = subsets_new();
     for (guint i = 0; i < benchmarks->len; i++) {
-        g_autofree char *key = family_key(dataset, benchmarks->pdata[i]);
+        g_autofree char *key = family_key(dataset, benchmarks->pdata[i], dense);
         GPtrArray *family = g_hash_table_lookup(known, key);
         if (!family) {
             family = g_ptr_array_new();

@@ -42,10 +42,10 @@ void pmb_block_explain_marks(struct pmb_block *block, const GPtrArray *data)
             pmb_text_join(nearest, "; ", "%s", entry);
     }
     if (nearest->len)
-        pmb_text_list_add(block->footnotes, APPROXIMATE_MARK " the nearest equivalent: %s.",
+        pmb_block_explain(block, APPROXIMATE_MARK " the nearest equivalent: %s.",
                           nearest->str);
     if (overcounts)
-        pmb_text_list_add(block->footnotes, OVERCOUNT_MARK " known to overcount on this CPU.");
+        pmb_block_explain(block, OVERCOUNT_MARK " known to overcount on this CPU.");
 }
 
 struct pmb_block *pmb_view_add_family(struct pmb_view *view, const struct pmb_dataset *dataset,

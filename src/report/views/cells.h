@@ -4,6 +4,8 @@
 #include "report/rows/grouping.h"
 #include "report/views/view.h"
 
+#define PMB_MARGIN_LEGEND "± spans the median's 95% interval"
+
 /* The event's name, unit and marks. The unit is left out if the values carry it, and the divisor if
  * it is the table's own, `per`: "time (ns)", "L2_RQSTS.ALL_RFO ~", "calls (per run)". */
 char *pmb_event_heading(const struct pmb_datum *datum, const char *name, const char *per);

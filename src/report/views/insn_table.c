@@ -158,8 +158,8 @@ void pmb_insn_table(struct pmb_block *block, const struct pmb_results *results,
             place(&table, line, own->pdata[k]);
     }
 
-    if (table.margins)
-        pmb_text_list_add(block->footnotes, "± spans the median's 95%% interval.");
+    if (table.margins && pmb_view_first_says(block->view, PMB_MARGIN_LEGEND))
+        pmb_text_list_add(block->footnotes, "%s.", PMB_MARGIN_LEGEND);
     if (table.brackets)
         pmb_text_list_add(block->footnotes,
                           "In brackets: not a latency, as the copies do not wait for each other.");

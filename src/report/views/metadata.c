@@ -72,27 +72,67 @@ static char *describe_simulation(const struct pmb_metadata *doc)
                                                       : NULL;
 }
 
+/* The same message of several documents. */
+struct remark {
+    size_t first, last, documents; /* the indexes of those that have it, and their number */
+    size_t labels;                 /* that they have between them */
+    char text[];
+};
+
+static void add_remark(GPtrArray *remarks, GHashTable *by_text, const char *text,
+                       const struct pmb_metadata *documents, size_t index)
+{
+    struct remark *remark = g_hash_table_lookup(by_text, text);
+    if (!remark) {
+        remark = g_malloc(sizeof *remark + strlen(text) + 1);
+        *remark = (struct remark){index, index, 1, 1};
+        memcpy(remark->text, text, strlen(text) + 1);
+        g_ptr_array_add(remarks, remark);
+        g_hash_table_insert(by_text, remark->text, remark);
+    }
+    remark->labels += g_strcmp0(documents[remark->last].label, documents[index].label) != 0;
+    remark->documents += remark->last != index;
+    remark->last = index;
+}
+
+GPtrArray *pmb_list_messages(const struct pmb_metadata *documents, size_t count, size_t list_offset,
+                             gboolean name_benchmarks)
+{
+    g_autoptr(GPtrArray) remarks = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GHashTable) by_text = g_hash_table_new(g_str_hash, g_str_equal);
+    for (size_t n = 0; n < count; n++) {
+        const pmb_messages *messages = G_STRUCT_MEMBER_P(documents[n].header, list_offset);
+        for (size_t i = 0; i < messages->count; i++) {
+            const char *benchmark = messages->items[i].benchmark;
+            const char *said = messages->items[i].message ? messages->items[i].message : "";
+            g_autoptr(GString) text = g_string_new(
+                name_benchmarks && benchmark && !strstr(said, benchmark) ? benchmark : NULL);
+            pmb_text_join(text, ": ", "%s", said);
+            add_remark(remarks, by_text, text->str, documents, n);
+        }
+    }
+    GPtrArray *lines = g_ptr_array_new_with_free_func(g_free);
+    for (guint i = 0; i < remarks->len; i++) {
+        const struct remark *remark = remarks->pdata[i];
+        g_autoptr(GString) line =
+            g_string_new(remark->documents < count ? documents[remark->first].label : NULL);
+        if (line->len && remark->labels == 2)
+            pmb_text_join(line, " and ", "%s", documents[remark->last].label);
+        else if (line->len && remark->labels > 2)
+            pmb_text_join(line, " and ", "%zu more", remark->labels - 1);
+        pmb_text_join(line, ": ", "%s", remark->text);
+        pmb_text_list_add(lines, "%s", line->str);
+    }
+    return lines;
+}
+
 static void add_list(struct pmb_view *view, const char *title, const struct pmb_metadata *documents,
                      size_t count, size_t list_offset, gboolean name_benchmarks)
 {
-    struct pmb_block *block = NULL;
-    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (const struct pmb_metadata *doc = documents; doc < documents + count; doc++) {
-        const pmb_messages *messages = G_STRUCT_MEMBER_P(doc->header, list_offset);
-        for (size_t i = 0; i < messages->count; i++) {
-            const struct pmb_message *message = &messages->items[i];
-            const char *text = message->message ? message->message : "";
-            GString *item = g_string_new(doc->label);
-            if (name_benchmarks && message->benchmark && !strstr(text, message->benchmark))
-                pmb_text_join(item, ", ", "%s", message->benchmark);
-            pmb_text_join(item, ": ", "%s", text);
-            char *whole = g_string_free(item, FALSE);
-            if (!g_hash_table_add(seen, whole))
-                continue;
-            block = block ? block : pmb_view_add_block(view, title, NULL);
-            pmb_text_list_add(block->items, "%s", whole);
-        }
-    }
+    g_autoptr(GPtrArray) lines = pmb_list_messages(documents, count, list_offset, name_benchmarks);
+    if (lines->len)
+        g_ptr_array_extend_and_steal(pmb_view_add_block(view, title, NULL)->items,
+                                     g_steal_pointer(&lines));
 }
 
 void pmb_view_add_findings(struct pmb_view *view, const struct pmb_metadata *documents,
@@ -249,9 +289,9 @@ void pmb_view_add_machines(struct pmb_view *view, const struct pmb_metadata *doc
             pmb_text_join(text, "; ", "commit %s", revision);
         if (!view->format->terminal && *command)
             pmb_text_join(text, "; ", "%s", command);
-        pmb_text_list_add(block->footnotes, "%s", text->str);
+        pmb_block_explain(block, "%s", text->str);
         g_autofree char *simulation = describe_simulation(doc);
         if (simulation)
-            pmb_text_list_add(block->footnotes, "sim.*: %s", simulation);
+            pmb_block_explain(block, "sim.*: %s", simulation);
     }
 }

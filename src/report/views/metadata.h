@@ -15,6 +15,11 @@ struct pmb_metadata {
     char *method;                                 /* such as "7 rounds"; may be NULL */
 };
 
+/* The clean lines of one of the headers' lists, such as offsetof(struct pmb_document, notes). Each
+ * message is there once, after the labels of the documents that have it, unless all do. */
+GPtrArray *pmb_list_messages(const struct pmb_metadata *documents, size_t count, size_t list_offset,
+                             gboolean name_benchmarks);
+
 /* Says which of the documents are partial or emulated. */
 void pmb_view_add_warnings(struct pmb_view *view, const struct pmb_metadata *documents,
                            size_t count);

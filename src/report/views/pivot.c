@@ -292,13 +292,13 @@ static void add_lines(struct pivot *pivot, guint column_sets, gboolean details)
 
 static void add_legend(const struct pivot *pivot)
 {
+    const char *const parts[] = {pivot->mode_letters ? "U user mode, K kernel mode" : NULL,
+                                 pivot->phase_numbers ? "1 the init loop, 2 the main loop" : NULL,
+                                 pivot->margins ? PMB_MARGIN_LEGEND : NULL};
     g_autoptr(GString) legend = g_string_new(NULL);
-    if (pivot->mode_letters)
-        pmb_text_join(legend, "; ", "U user mode, K kernel mode");
-    if (pivot->phase_numbers)
-        pmb_text_join(legend, "; ", "1 the init loop, 2 the main loop");
-    if (pivot->margins)
-        pmb_text_join(legend, "; ", "± spans the median's 95%% interval");
+    for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
+        if (parts[i] && pmb_view_first_says(pivot->block->view, parts[i]))
+            pmb_text_join(legend, "; ", "%s", parts[i]);
     if (legend->len)
         pmb_text_list_add(pivot->block->footnotes, "%s.", legend->str);
 }

@@ -11,11 +11,29 @@
 #include "result/instruction.h"
 
 #define LONG_SWEEP 6 /* points */
+#define MAX_TABLES 24
 #define MAX_NAMED 3  /* events or reasons that one footnote spells out */
 
 static const char *reason_code(const struct pmb_datum *datum)
 {
     return datum->row->reason.code ? datum->row->reason.code : "not-counted";
+}
+
+static gboolean gives_cause(const pmb_messages *messages, const struct pmb_datum *datum)
+{
+    const char *cause = datum->row->reason.message;
+    for (size_t i = 0; i < messages->count; i++) {
+        const struct pmb_message *message = &messages->items[i];
+        if (g_str_equal(message->code, reason_code(datum)) &&
+            (!cause || (message->message && strstr(message->message, cause))))
+            return TRUE;
+    }
+    return FALSE;
+}
+
+static gboolean is_noted(const struct pmb_datum *datum)
+{
+    return gives_cause(&datum->result->header.notes, datum);
 }
 
 /* An event with no value anywhere gets no line, which keeps a table from a machine without a PMU
@@ -37,8 +55,14 @@ static GPtrArray *without_missing_events(const GPtrArray *data, GPtrArray *missi
 static void explain_missing_events(struct pmb_block *block, const GPtrArray *missing)
 {
     g_autoptr(GHashTable) done = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GPtrArray) noted = pmb_data_where(missing, is_noted);
+    for (guint i = 0; i < noted->len; i++)
+        g_hash_table_add(done, (gpointer)reason_code(noted->pdata[i]));
+    if (noted->len) /* and so are the metrics that need those events */
+        g_hash_table_add(done, "missing-input");
     for (guint i = 0; i < missing->len; i++) {
-        const char *code = reason_code(missing->pdata[i]);
+        const struct pmb_datum *first = missing->pdata[i];
+        const char *code = reason_code(first), *cause = first->row->reason.message;
         if (!g_hash_table_add(done, (gpointer)code))
             continue;
         g_autoptr(GString) names = g_string_new(NULL);
@@ -50,6 +74,9 @@ static void explain_missing_events(struct pmb_block *block, const GPtrArray *mis
         }
         if (count > MAX_NAMED)
             g_string_append_printf(names, " and %u more", count - MAX_NAMED);
+        if (cause && !gives_cause(&first->result->header.failures, first) &&
+            !g_str_equal(code, "missing-input") && pmb_view_first_says(block->view, cause))
+            pmb_text_join(names, "; ", "%s", cause);
         pmb_text_list_add(block->footnotes, "Not measured (%s): %s.", code, names->str);
     }
 }
@@ -59,8 +86,13 @@ static void explain_missing_cells(struct pmb_block *block, const GPtrArray *data
     g_autoptr(GHashTable) done = g_hash_table_new(g_str_hash, g_str_equal);
     for (guint i = 0; i < data->len && g_hash_table_size(done) < MAX_NAMED; i++) {
         const struct pmb_datum *datum = data->pdata[i];
+        if (pmb_datum_has_value(datum) || !g_hash_table_add(done, (gpointer)reason_code(datum)))
+            continue;
         const char *message = datum->row->reason.message;
-        if (!pmb_datum_has_value(datum) && g_hash_table_add(done, (gpointer)reason_code(datum)))
+        if (is_noted(datum))
+            pmb_text_list_add(block->footnotes, "n/a: not measured (%s); the note says why",
+                              reason_code(datum));
+        else
             pmb_text_list_add(block->footnotes, "n/a: %s", message ? message : reason_code(datum));
     }
 }
@@ -121,25 +153,60 @@ static void add_instructions(struct pmb_view *view, const struct pmb_results *re
         explain_missing_events(block, missing);
 }
 
-static char *describe_method(const struct pmb_result *result)
+/* Very many small tables would be worse than one that lists their rows. */
+static GPtrArray *choose_tables(const struct pmb_dataset *dataset)
 {
-    size_t rounds = 0;
-    for (size_t i = 0; i < result->rows.count; i++)
-        rounds = MAX(rounds, result->rows.items[i].samples.count);
-    GString *text = g_string_new(NULL);
-    g_string_printf(text, rounds == 1 ? "%zu round" : "medians of %zu rounds", rounds);
-    if (result->passes.count > 1)
-        g_string_append_printf(text, " in %zu passes", result->passes.count);
-    g_autoptr(GHashTable) paths = g_hash_table_new(g_str_hash, g_str_equal);
-    for (size_t i = 0; i < result->passes.count; i++) {
-        const char *path = result->passes.items[i].read_path;
-        if (!path || g_str_equal(path, "none") || g_str_equal(path, "sampling") ||
-            !g_hash_table_add(paths, (gpointer)path))
-            continue;
-        g_string_append_printf(text, "%s%s", g_hash_table_size(paths) > 1 ? " and " : ", read by ",
-                               g_str_equal(path, "read") ? "read(2)" : path);
+    g_autoptr(GPtrArray) dense = pmb_dataset_families(dataset, TRUE);
+    return dense->len <= MAX_TABLES ? g_steal_pointer(&dense)
+                                    : pmb_dataset_families(dataset, FALSE);
+}
+
+/* Its shape is plain from a chart, and not from its table. */
+static gboolean has_long_sweep(const struct pmb_dataset *dataset, const GPtrArray *families)
+{
+    for (guint i = 0; i < families->len; i++) {
+        g_autoptr(GArray) points = pmb_point_dimensions(dataset, families->pdata[i]);
+        pmb_dimensions_remove(points, PMB_BY_BENCHMARK);
+        if (pmb_data_count_subsets(families->pdata[i], points) >= LONG_SWEEP)
+            return TRUE;
     }
-    return g_string_free(text, rounds == 0);
+    return FALSE;
+}
+
+/* Of the results that have this label, or of only one if `own` is not NULL. */
+static char *describe_method(const struct pmb_results *results, const char *label,
+                             const struct pmb_result *own)
+{
+    size_t fewest = SIZE_MAX, most = 0, fewest_passes = SIZE_MAX, most_passes = 0;
+    g_autoptr(GString) paths = g_string_new(NULL);
+    for (size_t n = 0; n < results->count; n++) {
+        const struct pmb_result *result = results->items[n];
+        if (own ? result != own : !g_str_equal(results->labels[n], label))
+            continue;
+        size_t rounds = 0;
+        for (size_t i = 0; i < result->rows.count; i++)
+            rounds = MAX(rounds, result->rows.items[i].samples.count);
+        fewest = MIN(fewest, rounds);
+        most = MAX(most, rounds);
+        fewest_passes = MIN(fewest_passes, result->passes.count);
+        most_passes = MAX(most_passes, result->passes.count);
+        for (size_t i = 0; i < result->passes.count; i++) {
+            const char *path = result->passes.items[i].read_path;
+            if (path && !g_str_equal(path, "none") && !g_str_equal(path, "sampling") &&
+                !strstr(paths->str, path))
+                pmb_text_join(paths, " and ", "%s", g_str_equal(path, "read") ? "read(2)" : path);
+        }
+    }
+    GString *text = g_string_new(most == 1 ? "" : "medians of ");
+    if (fewest < most)
+        g_string_append_printf(text, "%zu to ", fewest);
+    g_string_append_printf(text, "%zu round%s", most, most == 1 ? "" : "s");
+    if (most_passes > 1)
+        g_string_append_printf(text, " in %s%zu passes", fewest_passes < most_passes ? "up to " : "",
+                               most_passes);
+    if (paths->len)
+        g_string_append_printf(text, ", read by %s", paths->str);
+    return g_string_free(text, most == 0);
 }
 
 struct pmb_view *pmb_view_of_results(const struct pmb_results *results,
@@ -157,7 +224,7 @@ struct pmb_view *pmb_view_of_results(const struct pmb_results *results,
             .machine = &result->header.machine,
             .simulation = &result->simulation,
             .emulated = result->header.machine.emulated,
-            .method = describe_method(result),
+            .method = describe_method(results, results->labels[i], format->terminal ? NULL : result),
         };
     }
 
@@ -165,7 +232,10 @@ struct pmb_view *pmb_view_of_results(const struct pmb_results *results,
     struct pmb_view *view = pmb_view_new(format, title);
     pmb_view_add_warnings(view, documents, count);
     pmb_view_add_simulated(view, dataset->data);
-    g_autoptr(GPtrArray) families = pmb_dataset_families(dataset);
+    g_autoptr(GPtrArray) families = choose_tables(dataset);
+    gboolean charts_first = format->rich && has_long_sweep(dataset, families);
+    if (charts_first)
+        pmb_view_add_charts(view, pmb_charts_of_results(results));
     for (guint i = 0; i < families->len; i++) {
         if (pmb_key_is_instruction(pmb_first_datum(families, i)->key))
             add_instructions(view, results, families->pdata[i]);
@@ -178,7 +248,7 @@ struct pmb_view *pmb_view_of_results(const struct pmb_results *results,
     if (!families->len && view->blocks->len == blocks)
         pmb_view_add_block(view, NULL, "Nothing was measured.");
     pmb_view_add_findings(view, documents, count, pmb_data_vary(dataset->data, PMB_BY_BENCHMARK));
-    if (format->rich)
+    if (format->rich && !charts_first)
         pmb_view_add_charts(view, pmb_charts_of_results(results));
     pmb_view_add_notes(view, documents, count);
     pmb_view_add_machines(view, documents, count);

@@ -50,12 +50,14 @@ struct pmb_view *pmb_view_new(const struct pmb_report_format *format, const char
     view->format = format;
     view->title = pmb_text_clean(title);
     view->blocks = g_ptr_array_new_with_free_func(free_block);
+    view->explained = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     return view;
 }
 
 void pmb_view_free(struct pmb_view *view)
 {
     g_ptr_array_unref(view->blocks);
+    g_hash_table_unref(view->explained);
     g_free(view->title);
     g_free(view);
 }
@@ -63,6 +65,7 @@ void pmb_view_free(struct pmb_view *view)
 struct pmb_block *pmb_view_add_block(struct pmb_view *view, const char *title, const char *text)
 {
     struct pmb_block *block = g_new0(struct pmb_block, 1);
+    block->view = view;
     block->title = clean_or_null(title);
     block->text = text && *text ? pmb_text_clean(text) : NULL;
     block->columns = g_array_new(FALSE, FALSE, sizeof(struct pmb_table_column));
@@ -125,6 +128,21 @@ void pmb_text_list_add(GPtrArray *texts, const char *format, ...)
     va_start(arguments, format);
     g_ptr_array_add(texts, format_clean(format, arguments));
     va_end(arguments);
+}
+
+gboolean pmb_view_first_says(struct pmb_view *view, const char *explanation)
+{
+    return g_hash_table_add(view->explained, g_strdup(explanation));
+}
+
+void pmb_block_explain(struct pmb_block *block, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = format_clean(format, arguments);
+    va_end(arguments);
+    if (pmb_view_first_says(block->view, text))
+        g_ptr_array_add(block->footnotes, g_steal_pointer(&text));
 }
 
 const struct pmb_table_column *pmb_block_column(const struct pmb_block *block, guint index)

@@ -41,6 +41,7 @@ struct pmb_chart_image {
 
 /* Every part is optional. They are drawn in this order. */
 struct pmb_block {
+    struct pmb_view *view; /* that it is in */
     char *title;
     char *text; /* goes with the title, if there is one */
     enum pmb_tone tone;
@@ -62,12 +63,19 @@ struct pmb_view {
     char *title;
     const char *hint; /* for the top of an HTML view; may be NULL */
     GPtrArray *blocks;
+    GHashTable *explained; /* see pmb_view_first_says */
 };
 typedef struct pmb_view PmbView;
 
 struct pmb_view *pmb_view_new(const struct pmb_report_format *format, const char *title);
 void pmb_view_free(struct pmb_view *view);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PmbView, pmb_view_free)
+
+/* Whether the view has yet to give this explanation, which holds for all its tables. From now on it
+ * has given it. */
+gboolean pmb_view_first_says(struct pmb_view *view, const char *explanation);
+/* Gives such an explanation as a footnote, unless an earlier block has. */
+G_GNUC_PRINTF(2, 3) void pmb_block_explain(struct pmb_block *block, const char *format, ...);
 
 /* These copy and clean their texts, any of which may be NULL. */
 struct pmb_block *pmb_view_add_block(struct pmb_view *view, const char *title, const char *text);

@@ -269,7 +269,10 @@ gboolean pmb_dead_code_check(const struct pmb_job *job, const struct pmb_sample_
         find_skipped_bytes(store, kernel);
     gboolean on_purpose = trial.touched_share < 0.5 && (spec->body || kernel->uncached);
     for (size_t i = 0; i < plan->count; i++) {
-        if (plan->points[i].kernel != kernel || on_purpose)
+        if (plan->points[i].kernel != kernel)
+            continue;
+        store->stats[i].untouched = trial.touched_share == 0;
+        if (on_purpose)
             continue;
         store->stats[i].touched_share = trial.touched_share;
         store->stats[i].unexplained = compiled && isnan(unoptimized.touched_share);

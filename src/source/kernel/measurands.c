@@ -41,6 +41,17 @@ static char *explain_too_short(const struct pmb_cputime_sampler *sampler)
                                    : "; use a larger --size or --variant Warm");
 }
 
+static void add_cpu_parts(struct pmb_measurands *measurands, const struct pmb_event *cpu_time)
+{
+    static const enum pmb_mode modes[] = {[PMB_CPU_WHOLE] = PMB_MODE_ALL,
+                                          [PMB_CPU_SAMPLED_USER] = PMB_MODE_USER,
+                                          [PMB_CPU_SAMPLED_KERNEL] = PMB_MODE_KERNEL};
+    for (size_t i = 0; i < PMB_CPU_PARTS; i++)
+        measurands->cpu_parts[i] =
+            (struct pmb_measurand){.counter = {cpu_time, modes[i]}, .instrument = PMB_BY_CPU_CLOCK};
+    measurands->count += PMB_CPU_PARTS;
+}
+
 static void plan_cpu_time(struct pmb_measurands *measurands)
 {
     struct pmb_schedule *schedule = measurands->schedule;
@@ -55,6 +66,7 @@ static void plan_cpu_time(struct pmb_measurands *measurands)
         } else {
             measurands->sampling_pass = measurands->passes++;
             measurands->too_short = explain_too_short(&sampler);
+            add_cpu_parts(measurands, schedule->measurands[i].counter.event);
         }
         pmb_cputime_sampler_close(&sampler);
     }
@@ -107,11 +119,11 @@ struct pmb_measurands *pmb_measurands_new(const struct pmb_selection *selection,
                                           .sampling_pass = PMB_NO_PASS};
     pmb_need_memory(measurands->schedule);
     measurands->passes = MAX(measurands->schedule->pass_count, 1);
+    measurands->count = 1 + measurands->schedule->measurand_count;
     plan_cpu_time(measurands);
     plan_estimate(measurands, machine);
     if (!machine->info.emulated)
         advise_estimate(measurands->schedule);
-    measurands->count = 1 + measurands->schedule->measurand_count;
 
     measurands->in_pass = g_new0(GArray *, measurands->passes);
     for (size_t pass = 0; pass < measurands->passes; pass++)
@@ -137,7 +149,15 @@ void pmb_measurands_free(struct pmb_measurands *measurands)
 
 const struct pmb_measurand *pmb_measurand_at(const struct pmb_measurands *measurands, size_t id)
 {
+    size_t first_part = pmb_cpu_part_id(measurands, PMB_CPU_WHOLE);
+    if (id >= first_part)
+        return &measurands->cpu_parts[id - first_part];
     return id == PMB_TIME_ID ? NULL : &measurands->schedule->measurands[id - 1];
+}
+
+size_t pmb_cpu_part_id(const struct pmb_measurands *measurands, enum pmb_cpu_part part)
+{
+    return 1 + measurands->schedule->measurand_count + part;
 }
 
 size_t pmb_measurand_pass_at(const struct pmb_measurands *measurands, size_t id)
@@ -156,6 +176,13 @@ static void add_pass(struct pmb_result *result, const char *read_path)
 {
     pmb_need_memory(pmb_record_append(&pmb_pass_info_record, &result->passes,
                                       &(struct pmb_pass_info){read_path}));
+}
+
+static void note_unsplit(const char *cause, pmb_messages *notes)
+{
+    gboolean told = notes->count && g_str_has_prefix(notes->items[notes->count - 1].message, cause);
+    pmb_say(notes, "cpu-time-unsplit", NULL, "cpu-time has no user and kernel split%s%s",
+            told ? ", for the same reason" : ": ", told ? "" : cause);
 }
 
 void pmb_measurands_describe(const struct pmb_measurands *measurands, struct pmb_result *result)
@@ -179,7 +206,6 @@ void pmb_measurands_describe(const struct pmb_measurands *measurands, struct pmb
             info->pass = (int64_t)pass;
     }
     if (measurands->unsplit)
-        pmb_say(&result->header.notes, "cpu-time-unsplit", NULL,
-                "cpu-time has no user and kernel split: %s", measurands->unsplit);
+        note_unsplit(measurands->unsplit, &result->header.notes);
     pmb_selection_describe(measurands->selection, result);
 }

@@ -40,8 +40,6 @@ void pmb_overhead_measure(struct pmb_thread_pool *pool, const struct pmb_measura
 double pmb_overhead_of(const struct pmb_measurands *measurands, size_t id,
                        const double costs[PMB_OVERHEAD_KINDS], int64_t repeats)
 {
-    if (pmb_measurand_pass_at(measurands, id) == measurands->sampling_pass)
-        return 0;
     if (repeats == 1 || !adds_up(pmb_measurand_at(measurands, id)))
         return costs[0];
     double per_call = round((costs[2] - costs[1]) / (MANY - 2));

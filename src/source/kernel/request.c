@@ -5,6 +5,7 @@
 #include "util/nearest.h"
 
 #define DEFAULT_TIMEOUT 60
+#define SHORT_NAME 32
 
 static GPtrArray *share(GPtrArray *array)
 {
@@ -179,12 +180,57 @@ gboolean pmb_request_check_unused(const struct pmb_request *request, const struc
                     "--libs has nothing to be linked with; give a source file, or a --call");
 }
 
+/* Its words, with a semicolon for each line break. NULL for a file or a built-in kernel. */
+static char *spec_text(const struct pmb_kernel_spec *spec)
+{
+    if (spec->operand)
+        return NULL;
+    g_autofree char *text = g_utf8_make_valid(spec->body ? spec->body : spec->call, -1);
+    g_auto(GStrv) lines = g_regex_split_simple("\\s*\\R\\s*", g_strstrip(text), 0, 0);
+    g_autofree char *line = g_strjoinv("; ", lines);
+    g_auto(GStrv) words = g_regex_split_simple("\\s+", line, 0, 0);
+    return g_strjoinv(" ", words);
+}
+
+/* Bodies and calls that would share a name are named by their text if that is short and tells them
+ * apart, and are numbered otherwise. */
+static void name_apart(GPtrArray *kernels, const GArray *specs)
+{
+    g_autoptr(GPtrArray) texts = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GHashTable) names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) shared = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    gboolean by_text = TRUE;
+    for (guint i = 0; i < specs->len; i++) {
+        const char *name = ((struct pmb_kernel *)kernels->pdata[i])->name;
+        g_ptr_array_add(texts, spec_text(&g_array_index(specs, struct pmb_kernel_spec, i)));
+        if (texts->pdata[i] && !g_hash_table_add(names, g_strdup(name)))
+            g_hash_table_add(shared, g_strdup(name));
+    }
+    for (guint i = 0; i < specs->len; i++) {
+        char *text = texts->pdata[i];
+        if (text && g_hash_table_contains(shared, ((struct pmb_kernel *)kernels->pdata[i])->name))
+            by_text &= *text && strlen(text) <= SHORT_NAME && g_hash_table_add(seen, text);
+    }
+    for (guint i = 0, number = 0; i < specs->len; i++) {
+        struct pmb_kernel *kernel = kernels->pdata[i];
+        if (!texts->pdata[i] || !g_hash_table_contains(shared, kernel->name))
+            continue;
+        g_autofree char *common = kernel->name;
+        kernel->name =
+            by_text ? g_strdup(texts->pdata[i]) : g_strdup_printf("%s#%u", common, ++number);
+    }
+}
+
 /* One --name for each kernel is taken whole, commas and all; otherwise commas separate names. */
-gboolean pmb_request_name(struct pmb_request *request, GStrv typed, GError **error)
+gboolean pmb_request_name(struct pmb_request *request, const struct pmb_job *job, GError **error)
 {
     GPtrArray *kernels = request->kernels;
-    if (!typed)
+    GStrv typed = job->names;
+    if (!typed) {
+        name_apart(kernels, job->kernels.specs);
         return TRUE;
+    }
     g_autofree char *joined = g_strjoinv(",", typed);
     g_auto(GStrv) names =
         g_strv_length(typed) == kernels->len ? g_strdupv(typed) : g_strsplit(joined, ",", -1);

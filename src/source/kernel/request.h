@@ -38,7 +38,7 @@ GStrv pmb_side_cflags(const struct pmb_job *job, enum pmb_side side);
 gboolean pmb_request_check_unused(const struct pmb_request *request, const struct pmb_job *job,
                                   GError **error);
 
-/* Applies the values of --name, which may be NULL. */
-gboolean pmb_request_name(struct pmb_request *request, GStrv typed, GError **error);
+/* Applies --name. Without it, gives bodies and calls names that tell them apart. */
+gboolean pmb_request_name(struct pmb_request *request, const struct pmb_job *job, GError **error);
 /* Refuses two kernels of one name. */
 gboolean pmb_request_check_names(const struct pmb_request *request, GError **error);

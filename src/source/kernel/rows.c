@@ -15,7 +15,7 @@ struct phase_cell {
     struct pmb_result *result;
     size_t rounds;
     double (*costs)[PMB_OVERHEAD_KINDS]; /* by measurand, the medians over the rounds */
-    double *scratch;                     /* a number for each round */
+    double *scratch;                     /* two numbers for each round */
     size_t index;
     enum pmb_phase phase;
     int64_t thread;
@@ -65,6 +65,24 @@ static void fill_simulated(const struct phase_cell *cell, const struct pmb_event
     row->reason = simulated->reason;
 }
 
+/* One mode's part of the CPU time that the timed pass took, in each round of `store`. */
+static pmb_numbers split_cpu_time(const struct phase_cell *cell,
+                                  const struct pmb_sample_store *store, enum pmb_mode mode,
+                                  double overhead, double *room)
+{
+    const double *parts[PMB_CPU_PARTS];
+    for (enum pmb_cpu_part part = 0; part < PMB_CPU_PARTS; part++)
+        parts[part] = pmb_sample_store_series(store, cell->index, cell->phase, cell->thread,
+                                              pmb_cpu_part_id(store->measurands, part));
+    for (size_t i = 0; i < cell->rounds; i++) {
+        double user = parts[PMB_CPU_SAMPLED_USER][i], kernel = parts[PMB_CPU_SAMPLED_KERNEL][i];
+        double share = (mode == PMB_MODE_USER ? user : kernel) / (user + kernel);
+        double whole = parts[PMB_CPU_WHOLE][i] - overhead;
+        room[i] = round((whole < 0 ? 0 : whole) * share);
+    }
+    return (pmb_numbers){room, cell->rounds};
+}
+
 static bool fill(void *data, const struct pmb_measurand *measurand, struct pmb_row *row)
 {
     const struct phase_cell *cell = data;
@@ -96,8 +114,18 @@ static bool fill(void *data, const struct pmb_measurand *measurand, struct pmb_r
     row->one_by_one = point->one_by_one && cell->phase == PMB_PHASE_MAIN;
     int64_t regions = row->one_by_one ? row->repeats : 1;
     int64_t calls = point->kernel->repeats ? 1 : row->repeats / regions; /* in each */
+    gboolean split = pass == measurands->sampling_pass;
+    if (split)
+        id = pmb_cpu_part_id(measurands, PMB_CPU_WHOLE);
     double overhead = (double)regions * pmb_overhead_of(measurands, id, cell->costs[id], calls);
-    if (!isnan(overhead)) {
+    if (split) {
+        overhead *= (double)threads;
+        row->samples = split_cpu_time(cell, store, row->key.mode, overhead, cell->scratch);
+        row->reason = loss_reason(cell, row);
+        if (store->totals)
+            row->totals = split_cpu_time(cell, store->totals, row->key.mode, overhead,
+                                         cell->scratch + cell->rounds);
+    } else if (!isnan(overhead)) {
         /* The threads' times run side by side, and their counts add up. */
         row->overhead = measurand ? overhead * (double)threads : overhead;
         row->samples.items =
@@ -162,6 +190,16 @@ static void add_cell(struct phase_cell *cell)
                       (double)pmb_point_bytes(point) * point->kernel->streams / builder.divisor);
 }
 
+double pmb_point_footprint(const struct pmb_point_rows *measured, int64_t line_size)
+{
+    const struct pmb_point *point = measured->point;
+    if (point->kernel->uncached || measured->stats->untouched || measured->stats->skips_bytes)
+        return 0;
+    int64_t step = MAX(point->stride, line_size), lines = (point->length + step - 1) / step;
+    return (double)lines * (double)line_size * (1 + point->kernel->sources) *
+           (double)(point->kernel->shares ? 1 : point->threads);
+}
+
 static void add_state(const struct pmb_point_rows *measured, struct pmb_result *result)
 {
     const struct pmb_point *point = measured->point;
@@ -175,6 +213,9 @@ static void add_state(const struct pmb_point_rows *measured, struct pmb_result *
                                     .zero_page_share = stats->zero_page_share,
                                     .zero_page_share_after = stats->zero_page_share_after,
                                     .touched_share = stats->touched_share,
+                                    .footprint = pmb_point_footprint(
+                                        measured, result->header.machine.line_size),
+                                    .executes = point->kernel->executes,
                                     .builtin = builtin,
                                     .isa = pmb_point_version(point)->isa,
                                     .digest = digest,
@@ -197,7 +238,7 @@ struct pmb_result *pmb_rows_begin(const struct pmb_sample_store *store)
 GArray *pmb_rows_add(const struct pmb_sample_store *store, size_t rounds, struct pmb_result *result)
 {
     GArray *measured_points = g_array_new(FALSE, FALSE, sizeof(struct pmb_point_rows));
-    g_autofree double *scratch = g_new(double, rounds);
+    g_autofree double *scratch = g_new(double, 2 * rounds);
     g_autofree void *costs = g_new(double, PMB_OVERHEAD_KINDS * store->measurands->count);
     struct phase_cell cell = {store, result, rounds, costs, scratch, .index = 0};
     find_costs(&cell);

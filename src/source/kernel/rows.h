@@ -18,6 +18,9 @@ struct pmb_result *pmb_rows_begin(const struct pmb_sample_store *store);
 GArray *pmb_rows_add(const struct pmb_sample_store *store, size_t rounds,
                      struct pmb_result *result);
 
+/* The bytes of cache that the point's lines take; 0 where its size says nothing of that. */
+double pmb_point_footprint(const struct pmb_point_rows *measured, int64_t line_size);
+
 /* The total of a phase's event, if that has a value; else NULL. */
 const struct pmb_row *pmb_point_row(const struct pmb_point_rows *measured,
                                     const struct pmb_result *result, enum pmb_phase phase,

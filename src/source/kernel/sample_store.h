@@ -16,6 +16,7 @@ struct pmb_point_stats {
     double zero_page_share_after;
     double touched_share; /* of the buffer, by one call of a user's kernel */
     gboolean unexplained; /* a compiler may be the cause, if that is 0 */
+    gboolean untouched;   /* it neither reads nor writes its buffer, perhaps on purpose */
     gboolean skips_bytes; /* a --call leaves much of its buffers alone, so n is not its work */
     int64_t samples, disturbed;
     int64_t short_counts; /* samples lost as the counters did not run throughout */

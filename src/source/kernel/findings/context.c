@@ -156,12 +156,12 @@ int pmb_findings_digits(double value)
     return value < 999 ? 3 : 1 + (int)log10(value + 1);
 }
 
-double pmb_findings_footprint(const struct pmb_findings *run, const struct pmb_point *point)
+double pmb_findings_quickest(const struct pmb_row *time)
 {
-    int64_t step = MAX(point->stride, run->result->header.machine.line_size);
-    int64_t lines = (point->length + step - 1) / step;
-    return (double)lines * (double)run->result->header.machine.line_size *
-           (1 + point->kernel->sources) * (double)(point->kernel->shares ? 1 : point->threads);
+    double quickest = NAN;
+    for (size_t i = 0; i < time->samples.count; i++)
+        quickest = fmin(quickest, pmb_row_sample(time, i));
+    return quickest;
 }
 
 char *pmb_cache_describe(const struct pmb_cache_info *cache)
@@ -173,6 +173,6 @@ char *pmb_cache_describe(const struct pmb_cache_info *cache)
 
 gboolean pmb_cache_serves(const struct pmb_cache_info *cache, const struct pmb_point *point)
 {
-    return cache->size > 0 && !point->kernel->uncached &&
+    return cache->size > 0 &&
            strcmp(cache->type, point->kernel->executes ? "data" : "instruction") != 0;
 }

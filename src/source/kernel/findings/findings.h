@@ -38,11 +38,12 @@ const struct pmb_row *pmb_findings_time(const struct pmb_findings *run,
 /* The precision with which %g shows a time: three digits, or all before the point. */
 int pmb_findings_digits(double value);
 
-/* The bytes of cache that a point's lines take. */
-double pmb_findings_footprint(const struct pmb_findings *run, const struct pmb_point *point);
+/* The least of the row's rounds. Noise only ever adds time. */
+double pmb_findings_quickest(const struct pmb_row *time);
+
 /* "the 32 KiB L1d" */
 char *pmb_cache_describe(const struct pmb_cache_info *cache);
-/* Whether the point's buffer takes room in this cache. */
+/* Whether this cache is for the point's kind of lines: data, or code. */
 gboolean pmb_cache_serves(const struct pmb_cache_info *cache, const struct pmb_point *point);
 
 void pmb_find_page_effects(const struct pmb_findings *run);

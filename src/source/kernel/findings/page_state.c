@@ -7,6 +7,7 @@
 
 #define ANY_MISS "rfo(?!_(hit|pending))|fill|replacement|(l1d|l2|l3|llc|cache)(?!.*prefetch).*miss"
 #define LOAD_MISS "fill|replacement|l1d.*load.*miss"
+#define MEMORY_NS 40 /* no load from memory is this quick */
 
 /* The variants of one kernel at one place of the sweep; NULL for those that did not run. */
 struct variant_group {
@@ -211,16 +212,27 @@ static void find_small_pages(const struct variant_group *group)
     }
 }
 
-/* Only where an earlier loop has left the lines in the cache. */
+static gboolean outruns_memory(const struct pmb_findings *run, const struct pmb_point_rows *measured)
+{
+    const struct pmb_row *time = pmb_findings_time(run, measured);
+    int64_t line = run->result->header.machine.line_size;
+    double units_per_line = pmb_point_units(measured->point, PMB_PHASE_MAIN, line) /
+                            (double)pmb_point_lines(measured->point, PMB_PHASE_MAIN, line);
+    return time && pmb_findings_quickest(time) * units_per_line < MEMORY_NS;
+}
+
+/* Only where an earlier loop has left the lines in the cache, and the time bears that out: others
+ * may hold most of a shared cache. */
 static void find_cache_fit(const struct variant_group *group)
 {
     const struct pmb_point_rows *measured =
         group->variants[group->variants[PMB_WARM] ? PMB_WARM : PMB_STORE_INIT];
     const struct pmb_machine_info *machine = &group->run->result->header.machine;
-    for (size_t i = 0; measured && !measured->stats->skips_bytes && i < machine->caches.count;
-         i++) {
+    double footprint = measured ? pmb_point_footprint(measured, machine->line_size) : 0;
+    if (footprint == 0 || !outruns_memory(group->run, measured))
+        return;
+    for (size_t i = 0; i < machine->caches.count; i++) {
         const struct pmb_cache_info *cache = &machine->caches.items[i];
-        double footprint = pmb_findings_footprint(group->run, measured->point);
         if (!pmb_cache_serves(cache, measured->point) || footprint > (double)cache->size)
             continue;
         g_autofree char *size = pmb_format_size(footprint), *name = pmb_cache_describe(cache);
@@ -280,6 +292,7 @@ void pmb_find_page_effects(const struct pmb_findings *run)
             group.variants[measured->point->variant] = measured;
         }
         find_untouched(run, series->pdata[0]);
-        explain_group(&group, !sizes || sizes->len == 1);
+        if (!((const struct pmb_point_rows *)series->pdata[0])->stats->untouched)
+            explain_group(&group, !sizes || sizes->len == 1);
     }
 }

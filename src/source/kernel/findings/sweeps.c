@@ -14,6 +14,7 @@ struct sweep_step {
     const struct pmb_point *point;
     const struct pmb_row *time;
     const struct pmb_row *cycles; /* est.cycles, or NULL */
+    double footprint;
     double lines;                 /* that a call covers, if rows are per call; else 1 */
     double cost;                  /* the time over those */
     gboolean explained;           /* the step from here to the next size */
@@ -48,7 +49,8 @@ static GArray *timed_steps(const struct pmb_findings *run, const GPtrArray *seri
     for (guint i = 0; i < series->len; i++) {
         const struct pmb_point_rows *measured = series->pdata[i];
         struct sweep_step step = {.point = measured->point,
-                                  .time = pmb_findings_time(run, measured)};
+                                  .time = pmb_findings_time(run, measured),
+                                  .footprint = pmb_point_footprint(measured, run->result->header.machine.line_size)};
         /* Threads' cycles add up while their times overlap, so the two would not correspond. */
         if (measured->point->threads == 1)
             step.cycles =
@@ -65,28 +67,25 @@ static GArray *timed_steps(const struct pmb_findings *run, const GPtrArray *seri
     return steps;
 }
 
-/* Noise only ever adds time, so a point is slower only if its quickest round is. */
+/* A point is slower only if its quickest round is. */
 static gboolean is_slower(const struct sweep_step *step, double than, double factor)
 {
-    const struct pmb_row *time = step->time;
-    double quickest = NAN;
-    for (size_t i = 0; i < time->samples.count; i++)
-        quickest = fmin(quickest, pmb_row_sample(time, i));
-    return step->cost >= than * factor && quickest / step->lines >= than * (1 + factor) / 2;
+    return step->cost >= than * factor &&
+           pmb_findings_quickest(step->time) / step->lines >= than * (1 + factor) / 2;
 }
 
 /* Compares the last size within half of the cache with the first at twice it or more, or with the
  * nearest to those that the sweep has. Each thread has inner caches of its own. */
-static void find_cache_knee(const struct pmb_findings *run, const struct pmb_cache_info *cache,
+static void find_cache_knee(const struct pmb_cache_info *cache,
                             gboolean last_level, GArray *steps)
 {
     struct sweep_step *all = (struct sweep_step *)(void *)steps->data, *from = NULL, *to = NULL;
     double size = (double)cache->size * (double)(last_level ? 1 : all->point->threads);
     for (struct sweep_step *step = all; step < all + steps->len; step++) {
-        double footprint = pmb_findings_footprint(run, step->point);
+        double footprint = step->footprint;
         if (footprint <= size / 2 || (!from && footprint <= size))
             from = step;
-        else if (footprint > size && (!to || pmb_findings_footprint(run, to->point) < 2 * size))
+        else if (footprint > size && (!to || to->footprint < 2 * size))
             to = step;
     }
     if (!from || !to || !is_slower(to, from->cost, CACHE_KNEE))
@@ -128,9 +127,9 @@ static void find_knees(const struct pmb_findings *run, GArray *steps)
     const struct sweep_step *all = (struct sweep_step *)(void *)steps->data;
     gboolean cached = FALSE, unexplained = FALSE;
     for (size_t i = 0; i < machine->caches.count; i++) {
-        if (pmb_cache_serves(&machine->caches.items[i], all->point)) {
+        if (all->footprint > 0 && pmb_cache_serves(&machine->caches.items[i], all->point)) {
             cached = TRUE;
-            find_cache_knee(run, &machine->caches.items[i], i + 1 == machine->caches.count, steps);
+            find_cache_knee(&machine->caches.items[i], i + 1 == machine->caches.count, steps);
         }
     }
     find_other_knees(steps);
