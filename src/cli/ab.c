@@ -48,7 +48,8 @@ static gboolean check_commands(const struct pmb_options *options, GError **error
     return !problem || pmb_fail(error, PMB_ERROR_INPUT, "%s", problem);
 }
 
-/* With the flags and libraries that are the side's own, which tell the sides apart if it has any. */
+/* With the flags and libraries that are the side's own, which tell the sides apart if it has any.
+ */
 static char *describe_side(const struct pmb_options *options, enum pmb_side side)
 {
     if (options->commands)

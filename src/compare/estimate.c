@@ -197,8 +197,7 @@ static void from_pairs(struct pmb_estimate *estimate, const struct pmb_match *ma
     allow_for(estimate, match, PMB_CLOCK_ERROR, too_short);
     size_t fewest = pmb_sequential_minimum(alpha);
     if (estimate->count < fewest) {
-        estimate->advice =
-            g_strdup_printf("an interval needs %zu pairs", fewest);
+        estimate->advice = g_strdup_printf("an interval needs %zu pairs", fewest);
         estimate->reason = (struct pmb_reason){few_samples.code, estimate->advice};
     }
 }

@@ -100,8 +100,7 @@ struct pmb_comparison *pmb_compare_kernels(const struct pmb_job *asked,
     gboolean simulated = pmb_selection_simulated(setup.selection) != NULL;
     if (!add_side(request, &experiment, PMB_OLD, simulated, error) ||
         !add_side(request, &experiment, PMB_NEW, simulated, error) ||
-        !pmb_request_check_unused(request, job, error) ||
-        !pmb_request_name(request, job, error) ||
+        !pmb_request_check_unused(request, job, error) || !pmb_request_name(request, job, error) ||
         !pmb_paired_align(request, setup.machine, error) ||
         !(plan = pmb_plan_new(request, setup.machine, error)) ||
         (simulated &&

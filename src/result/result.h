@@ -46,14 +46,14 @@ struct pmb_state {
     double zero_page_share;       /* of the pages probed between `init` and `main` */
     double zero_page_share_after; /* likewise, after `main` */
     double touched_share;         /* of the pages probed, those that one call reads or writes */
-    double footprint;             /* bytes of cache that its lines take; 0 if its size is no guide */
-    bool executes;                /* those lines are code */
-    const char *builtin;          /* the name of a built-in kernel */
-    const char *isa;              /* the version of it that ran */
-    const char *digest;           /* of that version's machine code */
-    bool raced;                   /* it ran as the fastest of several */
-    int64_t samples;              /* of `main`, over all rounds and passes */
-    int64_t disturbed;            /* those in which the thread was kept off its CPU for over 10% */
+    double footprint;    /* bytes of cache that its lines take; 0 if its size is no guide */
+    bool executes;       /* those lines are code */
+    const char *builtin; /* the name of a built-in kernel */
+    const char *isa;     /* the version of it that ran */
+    const char *digest;  /* of that version's machine code */
+    bool raced;          /* it ran as the fastest of several */
+    int64_t samples;     /* of `main`, over all rounds and passes */
+    int64_t disturbed;   /* those in which the thread was kept off its CPU for over 10% */
 };
 
 struct pmb_result {

@@ -35,6 +35,8 @@ END
     grep -E '^\| fast .* 0\.5 ' docs/figures.md
     equals "$(grep '^| slow' docs/figures.md | grep -c ' 0\.7 .* met ')" 1
     lacks "$(<docs/figures.md)" missed
+    equals "$(grep -c '^| Figure ' docs/figures.md)" 1
+    equals "$(grep -c 'hardware counters' docs/figures.md)" 1
 }
 
 @test "quick figures are never written" {
@@ -56,11 +58,21 @@ END
 @test "a topic that differs by CPU keeps other vendors' sections" {
     topic fast '[1] * 9'
     echo 'PER_VENDOR = True' >>scripts/benches/fast.py
-    printf '\n<!-- %s -->\n%s\n' 'fast Other' 'from elsewhere' 'gone Other' 'no topic' \
-        >docs/figures.md
+    cat >docs/figures.md <<'END'
+| **fast, elsewhere** (`fast Other`; machine A, 2026-01-01) |  |
+| from elsewhere | 1 |
+| **gone** (`gone`; machine A, 2026-01-01) |  |
+| no topic | 1 |
+- `fast Other`: A method
+  of two lines.
+- `gone`: Gone.
+- A: another machine.
+END
     exits 0 scripts/bench --write
     exits 0 scripts/bench --write
-    equals "$(grep -c '^## fast, on ' docs/figures.md)" 1
+    equals "$(grep -c '^| ..fast, on ' docs/figures.md)" 1
+    contains "$(<docs/figures.md)" 'A method of two lines.'
+    equals "$(grep -c '^- [AB]: ' docs/figures.md)" 2
     contains "$(<docs/figures.md)" 'from elsewhere'
     lacks "$(<docs/figures.md)" 'no topic'
 }

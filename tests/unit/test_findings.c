@@ -203,5 +203,6 @@ TEST(caches_explain_nothing_of_a_kernel_that_touches_no_memory)
     g_autofree char *sweep = explain(PMB_AXIS_SIZE, times, G_N_ELEMENTS(times), INFINITY);
     untouched = FALSE;
     assert_string_equal(one, "");
-    assert_string_equal(sweep, "Under Warm the time per line rises from 1 ns at 32 KiB to 8 at 64 KiB.");
+    assert_string_equal(sweep,
+                        "Under Warm the time per line rises from 1 ns at 32 KiB to 8 at 64 KiB.");
 }

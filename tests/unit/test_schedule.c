@@ -355,7 +355,7 @@ TEST_WITH(topdown_metrics_are_led_by_slots_of_their_mode_and_never_mapped, forge
     assert_int_equal(fake_pmu.maps, 0);
 }
 
-TEST_WITH(without_a_pmu_one_note_names_the_missing_events, forget, forget)
+TEST_WITH(without_a_pmu_one_note_stands_for_the_missing_events, forget, forget)
 {
     fake_pmu.refuse_hardware = ENOENT;
     fake_pmu.refuse_kernel = EACCES; /* permission is checked first, and must not mislead */
@@ -364,7 +364,7 @@ TEST_WITH(without_a_pmu_one_note_names_the_missing_events, forget, forget)
     plan();
     assert_int_equal(result->header.notes.count, 1);
     assert_string_equal(result->header.notes.items[0].code, "no-pmu");
-    assert_non_null(strstr(result->header.notes.items[0].message, "e1, e2"));
+    assert_null(strstr(result->header.notes.items[0].message, "e1"));
     assert_int_equal(result->header.failures.count, 0);
 }
 

@@ -12,17 +12,12 @@ import tempfile
 import textwrap
 from pathlib import Path
 
-from .figures import Section
+from . import page
+from .figures import Section, table_row
 from .running import Bench, Unavailable, run
 
 SOURCE = Path(__file__).resolve().parents[3]
 FIGURES = SOURCE / "docs/figures.md"
-PREFACE = """\
-# Figures
-
-`scripts/bench --write` measures these and writes this page, losses included. A ratio is pmubench
-over what stands beside it, taken in interleaved runs. Values are medians.
-"""
 
 
 def topics() -> list[str]:
@@ -45,19 +40,18 @@ def machine() -> str:
             f"{facts['Model']}, Linux {release}, {'with' if has_pmu else 'no'} hardware counters)")
 
 
-def render(topic: str, title: str, section: Section) -> str:
-    origin = f"`scripts/bench {topic}`, on {machine()}, {datetime.date.today()}."
-    prose = textwrap.fill(f"{section.method} {origin}", 100, break_on_hyphens=False)
+def render(title: str, section: Section) -> str:
+    prose = textwrap.fill(f"{section.method} On {machine()}.", 100, break_on_hyphens=False)
     return f"## {title}\n\n{section.table()}\n\n{prose}\n"
 
 
-def store(page: Path, key: str, text: str) -> None:
-    """Replaces the section "TOPIC" or "TOPIC VENDOR"; drops those whose topic no longer exists."""
-    parts = re.split(r"\n<!-- (.+) -->\n", page.read_text() if page.exists() else "")
-    sections = dict(zip(parts[1::2], parts[2::2])) | {key: text}
-    kept = [f"\n<!-- {name} -->\n{sections[name]}" for name in sorted(sections)
-            if name.split()[0] in topics()]
-    page.write_text(PREFACE + "".join(kept))
+def store(key: str, title: str, section: Section) -> None:
+    """Replaces the entry "TOPIC" or "TOPIC VENDOR"; drops those whose topic no longer exists."""
+    entries = page.read(FIGURES.read_text()) if FIGURES.exists() else {}
+    entries[key] = page.Entry(title, [table_row(each.cells()) for each in section.figures],
+                              section.method, machine(), str(datetime.date.today()))
+    FIGURES.write_text(page.write(
+        {name: entry for name, entry in entries.items() if name.split()[0] in topics()}))
 
 
 def parse_options() -> argparse.Namespace:
@@ -70,7 +64,7 @@ def parse_options() -> argparse.Namespace:
     mode.add_argument("--quick", action="store_true",
                       help="small, rough runs that only show that each topic works")
     mode.add_argument("--write", action="store_true",
-                      help="rewrite these topics' sections of docs/figures.md")
+                      help="rewrite these topics' parts of docs/figures.md")
     options = parser.parse_args()
     for name in set(options.names) - set(topics()):
         parser.error(f"no topic {name}; there are {', '.join(topics())}")
@@ -99,10 +93,9 @@ def main() -> int:
             vendor = cpu_facts()["Vendor ID"].removeprefix("Genuine").removeprefix("Authentic")
             key, title = f"{topic} {vendor}", f"{title}, on {vendor}"
         title += " (quick and rough)" if options.quick else ""
-        text = render(topic, title, section)
-        print(text, flush=True)
+        print(render(title, section), flush=True)
         if options.write:
-            store(FIGURES, key, text)
+            store(key, title, section)
         if not options.quick and any(each.verdict() == "missed" for each in section.figures):
             status = max(status, 1)
     return status

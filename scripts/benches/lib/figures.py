@@ -7,6 +7,7 @@ from typing import Literal
 from .stats import Estimate, median, paired_ratio
 
 NEAR = 0.03  # or a noisy machine's wide interval would make a tie of any loss
+HEADINGS = ["Figure", "pmubench", "Beside", "Ratio (95% interval)", "Target", "Result"]
 
 
 @dataclass(frozen=True)
@@ -85,11 +86,15 @@ class Section:
     figures: Sequence[Figure]
 
     def table(self) -> str:
-        rows = [["Figure", "pmubench", "Beside", "Ratio (95% interval)", "Target", "Result"]]
-        rows += [[cell.replace("|", "\\|") for cell in each.cells()] for each in self.figures]
+        """With its columns lined up, for a terminal."""
+        rows = [HEADINGS] + [each.cells() for each in self.figures]
         widths = [max(map(len, column)) for column in zip(*rows)]
         rows.insert(1, ["-" * width for width in widths])
-        return "\n".join("| " + " | ".join(map(str.ljust, row, widths)) + " |" for row in rows)
+        return "\n".join(table_row(list(map(str.ljust, row, widths))) for row in rows)
+
+
+def table_row(cells: Sequence[str]) -> str:
+    return "| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |"
 
 
 def number(value: float) -> str:

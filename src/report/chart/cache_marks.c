@@ -17,7 +17,8 @@ struct use {
 static struct use use_of(const struct pmb_datum *datum)
 {
     const struct pmb_key *key = datum->key;
-    struct use use = {1, fmax(json_number_value(json_object_get(key->params, "threads")), 1), FALSE};
+    struct use use = {1, fmax(json_number_value(json_object_get(key->params, "threads")), 1),
+                      FALSE};
     for (size_t i = 0; i < datum->result->states.count; i++) {
         const struct pmb_state *state = &datum->result->states.items[i];
         if (isnan(state->footprint) || !g_str_equal(state->benchmark, key->benchmark) ||
@@ -64,8 +65,9 @@ void pmb_chart_mark_caches(struct pmb_chart *chart, const GPtrArray *largest)
     for (guint i = 0; i < largest->len; i++) {
         const struct pmb_datum *datum = largest->pdata[i];
         struct use own = use_of(datum);
-        if (pmb_datum_level(datum, PMB_BY_MACHINE) != pmb_datum_level(first, PMB_BY_MACHINE) || !(fabs(own.density / use.density - 1) <= ALIKE) ||
-            own.threads != use.threads || own.executes != use.executes)
+        if (pmb_datum_level(datum, PMB_BY_MACHINE) != pmb_datum_level(first, PMB_BY_MACHINE) ||
+            !(fabs(own.density / use.density - 1) <= ALIKE) || own.threads != use.threads ||
+            own.executes != use.executes)
             return;
     }
     if (pmb_datum_is_simulated(first))

@@ -22,7 +22,8 @@ guint pmb_data_count_subsets(const GPtrArray *data, const GArray *by);
 const struct pmb_datum *pmb_first_datum(const GPtrArray *subsets, guint index);
 
 /* Splits the data into families: benchmarks that were measured alike, and so can share a table or a
- * chart. A `dense` family leaves no gaps in a table: its benchmarks have the same events and points. */
+ * chart. A `dense` family leaves no gaps in a table: its benchmarks have the same events and
+ * points. */
 GPtrArray *pmb_dataset_families(const struct pmb_dataset *dataset, gboolean dense);
 
 /* The datum's place along `dimensions`, in words: "chase, 64 MiB, thp pages, steps=200". */

@@ -42,8 +42,7 @@ void pmb_block_explain_marks(struct pmb_block *block, const GPtrArray *data)
             pmb_text_join(nearest, "; ", "%s", entry);
     }
     if (nearest->len)
-        pmb_block_explain(block, APPROXIMATE_MARK " the nearest equivalent: %s.",
-                          nearest->str);
+        pmb_block_explain(block, APPROXIMATE_MARK " the nearest equivalent: %s.", nearest->str);
     if (overcounts)
         pmb_block_explain(block, OVERCOUNT_MARK " known to overcount on this CPU.");
 }

@@ -12,7 +12,7 @@
 
 #define LONG_SWEEP 6 /* points */
 #define MAX_TABLES 24
-#define MAX_NAMED 3  /* events or reasons that one footnote spells out */
+#define MAX_NAMED 3 /* events or reasons that one footnote spells out */
 
 static const char *reason_code(const struct pmb_datum *datum)
 {
@@ -202,8 +202,8 @@ static char *describe_method(const struct pmb_results *results, const char *labe
         g_string_append_printf(text, "%zu to ", fewest);
     g_string_append_printf(text, "%zu round%s", most, most == 1 ? "" : "s");
     if (most_passes > 1)
-        g_string_append_printf(text, " in %s%zu passes", fewest_passes < most_passes ? "up to " : "",
-                               most_passes);
+        g_string_append_printf(text, " in %s%zu passes",
+                               fewest_passes < most_passes ? "up to " : "", most_passes);
     if (paths->len)
         g_string_append_printf(text, ", read by %s", paths->str);
     return g_string_free(text, most == 0);
@@ -224,7 +224,8 @@ struct pmb_view *pmb_view_of_results(const struct pmb_results *results,
             .machine = &result->header.machine,
             .simulation = &result->simulation,
             .emulated = result->header.machine.emulated,
-            .method = describe_method(results, results->labels[i], format->terminal ? NULL : result),
+            .method =
+                describe_method(results, results->labels[i], format->terminal ? NULL : result),
         };
     }
 

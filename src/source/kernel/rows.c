@@ -206,22 +206,22 @@ static void add_state(const struct pmb_point_rows *measured, struct pmb_result *
     const struct pmb_point_stats *stats = measured->stats;
     g_autofree char *builtin = NULL;
     g_autofree char *digest = pmb_builtin_digest(pmb_point_version(point), &builtin);
-    const struct pmb_state state = {.benchmark = point->kernel->name,
-                                    .params = point->params,
-                                    .variant = pmb_variant_names[point->variant],
-                                    .huge_share = stats->huge_share,
-                                    .zero_page_share = stats->zero_page_share,
-                                    .zero_page_share_after = stats->zero_page_share_after,
-                                    .touched_share = stats->touched_share,
-                                    .footprint = pmb_point_footprint(
-                                        measured, result->header.machine.line_size),
-                                    .executes = point->kernel->executes,
-                                    .builtin = builtin,
-                                    .isa = pmb_point_version(point)->isa,
-                                    .digest = digest,
-                                    .raced = point->winner != NULL,
-                                    .samples = stats->samples,
-                                    .disturbed = stats->disturbed};
+    const struct pmb_state state = {
+        .benchmark = point->kernel->name,
+        .params = point->params,
+        .variant = pmb_variant_names[point->variant],
+        .huge_share = stats->huge_share,
+        .zero_page_share = stats->zero_page_share,
+        .zero_page_share_after = stats->zero_page_share_after,
+        .touched_share = stats->touched_share,
+        .footprint = pmb_point_footprint(measured, result->header.machine.line_size),
+        .executes = point->kernel->executes,
+        .builtin = builtin,
+        .isa = pmb_point_version(point)->isa,
+        .digest = digest,
+        .raced = point->winner != NULL,
+        .samples = stats->samples,
+        .disturbed = stats->disturbed};
     pmb_need_memory(pmb_record_append(&pmb_state_record, &result->states, &state));
 }
 

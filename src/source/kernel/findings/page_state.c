@@ -212,7 +212,8 @@ static void find_small_pages(const struct variant_group *group)
     }
 }
 
-static gboolean outruns_memory(const struct pmb_findings *run, const struct pmb_point_rows *measured)
+static gboolean outruns_memory(const struct pmb_findings *run,
+                               const struct pmb_point_rows *measured)
 {
     const struct pmb_row *time = pmb_findings_time(run, measured);
     int64_t line = run->result->header.machine.line_size;

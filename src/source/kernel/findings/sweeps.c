@@ -48,9 +48,10 @@ static GArray *timed_steps(const struct pmb_findings *run, const GPtrArray *seri
     GArray *steps = g_array_new(FALSE, FALSE, sizeof(struct sweep_step));
     for (guint i = 0; i < series->len; i++) {
         const struct pmb_point_rows *measured = series->pdata[i];
-        struct sweep_step step = {.point = measured->point,
-                                  .time = pmb_findings_time(run, measured),
-                                  .footprint = pmb_point_footprint(measured, run->result->header.machine.line_size)};
+        struct sweep_step step = {
+            .point = measured->point,
+            .time = pmb_findings_time(run, measured),
+            .footprint = pmb_point_footprint(measured, run->result->header.machine.line_size)};
         /* Threads' cycles add up while their times overlap, so the two would not correspond. */
         if (measured->point->threads == 1)
             step.cycles =
@@ -76,8 +77,7 @@ static gboolean is_slower(const struct sweep_step *step, double than, double fac
 
 /* Compares the last size within half of the cache with the first at twice it or more, or with the
  * nearest to those that the sweep has. Each thread has inner caches of its own. */
-static void find_cache_knee(const struct pmb_cache_info *cache,
-                            gboolean last_level, GArray *steps)
+static void find_cache_knee(const struct pmb_cache_info *cache, gboolean last_level, GArray *steps)
 {
     struct sweep_step *all = (struct sweep_step *)(void *)steps->data, *from = NULL, *to = NULL;
     double size = (double)cache->size * (double)(last_level ? 1 : all->point->threads);
