@@ -229,10 +229,10 @@ static void find_cache_fit(const struct variant_group *group)
     const struct pmb_point_rows *measured =
         group->variants[group->variants[PMB_WARM] ? PMB_WARM : PMB_STORE_INIT];
     const struct pmb_machine_info *machine = &group->run->result->header.machine;
-    double footprint = measured ? pmb_point_footprint(measured, machine->line_size) : 0;
-    if (footprint == 0 || !outruns_memory(group->run, measured))
+    if (!measured || !outruns_memory(group->run, measured))
         return;
-    for (size_t i = 0; i < machine->caches.count; i++) {
+    double footprint = pmb_point_footprint(measured, machine->line_size);
+    for (size_t i = 0; footprint > 0 && i < machine->caches.count; i++) {
         const struct pmb_cache_info *cache = &machine->caches.items[i];
         if (!pmb_cache_serves(cache, measured->point) || footprint > (double)cache->size)
             continue;
