@@ -34,7 +34,7 @@ def trial(bench: Bench, name: str, suite: str, planted: int) -> Trial:
                 "taskset", "-c", CPU, bench.pmubench, "bisect", repository.commits[0], "HEAD",
                 "--format", "json"], statuses=(0, 1, 3))
     found = done.json()
-    missed = any(repository.planted not in [commit["id"] for commit in step["commits"]]
+    missed = any(repository.planted not in [commit["commit"] for commit in step["commits"]]
                  for step in found["steps"])
     return Trial(found["first_bad"] == repository.planted,
                  missed or found["first_bad"] not in (None, repository.planted),

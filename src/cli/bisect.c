@@ -2,6 +2,7 @@
 #include "suite/bisect.h"
 
 #include "cli/cli.h"
+#include "cli/commit_range.h"
 #include "cli/suite_file.h"
 #include "report/rows/text.h"
 #include "report/views/bisection_view.h"
@@ -16,38 +17,24 @@ static void show_probe(const struct pmb_probe *probe, size_t left)
 {
     g_autofree char *change = pmb_bisection_describe_change(&probe->change);
     g_autofree char *rest = left > 1 ? g_strdup_printf("; %zu commits left", left) : g_strdup("");
-    pmb_cli_say("pmubench: %.7s against %.7s: %s%s%s%s\n", probe->change.new, probe->change.old,
-                change, *change ? ", " : "", probe->answer, rest);
+    pmb_cli_say("pmubench: " PMB_ID " against " PMB_ID ": %s%s%s%s\n", probe->change.new,
+                probe->change.old, change, *change ? ", " : "", probe->answer, rest);
 }
 
-static void show_skipped(const struct pmb_commit_info *commit)
+static void show_skipped(const struct pmb_skipped_commit *commit)
 {
-    pmb_cli_say("pmubench: %.7s is skipped: %s\n", commit->id, commit->reason);
-}
-
-/* GOOD BAD, or GOOD..BAD. */
-static GStrv split_ends(char **words, GError **error)
-{
-    guint count = g_strv_length(words);
-    if (count == 2)
-        return g_strdupv(words);
-    const char *dots = count == 1 ? strstr(*words, "..") : NULL;
-    if (dots && dots > *words && dots[2] != '.') {
-        g_autofree char *good = g_strndup(*words, (size_t)(dots - *words));
-        return g_strdupv((char *[]){good, dots[2] ? (char *)dots + 2 : "HEAD", NULL});
-    }
-    pmb_fail(error, PMB_ERROR_INPUT,
-             "bisect takes two commits, GOOD and BAD, and got %u: pmubench bisect v1.0 HEAD",
-             count);
-    return NULL;
+    pmb_cli_say("pmubench: " PMB_ID " is skipped: %s\n", commit->revision.commit, commit->reason);
 }
 
 static int run(const struct pmb_options *options, GError **error)
 {
     static const struct pmb_bisect_observer observer = {&pmb_cli_observer, show_confirmed,
                                                         show_probe, show_skipped};
-    g_auto(GStrv) ends = split_ends(options->words, error);
-    if (!ends || !pmb_report_format_check(options->report.format, &pmb_bisection_type, error))
+    g_auto(GStrv) ends = pmb_cli_commit_range(options->words);
+    if (!ends)
+        return pmb_fail(error, PMB_ERROR_INPUT,
+                        "bisect takes two commits, GOOD and BAD: pmubench bisect v1.0 HEAD");
+    if (!pmb_report_format_check(options->report.format, &pmb_bisection_type, error))
         return PMB_ERROR_INPUT;
     g_autoptr(PmbSuite) suite = pmb_cli_suite_open(NULL, options, error);
     if (!suite)

@@ -1,23 +1,13 @@
 /* pmubench history: measures a range of commits, and names those at which a figure stepped. */
 #include "cli/cli.h"
+#include "cli/commit_range.h"
 #include "cli/suite_file.h"
 #include "suite/history_range.h"
 #include "suite/history_run.h"
 
-/* OLD..NEW, or the two apart. As in git, an end that is left out is HEAD. */
-static GPtrArray *list_commits(const struct pmb_suite *suite, GStrv words, GError **error)
+static gboolean check_usage(const struct pmb_options *options, GStrv ends, GError **error)
 {
-    const char *dots = strstr(words[0], "..");
-    g_autofree char *old = g_strndup(words[0], dots ? (size_t)(dots - words[0]) : strlen(words[0]));
-    g_autofree char *new = g_strdup(dots ? dots + strspn(dots, ".") : words[1]);
-    return pmb_history_range(suite->repository, *g_strstrip(old) ? old : "HEAD",
-                             *g_strstrip(new) ? new : "HEAD", error);
-}
-
-static gboolean check_usage(const struct pmb_options *options, GError **error)
-{
-    GStrv words = options->words;
-    if (!words[0] || g_strv_length(words) != (strstr(words[0], "..") ? 1 : 2))
+    if (!ends)
         return pmb_fail(error, PMB_ERROR_INPUT,
                         "history takes one range of commits, such as v1.0..HEAD or HEAD~20..");
     if (!options->folder || !*options->folder || g_str_equal(options->folder, "-"))
@@ -32,7 +22,7 @@ static gboolean check_base(const struct pmb_history_builder *builder, GError **e
     const struct pmb_comparison *base = pmb_history_builder_at(builder, 0);
     for (size_t i = 0; base && i < base->header.suite.count; i++) {
         const struct pmb_suite_entry *benchmark = &base->header.suite.items[i];
-        if (pmb_history_benchmark_failed(benchmark))
+        if (pmb_suite_entry_failed(benchmark))
             return pmb_fail(error, PMB_ERROR_MEASURE,
                             "the benchmark '%s' fails at the base, so it has no history: %s",
                             benchmark->name, benchmark->reason ? benchmark->reason : "no reason");
@@ -42,10 +32,12 @@ static gboolean check_base(const struct pmb_history_builder *builder, GError **e
 
 static int run(const struct pmb_options *options, GError **error)
 {
-    if (!check_usage(options, error))
+    g_auto(GStrv) ends = pmb_cli_commit_range(options->words);
+    if (!check_usage(options, ends, error))
         return PMB_ERROR_INPUT;
     g_autoptr(PmbSuite) suite = pmb_cli_suite_open(NULL, options, error);
-    g_autoptr(GPtrArray) commits = suite ? list_commits(suite, options->words, error) : NULL;
+    g_autoptr(GPtrArray) commits =
+        suite ? pmb_history_range(suite->repository, ends[0], ends[1], error) : NULL;
     if (!commits)
         return PMB_ERROR_INPUT;
 
@@ -60,8 +52,8 @@ static int run(const struct pmb_options *options, GError **error)
                                         .command = {(const char **)command->pdata, command->len},
                                         .observer = &pmb_cli_observer,
                                         .say = pmb_cli_say};
-    g_autoptr(PmbHistoryBuilder) builder = pmb_history_builder_new();
-    if (!pmb_history_run(&job, builder, error)) {
+    g_autoptr(PmbHistoryBuilder) builder = NULL;
+    if (!pmb_history_run(&job, &builder, error)) {
         if (g_error_matches(*error, PMB_ERROR, PMB_ERROR_INTERRUPTED)) {
             g_clear_error(error);
             pmb_fail(error, PMB_ERROR_INTERRUPTED,

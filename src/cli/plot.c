@@ -24,12 +24,15 @@ static gboolean choose_type(const char *path, enum pmb_picture_type *type, GErro
                     path);
 }
 
+/* NULL for a type of document that has none. */
 static struct pmb_charts *pick_charts(const struct pmb_stored *stored)
 {
     if (stored->type == &pmb_comparison_type)
         return pmb_charts_of_comparison(stored->documents->pdata[0]);
     if (stored->type == &pmb_history_type)
         return pmb_charts_of_history(stored->documents->pdata[0]);
+    if (stored->type != &pmb_result_type)
+        return NULL;
     const struct pmb_result *const *results = (const void *)stored->documents->pdata;
     g_auto(GStrv) sides = pmb_label_results(results, stored->documents->len,
                                             (const char *const *)stored->files->pdata);
@@ -89,11 +92,11 @@ static int run(const struct pmb_options *options, GError **error)
     enum pmb_picture_type type;
     if (!pmb_stored_open(&stored, options, error) || !choose_type(options->output, &type, error))
         return PMB_ERROR_INPUT;
-    if (stored.type != &pmb_result_type && stored.type != &pmb_comparison_type)
+    g_autoptr(PmbCharts) picked = pick_charts(&stored);
+    if (!picked)
         return pmb_fail(error, PMB_ERROR_INPUT,
                         "a %s has no chart; draw its tables with pmubench report",
                         stored.type->noun);
-    g_autoptr(PmbCharts) picked = pick_charts(&stored);
     if (!picked->charts->len)
         return pmb_fail(error, PMB_ERROR_INPUT,
                         "no row has a value to plot; pmubench report says why");

@@ -117,6 +117,7 @@ static void add_change(struct pmb_comparison *comparison, const struct pmb_match
         .low = finite_or_null(estimate->ratio.low),
         .high = finite_or_null(estimate->ratio.high),
         .verdict = judgement->verdict,
+        .threshold = judgement->threshold < rules->threshold ? judgement->threshold : NAN,
         .negligible = judgement->negligible,
         .gated = pmb_rules_gate(rules, row),
         .undecided = judgement->undecided,

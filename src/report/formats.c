@@ -60,9 +60,10 @@ const struct pmb_report_format *pmb_report_format_by_ending(const char *path, GE
 static gboolean can_hold(const struct pmb_report_format *format,
                          const struct pmb_document_type *type)
 {
-    return format->write_view || (type == &pmb_result_type && format->write_results) ||
+    return format->write_view ||
+           (type == &pmb_result_type ? format->write_results != NULL
+                                     : format->write_document != NULL) ||
            (type == &pmb_comparison_type && format->write_comparison) ||
-           (type == &pmb_bisection_type && format->write_bisection) ||
            (type == &pmb_history_type && format->write_history) ||
            (type == &pmb_layout_type && format->write_layout);
 }
@@ -87,6 +88,8 @@ gboolean pmb_report(FILE *stream, const struct pmb_document *const *documents, s
     const struct pmb_document_type *type = documents[0]->type;
     if (!pmb_report_format_check(format, type, error))
         return FALSE;
+    if (format->write_document && type != &pmb_result_type)
+        return format->write_document(stream, documents[0], error);
 
     g_autoptr(PmbView) view = NULL;
     if (type == &pmb_layout_type) {
@@ -95,8 +98,6 @@ gboolean pmb_report(FILE *stream, const struct pmb_document *const *documents, s
             return format->write_layout(stream, layout, error);
         view = pmb_view_of_layout(layout, (size_t)options->top, format);
     } else if (type == &pmb_bisection_type) {
-        if (!format->write_view)
-            return format->write_bisection(stream, documents[0], error);
         view = pmb_view_of_bisection((const struct pmb_bisection *)documents[0], format);
     } else if (type == &pmb_history_type) {
         const struct pmb_history *history = (const struct pmb_history *)documents[0];

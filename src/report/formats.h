@@ -1,4 +1,4 @@
-/* Writes a result, a comparison or a layout in one of the output formats. */
+/* Writes a document in one of the output formats. */
 #pragma once
 
 #include "report/rows/labels.h"
@@ -36,7 +36,8 @@ struct pmb_report_format {
                                  GError **error);
     gboolean (*write_history)(FILE *stream, const struct pmb_history *history, GError **error);
     gboolean (*write_layout)(FILE *stream, const struct pmb_layout *layout, GError **error);
-    gboolean (*write_bisection)(FILE *stream, const struct pmb_document *bisection, GError **error);
+    /* Or one writer for every type but results. */
+    gboolean (*write_document)(FILE *stream, const struct pmb_document *document, GError **error);
 };
 
 extern const struct pmb_report_format pmb_table_format, pmb_json_format;

@@ -6,14 +6,14 @@
 const char *const pmb_bisect_step_kind_names[] = {
     "commit", "merge", "skipped", "spread", "tangled", "unclear", "interrupted", "undone", NULL};
 
-#define FIELD(...) PMB_FIELD(struct pmb_commit_info, __VA_ARGS__)
-static const struct pmb_field commit_fields[] = {
-    FIELD(id, TEXT, .flags = PMB_REQUIRED),
-    FIELD(subject, TEXT),
-    FIELD(reason, TEXT, .flags = PMB_SPARSE),
+#define FIELD(...) PMB_FIELD(struct pmb_skipped_commit, __VA_ARGS__)
+static const struct pmb_field skipped_fields[] = {
+    FIELD(revision, RECORD, .flags = PMB_INLINE, .record = &pmb_revision_info_record),
+    FIELD(reason, TEXT),
     {0},
 };
-const struct pmb_record pmb_commit_info_record = {sizeof(struct pmb_commit_info), commit_fields};
+const struct pmb_record pmb_skipped_commit_record = {sizeof(struct pmb_skipped_commit),
+                                                     skipped_fields};
 #undef FIELD
 
 #define FIELD(...) PMB_FIELD(struct pmb_commit_change, __VA_ARGS__)
@@ -35,7 +35,7 @@ static const struct pmb_field step_fields[] = {
     FIELD(change, RECORD, .flags = PMB_INLINE, .record = &change_record),
     FIELD(share, NUMBER),
     FIELD(count, INTEGER, .flags = PMB_REQUIRED),
-    FIELD(commits, RECORDS, .record = &pmb_commit_info_record),
+    FIELD(commits, RECORDS, .record = &pmb_revision_info_record),
     {0},
 };
 const struct pmb_record pmb_bisect_step_record = {sizeof(struct pmb_bisect_step), step_fields};
@@ -54,13 +54,13 @@ const struct pmb_record pmb_probe_record = {sizeof(struct pmb_probe), probe_fiel
 #define FIELD(...) PMB_FIELD(struct pmb_bisection, __VA_ARGS__)
 static const struct pmb_field bisection_fields[] = {
     PMB_HEADER_FIELDS(0),
-    FIELD(good, RECORD, .flags = PMB_REQUIRED, .record = &pmb_commit_info_record),
-    FIELD(bad, RECORD, .flags = PMB_REQUIRED, .record = &pmb_commit_info_record),
+    FIELD(good, RECORD, .flags = PMB_REQUIRED, .record = &pmb_revision_info_record),
+    FIELD(bad, RECORD, .flags = PMB_REQUIRED, .record = &pmb_revision_info_record),
     FIELD(first_bad, TEXT),
     FIELD(threshold, NUMBER),
     FIELD(regressed, RECORDS, .record = &pmb_change_record),
     FIELD(steps, RECORDS, .record = &pmb_bisect_step_record),
-    FIELD(skipped, RECORDS, .record = &pmb_commit_info_record),
+    FIELD(skipped, RECORDS, .record = &pmb_skipped_commit_record),
     FIELD(probes, RECORDS, .record = &pmb_probe_record),
     {0},
 };

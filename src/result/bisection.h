@@ -7,11 +7,10 @@
 /* The failure that a bisection leaves when its ends show no regression. */
 #define PMB_NO_REGRESSION "no-regression"
 
-struct pmb_commit_info {
-    const char *id, *subject;
-    const char *reason; /* why it was skipped */
+struct pmb_skipped_commit {
+    struct pmb_revision_info revision;
+    const char *reason;
 };
-typedef PMB_LIST(struct pmb_commit_info) pmb_commit_infos;
 
 enum pmb_bisect_step_kind {
     /* One commit: */
@@ -39,9 +38,9 @@ struct pmb_commit_change {
 struct pmb_bisect_step {
     enum pmb_bisect_step_kind kind;
     struct pmb_commit_change change;
-    double share; /* of the regression between the ends; 1 is all */
+    double share; /* of all that went worse between the ends: from -1 to 1 */
     int64_t count;
-    pmb_commit_infos commits; /* the oldest of those `count` first; a long list is cut short */
+    PMB_LIST(struct pmb_revision_info) commits; /* the oldest first; a long list is cut short */
 };
 
 struct pmb_probe {
@@ -52,14 +51,14 @@ struct pmb_probe {
 
 struct pmb_bisection {
     struct pmb_document header;
-    struct pmb_commit_info good, bad;
+    struct pmb_revision_info good, bad;
     const char *first_bad; /* NULL unless one commit brings most of the regression */
     double threshold;
     PMB_LIST(struct pmb_change) regressed; /* between the ends; the first was followed */
     PMB_LIST(struct pmb_bisect_step) steps;
-    pmb_commit_infos skipped;
+    PMB_LIST(struct pmb_skipped_commit) skipped;
     PMB_LIST(struct pmb_probe) probes;
 };
 
-extern const struct pmb_record pmb_commit_info_record, pmb_bisect_step_record, pmb_probe_record;
+extern const struct pmb_record pmb_skipped_commit_record, pmb_bisect_step_record, pmb_probe_record;
 extern const struct pmb_document_type pmb_bisection_type;

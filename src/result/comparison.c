@@ -29,6 +29,7 @@ static const struct pmb_field change_fields[] = {
     FIELD(low, NUMBER),
     FIELD(high, NUMBER),
     FIELD(verdict, ENUM, .flags = PMB_REQUIRED, .names = pmb_verdict_names),
+    FIELD(threshold, NUMBER, .flags = PMB_SPARSE),
     FIELD(negligible, NUMBER, .flags = PMB_SPARSE),
     FIELD(gated, BOOLEAN),
     FIELD(undecided, BOOLEAN, .flags = PMB_SPARSE),
@@ -57,6 +58,8 @@ const struct pmb_record pmb_unmatched_record = {sizeof(struct pmb_unmatched), un
 static const struct pmb_field history_fields[] = {
     PMB_FIELD(struct pmb_history_info, position, INTEGER, .flags = PMB_REQUIRED),
     PMB_FIELD(struct pmb_history_info, build, TEXT),
+    PMB_FIELD(struct pmb_history_info, compiler, TEXT),
+    PMB_FIELD(struct pmb_history_info, retried, BOOLEAN, .flags = PMB_SPARSE),
     {0},
 };
 static const struct pmb_record history_record = {sizeof(struct pmb_history_info), history_fields};

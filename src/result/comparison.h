@@ -29,6 +29,7 @@ struct pmb_change {
     double old, new;
     double ratio, low, high; /* new over old; NaN for a zero baseline or an unbounded end */
     enum pmb_verdict verdict;
+    double threshold;   /* where it was held to a finer one than the others; or NaN */
     double negligible;  /* a change up to this, on the scale of `old`, counts as none; or NaN */
     bool gated;         /* the row counts towards the exit status */
     bool undecided;     /* inconclusive, and either without an interval or far worse */
@@ -50,6 +51,8 @@ struct pmb_unmatched {
 struct pmb_history_info {
     int64_t position;  /* first parents from the base; negative before it, null outside a history */
     const char *build; /* the suite's command */
+    const char *compiler; /* its version and flags; NULL if nothing is compiled */
+    bool retried;         /* the commit has been measured again after a failure */
 };
 
 struct pmb_comparison {

@@ -42,6 +42,10 @@ struct pmb_message {
 };
 typedef PMB_LIST(struct pmb_message) pmb_messages;
 
+/* How many digits of a commit's id people are shown, and printf's conversion for that. */
+#define PMB_SHORT_ID 10
+#define PMB_ID "%.10s"
+
 /* The state of the project that a suite measured. All is null outside git. */
 struct pmb_revision_info {
     const char *commit; /* the full id; for the working tree, HEAD's */
@@ -79,6 +83,13 @@ struct pmb_suite_entry {
     const char *reason; /* why it was not measured or compared */
     json_t *simulation; /* as a result's, if it has simulated rows */
 };
+
+/* Whether it could not be measured on one side or both. */
+static inline bool pmb_suite_entry_failed(const struct pmb_suite_entry *entry)
+{
+    return entry->outcome == PMB_SUITE_FAILED || entry->outcome == PMB_SUITE_OLD_FAILED ||
+           entry->outcome == PMB_SUITE_NEW;
+}
 
 struct pmb_document_type {
     const char *noun;   /* for messages: "result" */

@@ -46,14 +46,16 @@ static double seconds_since(int64_t start)
     return (double)(pmb_now_ns() - start) / 1e9;
 }
 
-/* The subject is interned. */
-static struct pmb_commit_info commit_info(const Bisect *self, const char *commit)
+/* Its texts are interned. */
+static struct pmb_revision_info commit_info(const Bisect *self, const char *commit)
 {
     struct pmb_revision_info info = {0};
     pmb_repository_describe(self->suite->repository, commit, &info, NULL);
-    const char *subject = g_intern_string(info.subject);
+    struct pmb_revision_info interned = {.commit = commit,
+                                         .subject = g_intern_string(info.subject),
+                                         .date = g_intern_string(info.date)};
     pmb_record_clear(&pmb_revision_info_record, &info);
-    return (struct pmb_commit_info){.id = commit, .subject = subject};
+    return interned;
 }
 
 static const struct pmb_tree *tree_of(Bisect *self, const char *commit, gboolean *broken,
@@ -94,8 +96,7 @@ static const char *failure_of(const struct pmb_comparison *batch, const struct p
 {
     const struct pmb_suite_entry *entry =
         pmb_document_suite_entry(&batch->header, followed->key.benchmark);
-    if (entry && (entry->outcome == PMB_SUITE_FAILED || entry->outcome == PMB_SUITE_OLD_FAILED ||
-                  entry->outcome == PMB_SUITE_NEW))
+    if (entry && pmb_suite_entry_failed(entry))
         return entry->reason ? entry->reason : "the benchmark failed";
     const struct pmb_change *row = pmb_bisect_find_row(batch, followed);
     return row && row->count > 0 ? NULL : "the row that regressed has no value";
@@ -125,13 +126,14 @@ static enum pmb_batch take(void *data, struct pmb_contrast *contrast, size_t pai
     gboolean new_works = g_hash_table_contains(self->evidence.working, contrast->new);
     if (new_works && g_hash_table_contains(self->evidence.working, contrast->old)) {
         pmb_say(&self->document->header.notes, "unsteady", NULL,
-                "%.7s and %.7s have both run before, but now failed: %s", contrast->old,
+                PMB_ID " and " PMB_ID " have both run before, but now failed: %s", contrast->old,
                 contrast->new, *failure);
         return PMB_BATCH_FAILED;
     }
-    struct pmb_commit_info skipped = commit_info(self, new_works ? contrast->old : contrast->new);
-    skipped.reason = *failure;
-    pmb_need_memory(pmb_record_append(&pmb_commit_info_record, &self->document->skipped, &skipped));
+    const struct pmb_skipped_commit skipped = {
+        commit_info(self, new_works ? contrast->old : contrast->new), *failure};
+    pmb_need_memory(
+        pmb_record_append(&pmb_skipped_commit_record, &self->document->skipped, &skipped));
     self->observer->skipped(&skipped);
     return PMB_BATCH_FAILED;
 }
@@ -183,11 +185,11 @@ static struct pmb_contrast *open_ends(Bisect *self, const char *typed_good, cons
         return NULL;
     if (base != good)
         pmb_say(&self->document->header.notes, "forked", NULL,
-                "%s is not an ancestor of %s, so the search starts from their merge base, %.7s",
+                "%s is not an ancestor of %s, so the search starts from their merge base, " PMB_ID,
                 typed_good, typed_bad, base);
-    struct pmb_commit_info first = commit_info(self, good), last = commit_info(self, bad);
-    pmb_need_memory(pmb_record_copy(&pmb_commit_info_record, &self->document->good, &first) &&
-                    pmb_record_copy(&pmb_commit_info_record, &self->document->bad, &last));
+    struct pmb_revision_info first = commit_info(self, good), last = commit_info(self, bad);
+    pmb_need_memory(pmb_record_copy(&pmb_revision_info_record, &self->document->good, &first) &&
+                    pmb_record_copy(&pmb_revision_info_record, &self->document->bad, &last));
     return pmb_evidence_contrast(&self->evidence, good, bad, FALSE);
 }
 
@@ -205,7 +207,8 @@ static gboolean follow(Bisect *self, struct pmb_contrast *ends, const struct pmb
     self->settings.only = pmb_suite_find(self->suite, row->key.benchmark);
     self->settings.max_time = 0;
     self->document->threshold =
-        pmb_document_suite_entry(&self->ends->header, row->key.benchmark)->threshold;
+        fmin(row->threshold,
+             pmb_document_suite_entry(&self->ends->header, row->key.benchmark)->threshold);
     ends->seconds /= self->suite->benchmarks->len;
     pmb_bisect_add_row(ends, row, row);
     pmb_evidence_update(&self->evidence, ends);
@@ -248,12 +251,12 @@ static void record_no_regression(Bisect *self, const struct pmb_contrast *ends)
     for (size_t i = 0; i < compared->suite.count; i++)
         if (compared->suite.items[i].outcome == PMB_SUITE_NEW)
             pmb_say(failures, PMB_EMPTY_GATE, compared->suite.items[i].name,
-                    "%s cannot run at %.7s; give a later good commit",
+                    "%s cannot run at " PMB_ID "; give a later good commit",
                     compared->suite.items[i].name, ends->old);
     if (failures->count || self->evidence.stopped)
         return;
-    pmb_say(failures, PMB_NO_REGRESSION, NULL, "%.7s is %s %.7s, so there is nothing to bisect%s",
-            ends->new,
+    pmb_say(failures, PMB_NO_REGRESSION, NULL,
+            PMB_ID " is %s " PMB_ID ", so there is nothing to bisect%s", ends->new,
             open       ? "not clearly worse than"
             : improved ? "better than"
                        : "within the threshold of",
@@ -263,13 +266,13 @@ static void record_no_regression(Bisect *self, const struct pmb_contrast *ends)
                        : "; for a smaller change, give a lower --threshold");
 }
 
-static void record_step(Bisect *self, const struct pmb_span *span, double total)
+static void record_step(Bisect *self, const struct pmb_span *span, double rise)
 {
     g_auto(GStrv) ids = pmb_git_graph_between(&self->git, span->old, span->new);
     guint count = ids ? g_strv_length(ids) : 0;
     /* The commits that a merge brings have been cleared. */
     guint first = span->kind == PMB_BISECT_MERGE && count ? count - 1 : 0;
-    struct pmb_commit_info commits[LISTED_COMMITS];
+    struct pmb_revision_info commits[LISTED_COMMITS];
     struct pmb_bisect_step step = {.kind = span->kind,
                                    .change = {span->old, span->new, NAN, NAN, NAN, 0},
                                    .share = NAN,
@@ -279,7 +282,7 @@ static void record_step(Bisect *self, const struct pmb_span *span, double total)
         commits[i] = commit_info(self, ids[first + i]);
     if (span->contrast) {
         step.change = pmb_bisect_change(span->contrast, self->followed);
-        step.share = span->contrast->loss.estimate / total;
+        step.share = fmax(span->contrast->loss.estimate / rise, -1);
     }
     pmb_need_memory(pmb_record_append(&pmb_bisect_step_record, &self->document->steps, &step));
 }
@@ -308,8 +311,9 @@ static void search(Bisect *self, struct pmb_contrast *ends, const GPtrArray *reg
         pmb_need_memory(pmb_record_append(&pmb_change_record, &document->regressed,
                                           i ? regressed->pdata[i] : &followed));
     g_array_sort(spans, undone_last);
+    double rise = pmb_search_rise(&search);
     for (guint i = 0; i < spans->len; i++)
-        record_step(self, &g_array_index(spans, struct pmb_span, i), ends->loss.estimate);
+        record_step(self, &g_array_index(spans, struct pmb_span, i), rise);
     /* Other benchmarks' failures did not hold this one up. */
     copy_messages(&document->header.notes, &self->ends->header.failures);
 }

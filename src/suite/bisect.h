@@ -10,7 +10,7 @@ struct pmb_bisect_observer {
     void (*confirmed)(const struct pmb_change *followed);
     /* `left` is how many commits of the line that is being halved are still suspect, or 0. */
     void (*probed)(const struct pmb_probe *probe, size_t left);
-    void (*skipped)(const struct pmb_commit_info *commit);
+    void (*skipped)(const struct pmb_skipped_commit *commit);
 };
 
 /* `good` and `bad` are as the user typed them. Ctrl-C gives a partial document, or an error if the

@@ -134,7 +134,10 @@ void pmb_bisect_add_row(struct pmb_contrast *contrast, const struct pmb_change *
         double loss = loss_of(row->old_samples.items[i], row->new_samples.items[i], followed);
         g_array_append_val(contrast->losses, loss);
     }
-    contrast->final = !is_paired(row);
+    /* A program whose simulated count varies gets a wide interval from its first few runs. */
+    gboolean varies = pmb_source_is_simulated(row->source) && !row->key.variant &&
+                      width_of(row) > loss_interval(followed, followed).estimate / 4;
+    contrast->final = !is_paired(row) && !varies;
     if (contrast->final)
         contrast->loss = loss_interval(row, followed);
 }

@@ -423,3 +423,18 @@ void pmb_search_run(struct pmb_search *search, struct pmb_contrast *ends)
     if (!search->spans->len && span.kind != PMB_BISECT_MERGE)
         g_array_append_val(search->spans, span);
 }
+
+double pmb_search_rise(const struct pmb_search *search)
+{
+    double largest = search->total->loss.estimate, sum = 0;
+    for (guint i = 0; i < search->spans->len; i++) {
+        const struct pmb_span *span = &g_array_index(search->spans, struct pmb_span, i);
+        double loss = span->contrast ? fmax(span->contrast->loss.estimate, 0) : 0;
+        largest = fmax(largest, loss);
+        /* The other kinds may hold steps that are listed too. */
+        if (span->kind == PMB_BISECT_COMMIT || span->kind == PMB_BISECT_MERGE ||
+            span->kind == PMB_BISECT_SKIPPED)
+            sum += loss;
+    }
+    return fmax(largest, sum);
+}

@@ -38,3 +38,6 @@ struct pmb_search {
 /* `ends` has shown a regression. If its old commit is not an ancestor of its new one, the search
  * starts from their merge base; there are no spans if that is about as bad as the new one. */
 void pmb_search_run(struct pmb_search *search, struct pmb_contrast *ends);
+
+/* All that went worse, as a loss. It is more than the total where some was undone, or by noise. */
+double pmb_search_rise(const struct pmb_search *search);

@@ -7,7 +7,6 @@
 #include "util/failure.h"
 
 #define PMB_HISTORY_LIMIT 10000 /* commits */
-#define PMB_SHORT_ID 10         /* digits */
 
 struct pmb_history_commit {
     struct pmb_revision_info revision; /* all null if it has not been measured */

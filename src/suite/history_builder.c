@@ -118,14 +118,17 @@ static bool check_entry(const struct pmb_history_builder *builder,
     const struct pmb_comparison *rival = pmb_history_builder_at(builder, position);
     if (known && !g_str_equal(known->old_revision.commit, entry->old_revision.commit))
         return pmb_error_set(error, PMB_ERROR_INPUT,
-                             "it is of another history: its base is %.*s, not %.*s", PMB_SHORT_ID,
-                             entry->old_revision.commit, PMB_SHORT_ID, known->old_revision.commit);
+                             "it is of another history: its base is " PMB_ID ", not " PMB_ID,
+                             entry->old_revision.commit, known->old_revision.commit);
     if (known && !same_suite(known, entry))
         return pmb_error_set(error, PMB_ERROR_INPUT,
                              "it is of another history: its build or benchmarks differ");
+    if (known && g_strcmp0(known->history.compiler, entry->history.compiler))
+        return pmb_error_set(error, PMB_ERROR_INPUT,
+                             "it is of another history: its compiler or flags differ");
     if (rival)
         return pmb_error_set(error, PMB_ERROR_INPUT,
-                             "the history already has the commit %.*s in its place", PMB_SHORT_ID,
+                             "the history already has the commit " PMB_ID " in its place",
                              rival->header.revision.commit);
     size_t span = (size_t)(MAX(position, builder->last) - MIN(position, builder->first) + 1);
     if (span * MAX(g_hash_table_size(builder->tracks), entry->rows.count) > FIGURE_LIMIT)
@@ -187,7 +190,7 @@ static void add_gaps(struct pmb_history *history, GHashTable *open,
     }
     for (size_t i = 0; i < entry->suite.count; i++) {
         const struct pmb_suite_entry *benchmark = &entry->suite.items[i];
-        if (pmb_history_benchmark_failed(benchmark))
+        if (pmb_suite_entry_failed(benchmark))
             add_gap(history, open, benchmark->name, benchmark->reason);
     }
 }
@@ -198,12 +201,6 @@ const char *pmb_history_build_failure(const struct pmb_document *entry)
         if (g_str_equal(entry->failures.items[i].code, PMB_BUILD_FAILED))
             return entry->failures.items[i].message;
     return NULL;
-}
-
-gboolean pmb_history_benchmark_failed(const struct pmb_suite_entry *benchmark)
-{
-    return benchmark->outcome == PMB_SUITE_FAILED || benchmark->outcome == PMB_SUITE_OLD_FAILED ||
-           benchmark->outcome == PMB_SUITE_NEW;
 }
 
 static void add_commits(struct pmb_history *history, const struct pmb_history_builder *builder,
@@ -275,10 +272,9 @@ static void add_notes(struct pmb_history *history, const struct pmb_history_buil
         g_autofree char *where =
             remark->commits >= measured ? g_strdup("")
             : remark->commits == 1
-                ? g_strdup_printf("at %.*s: ", PMB_SHORT_ID, remark->newest->revision.commit)
-                : g_strdup_printf("at %zu commits from %.*s to %.*s: ", remark->commits,
-                                  PMB_SHORT_ID, remark->oldest->revision.commit, PMB_SHORT_ID,
-                                  remark->newest->revision.commit);
+                ? g_strdup_printf("at " PMB_ID ": ", remark->newest->revision.commit)
+                : g_strdup_printf("at %zu commits from " PMB_ID " to " PMB_ID ": ", remark->commits,
+                                  remark->oldest->revision.commit, remark->newest->revision.commit);
         pmb_say(&history->header.notes, remark->message->code, remark->message->benchmark, "%s%s",
                 where, remark->message->message);
     }

@@ -17,11 +17,9 @@ gboolean pmb_is_history_entry(const struct pmb_comparison *comparison);
 
 /* Why the entry's commit does not build, or NULL. */
 const char *pmb_history_build_failure(const struct pmb_document *entry);
-/* Whether it could not be measured on one side or both. */
-gboolean pmb_history_benchmark_failed(const struct pmb_suite_entry *benchmark);
 
 /* Takes the comparison over, and keeps only what the history needs of it. Refuses one of another
- * base, suite, kind of machine or line of commits. */
+ * base, suite, compiler, kind of machine or line of commits. */
 bool pmb_history_builder_add(struct pmb_history_builder *builder, struct pmb_comparison *entry,
                              struct pmb_error *error);
 

@@ -86,7 +86,9 @@ gboolean pmb_history_folder_save(const char *folder, struct pmb_history_builder 
     FILE *stream = open_memstream(&text, &length);
     pmb_need_memory(stream && pmb_document_write(&entry->header, stream, &cause) &&
                     !ferror(stream) && fclose(stream) == 0);
-    if (!pmb_history_builder_add(builder, entry, &cause))
+    if (entry->history.retried)
+        pmb_document_free(entry);
+    else if (!pmb_history_builder_add(builder, entry, &cause))
         return pmb_fail(error, cause.kind, "cannot add %s: %s", path, cause.message);
     return pmb_output_save(path, text, length, error);
 }

@@ -12,6 +12,7 @@ char *pmb_history_folder_path(const char *folder, const char *commit);
 int pmb_history_folder_lock(const char *folder, GError **error);
 gboolean pmb_history_folder_load(const char *folder, struct pmb_history_builder *builder,
                                  GError **error);
-/* Saves the entry whole or not at all, if the builder accepts it. Takes it over. */
+/* Saves the entry whole or not at all, if the builder accepts it. Takes it over. One that was
+ * retried only replaces its file: the builder keeps the first. */
 gboolean pmb_history_folder_save(const char *folder, struct pmb_history_builder *builder,
                                  struct pmb_comparison *entry, GError **error);

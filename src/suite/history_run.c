@@ -2,6 +2,7 @@
 #include "suite/history_run.h"
 
 #include "machine/machine.h"
+#include "suite/history_compiler.h"
 #include "suite/history_folder.h"
 #include "suite/history_range.h"
 #include "suite/merge.h"
@@ -15,6 +16,8 @@ struct run {
     struct pmb_history_builder *builder;
     struct pmb_tree *base;
     int64_t first; /* the position of the range's oldest commit; the base's is 0 */
+    char *compiler;
+    gboolean retried; /* so `builder` is out of date */
 };
 
 static struct pmb_benchmark *benchmark_at(const struct pmb_suite *suite, guint index)
@@ -52,6 +55,18 @@ static gboolean check_suite(const struct pmb_history_job *job, const struct pmb_
     return TRUE;
 }
 
+static gboolean check_compiler(struct run *run, const struct pmb_comparison *known, GError **error)
+{
+    const char *before = known->history.compiler;
+    run->compiler = pmb_history_compiler(run->job->suite);
+    return !g_strcmp0(before, run->compiler) ||
+           pmb_fail(error, PMB_ERROR_INPUT,
+                    "%s holds a history of another compiler or other flags; restore them, or %s\n"
+                    "  then: %s\n  now:  %s",
+                    run->job->folder, NEW_FOLDER, before ? before : "none",
+                    run->compiler ? run->compiler : "none");
+}
+
 /* Finds the range's place in the folder's history, if it can continue that. */
 static gboolean resume(struct run *run, const struct pmb_comparison *newest, GError **error)
 {
@@ -61,10 +76,10 @@ static gboolean resume(struct run *run, const struct pmb_comparison *newest, GEr
     if (!pmb_history_distance(job->suite->repository, newest->header.revision.commit, tip,
                               &distance))
         return pmb_fail(error, PMB_ERROR_INPUT,
-                        "%s holds the commit %.*s, which is not on one line of first parents with "
-                        "%.*s; after a rebase or for another branch, %s",
-                        job->folder, PMB_SHORT_ID, newest->header.revision.commit, PMB_SHORT_ID,
-                        tip, NEW_FOLDER);
+                        "%s holds the commit " PMB_ID
+                        ", which is not on one line of first parents with " PMB_ID
+                        "; after a rebase or for another branch, %s",
+                        job->folder, newest->header.revision.commit, tip, NEW_FOLDER);
     int64_t last = newest->history.position + distance;
     run->first = last - (job->commits->len - 1);
     g_autoptr(PmbMachine) machine = pmb_machine_new((int)job->settings.cpu, error);
@@ -74,7 +89,7 @@ static gboolean resume(struct run *run, const struct pmb_comparison *newest, GEr
     if (!pmb_history_builder_check_span(run->builder, run->first, last, &cause) ||
         !pmb_history_builder_check_machine(run->builder, &machine->info, &cause))
         return pmb_fail(error, cause.kind, "%s: %s; %s", job->folder, cause.message, NEW_FOLDER);
-    return check_suite(job, newest, error);
+    return check_suite(job, newest, error) && check_compiler(run, newest, error);
 }
 
 /* Ctrl-C also reaches builds and benchmarks, so what they gave since may be its doing. */
@@ -99,8 +114,8 @@ static int count_working(const struct pmb_history_job *job, const struct pmb_tre
     int working = (int)job->suite->benchmarks->len;
     for (size_t i = 0; i < trial->header.suite.count; i++) {
         const struct pmb_suite_entry *entry = &trial->header.suite.items[i];
-        working -= pmb_history_benchmark_failed(entry);
-        if (pmb_history_benchmark_failed(entry) && !*why)
+        working -= pmb_suite_entry_failed(entry);
+        if (pmb_suite_entry_failed(entry) && !*why)
             *why = g_strdup_printf("at %s, %s: %s", tree->label, entry->name,
                                    entry->reason ? entry->reason : "it fails");
     }
@@ -114,6 +129,7 @@ static gboolean choose_base(struct run *run, GError **error)
     const struct pmb_history_job *job = run->job;
     g_autofree char *why = NULL;
     int most = 0;
+    run->compiler = pmb_history_compiler(job->suite);
     for (guint back = 0, last = job->commits->len - 1;; back = CLAMP(2 * back, 1, last)) {
         gboolean broken = FALSE;
         g_autoptr(PmbTree) tree = pmb_tree_open(job->suite, job->commits->pdata[last - back],
@@ -188,6 +204,14 @@ static struct pmb_comparison *measure(const struct run *run, const char *commit,
                              job->observer, error);
 }
 
+static gboolean has_failure(const struct pmb_comparison *entry)
+{
+    for (size_t i = 0; i < entry->header.suite.count; i++)
+        if (pmb_suite_entry_failed(&entry->header.suite.items[i]))
+            return TRUE;
+    return FALSE;
+}
+
 /* Marks the entry as the history's, and says what came of it. */
 static void label(const struct run *run, struct pmb_comparison *entry, guint index,
                   const char *progress)
@@ -195,23 +219,25 @@ static void label(const struct run *run, struct pmb_comparison *entry, guint ind
     const struct pmb_history_job *job = run->job;
     drop_removed(&entry->header);
     entry->history.position = run->first + index;
+    entry->history.retried = pmb_history_builder_at(run->builder, entry->history.position) != NULL;
     pmb_need_memory(pmb_record_set_text(&entry->history.build, job->suite->build) &&
+                    pmb_record_set_text(&entry->history.compiler, run->compiler) &&
                     pmb_document_set_command(&entry->header, job->command));
-    size_t failed = 0;
-    for (size_t i = 0; i < entry->header.suite.count; i++)
-        failed += pmb_history_benchmark_failed(&entry->header.suite.items[i]);
     const char *subject = entry->header.revision.subject;
-    job->say("%s %.*s %s%s\n", progress, PMB_SHORT_ID, entry->header.revision.commit,
+    job->say("%s " PMB_ID " %s%s\n", progress, entry->header.revision.commit,
              subject ? subject : "",
              pmb_history_build_failure(&entry->header) ? " (does not build)"
-             : failed                                  ? " (a benchmark fails)"
+             : has_failure(entry)                      ? " (a benchmark fails)"
                                                        : "");
 }
 
+/* A failure may have been an accident, such as a full disk. A second one is taken to be the
+ * commit's. */
 static void want(const struct run *run, GArray *wanted, gboolean *seen, int64_t index)
 {
+    const struct pmb_comparison *known = pmb_history_builder_at(run->builder, run->first + index);
     if (index < 0 || index >= run->job->commits->len || seen[index] ||
-        pmb_history_builder_at(run->builder, run->first + index))
+        (known && (known->history.retried || !has_failure(known))))
         return;
     seen[index] = TRUE;
     g_array_append_vals(wanted, &(guint){(guint)index}, 1);
@@ -255,26 +281,34 @@ static gboolean measure_wanted(struct run *run, GError **error)
             return FALSE;
         g_autofree char *progress = g_strdup_printf("[%u/%u]", i + 1, wanted->len);
         label(run, entry, index, progress);
+        run->retried |= entry->history.retried;
         if (!pmb_history_folder_save(job->folder, run->builder, g_steal_pointer(&entry), error))
             return FALSE;
     }
     return TRUE;
 }
 
-gboolean pmb_history_run(const struct pmb_history_job *job, struct pmb_history_builder *builder,
+gboolean pmb_history_run(const struct pmb_history_job *job, struct pmb_history_builder **builder,
                          GError **error)
 {
+    *builder = pmb_history_builder_new();
     g_auto(PmbFd) lock = pmb_history_folder_lock(job->folder, error);
-    if (lock < 0 || !pmb_history_folder_load(job->folder, builder, error))
+    if (lock < 0 || !pmb_history_folder_load(job->folder, *builder, error))
         return FALSE;
     for (guint i = 0; i < job->suite->benchmarks->len; i++)
         benchmark_at(job->suite, i)->job.rules.narrow = TRUE;
-    struct run run = {.job = job, .builder = builder};
-    const struct pmb_comparison *newest = pmb_history_builder_newest(builder);
+    struct run run = {.job = job, .builder = *builder};
+    const struct pmb_comparison *newest = pmb_history_builder_newest(*builder);
     g_autoptr(GError) cause = NULL;
     gboolean done = (newest ? resume(&run, newest, &cause) : choose_base(&run, &cause)) &&
                     measure_wanted(&run, &cause);
     g_clear_pointer(&run.base, pmb_tree_free);
+    g_free(run.compiler);
+    if (done && run.retried) {
+        pmb_history_builder_free(*builder);
+        *builder = pmb_history_builder_new();
+        done = pmb_history_folder_load(job->folder, *builder, &cause);
+    }
     if (!done)
         g_propagate_error(error, g_steal_pointer(&cause));
     return done;

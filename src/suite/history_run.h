@@ -14,7 +14,8 @@ struct pmb_history_job {
     G_GNUC_PRINTF(1, 2) void (*say)(const char *format, ...); /* how far it has got */
 };
 
-/* Gives `builder` what the folder has, and then each commit once it is saved. A commit that does
- * not build, or at which benchmarks fail, is saved as such. One that is interrupted is not. */
-gboolean pmb_history_run(const struct pmb_history_job *job, struct pmb_history_builder *builder,
+/* Even on failure, it sets `*builder` to a new one, with the commits that the folder has. A commit
+ * that does not build, or at which benchmarks fail, is saved as such, and the next run tries it
+ * once more. One that is interrupted is not saved. */
+gboolean pmb_history_run(const struct pmb_history_job *job, struct pmb_history_builder **builder,
                          GError **error);

@@ -39,7 +39,7 @@ GHashTable *pmb_tracks_new(void)
 static struct pmb_interval difference_of(const struct pmb_change *change)
 {
     double whole = change->new - change->old;
-    if (!g_strcmp0(change->method, "exact"))
+    if (!g_strcmp0(change->method, "exact") || change->low == change->high)
         return (struct pmb_interval){whole, whole, whole};
     size_t count = MIN(change->old_samples.count, change->new_samples.count);
     g_autofree double *differences = g_new(double, count);
@@ -78,7 +78,8 @@ static void describe(struct draft *draft, const struct pmb_comparison *entry, si
         .per = change->per,
         .better = change->better,
         .gated = change->gated,
-        .threshold = fmax(benchmark ? benchmark->threshold : entry->threshold, 0)};
+        .threshold =
+            fmax(fmin(change->threshold, benchmark ? benchmark->threshold : entry->threshold), 0)};
     pmb_record_clear(&pmb_track_record, &draft->track);
     pmb_need_memory(pmb_record_copy(&pmb_track_record, &draft->track, &track));
     draft->newest = entry->history.position;

@@ -9,7 +9,6 @@
 
 #include <fcntl.h>
 
-#define SHORT_ID 10
 #define LOG_LINES 30
 #define NAMES_SHOWN 5
 
@@ -178,7 +177,7 @@ struct pmb_tree *pmb_tree_open(const struct pmb_suite *suite, const char *commit
     g_autoptr(PmbTree) tree = g_new0(struct pmb_tree, 1);
     g_autoptr(GError) cause = NULL;
     tree->working = !commit;
-    tree->label = commit ? g_strndup(commit, SHORT_ID) : g_strdup("the working tree");
+    tree->label = commit ? g_strndup(commit, PMB_SHORT_ID) : g_strdup("the working tree");
     if (broken)
         *broken = FALSE;
     pmb_interrupt_catch();

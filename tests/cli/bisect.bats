@@ -173,6 +173,9 @@ state() {
     exits 0 pmubench report "$FIXTURES/bisection-v1.json"
     contains "$output" 'First bad commit'
     contains "$output" 'Skipped'
+    local stored=$FIXTURES/bisection-v1.json
+    exits 0 pmubench report "$stored" --format json
+    jq -e --slurpfile stored "$stored" "$BY_VALUE | contains(\$stored[0] | $BY_VALUE)" <<<"$output"
 }
 
 @test "Ctrl-C gives the range so far" {
@@ -190,4 +193,35 @@ state() {
     output=$(<../out.json)
     holds '.partial and .first_bad == null and .skipped == []'
     steps_are interrupted:c1,c2
+}
+
+@test "a step that is partly undone has all of the regression, and no more" {
+    define A 20
+    commit c1
+    define A 10
+    commit c2 bad
+    exits 0 pmubench bisect good bad --format json
+    steps_are 'commit:c1 undone:c2'
+    holds '.steps[0].share == 1 and .steps[1].share > -0.5 and .steps[1].share < -0.45'
+}
+
+@test "bisect and history both find steps of 0.3% in simulated instructions" {
+    needs valgrind
+    cat >spin.c <<'END'
+int main(void)
+{
+    for (volatile int i = 0; i < 1000000 + 3000 * N; i++)
+        ;
+}
+END
+    printf '[suite]\nbuild = sh build.sh\n[spin]\nstat = --simulate -e sim.instructions -- ./spin\n' >pmubench.ini
+    local i
+    for i in 0 1 2; do
+        echo "cc -O1 -DN=$i -o spin spin.c" >build.sh
+        commit "c$i"
+    done
+    exits 1 pmubench bisect c0 c2 --format json
+    steps_are 'commit:c1 commit:c2'
+    exits 0 pmubench history c0..c2 -o ../history --format json
+    holds '[.rows[] | select(.gated) | .steps[] | [.first, .last]] == [[1, 1], [2, 2]]'
 }

@@ -213,3 +213,29 @@ END
     contains "$stderr" 'limit of 10000'
     [[ ! -e $H && ! -e $XDG_CACHE_HOME ]]
 }
+
+@test "a folder of other compiler flags is refused" {
+    CFLAGS='-O2 -g' exits 0 history start..
+    commit second
+    CFLAGS=-O0 exits 2 history start..
+    contains "$stderr" 'CFLAGS=-O2 -g'
+    equals "$(saved)" 1
+    CFLAGS=' -O2  -g' PATH=$PATH:/nowhere exits 0 history start..
+}
+
+@test "a commit that failed is tried once more" {
+    echo "test -e '$BATS_TEST_TMPDIR/room'" >build.sh
+    commit unlucky 1500
+    echo false >build.sh
+    commit broken
+    : >build.sh
+    commit mended
+    exits 0 history start..
+    holds '[.gaps[] | [.first, .last]] == [[1, 2]]'
+    touch ../room
+    exits 0 history start..
+    contains "$stderr" 'Measuring 2 of 4 commits'
+    holds '[.gaps[] | [.first, .last]] == [[2, 2]] and '"$STEPS"' == [["unlucky", "unlucky"]]'
+    exits 0 history start..
+    lacks "$stderr" Measuring
+}

@@ -171,3 +171,13 @@ assert {"parse: time", "+30%", "5a5b0f9"} <= set(texts), texts
 assert any("<script>alert(1)</script> `touch gnuplot`" in text for text in texts), texts
 END
 }
+
+@test "a stored version 1 history still opens, and loses nothing" {
+    local stored=$FIXTURES/history-v1.json
+    exits 0 pmubench report "$stored"
+    contains "$output" 'Spin in adler32'
+    exits 0 pmubench report "$stored" --format json
+    jq -e --slurpfile stored "$stored" "$BY_VALUE | contains(\$stored[0] | $BY_VALUE)" <<<"$output"
+    needs_python jsonschema
+    "$PYTHON" -m jsonschema -i "$stored" "$PMUBENCH_SRC/docs/history.schema.json"
+}

@@ -21,28 +21,9 @@ static gboolean write_results(FILE *stream, const struct pmb_results *results, G
     return TRUE;
 }
 
-static gboolean write_comparison(FILE *stream, const struct pmb_comparison *comparison,
-                                 GError **error)
-{
-    return write_document(stream, &comparison->header, error);
-}
-
-static gboolean write_history(FILE *stream, const struct pmb_history *history, GError **error)
-{
-    return write_document(stream, &history->header, error);
-}
-
-static gboolean write_layout(FILE *stream, const struct pmb_layout *layout, GError **error)
-{
-    return write_document(stream, &layout->header, error);
-}
-
 const struct pmb_report_format pmb_json_format = {
     .name = "json",
     .endings = {"json"},
     .write_results = write_results,
-    .write_comparison = write_comparison,
-    .write_history = write_history,
-    .write_layout = write_layout,
-    .write_bisection = write_document,
+    .write_document = write_document,
 };

@@ -162,3 +162,15 @@ void pmb_text_join(GString *list, const char *separator, const char *format, ...
     g_string_append_vprintf(list, format, arguments);
     va_end(arguments);
 }
+
+char *pmb_text_brief_failure(const char *reason)
+{
+    const glong limit = 200; /* characters */
+    g_autofree char *whole = g_strstrip(g_strdup(reason ? reason : ""));
+    g_auto(GStrv) lines = g_strsplit(whole, "\n", -1);
+    char **line = lines;
+    while (*line && line[1] && !strstr(*line, "error"))
+        line++;
+    g_autofree char *clean = pmb_text_clean(*line ? g_strstrip(*line) : NULL);
+    return g_utf8_substring(clean, 0, MIN(limit, g_utf8_strlen(clean, -1)));
+}

@@ -15,6 +15,9 @@ char *pmb_format_change(double fraction);
 
 /* Valid UTF-8 on one line, with control characters spelt out as \n or \x1b. NULL gives "". */
 char *pmb_text_clean(const char *text);
+/* One clean line of a reason that may hold a build's output: the first that names an error, or else
+ * the last. */
+char *pmb_text_brief_failure(const char *reason);
 /* The terminal columns that clean text takes. */
 int pmb_text_width(const char *text);
 /* Breaks clean text into lines of at most `width` columns: at a space where it can, else after

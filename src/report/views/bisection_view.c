@@ -45,9 +45,19 @@ char *pmb_bisection_describe_change(const struct pmb_commit_change *change)
     return g_strdup_printf("%s (%s, %" PRId64 " pairs)", size, interval, change->pairs);
 }
 
+static const char *id_of(const struct pmb_revision_info *revision)
+{
+    return revision->commit ? revision->commit : "?";
+}
+
 static char *format_commit(const char *id, const char *subject)
 {
-    return g_strdup_printf("%.7s %s", id, subject ? subject : "");
+    return g_strdup_printf(PMB_ID " %s", id, subject ? subject : "");
+}
+
+static char *format_revision(const struct pmb_revision_info *revision)
+{
+    return format_commit(id_of(revision), revision->subject);
 }
 
 static gboolean is_range(const struct pmb_bisect_step *step)
@@ -60,7 +70,7 @@ static gboolean is_range(const struct pmb_bisect_step *step)
 static char *format_step(const struct pmb_bisect_step *step)
 {
     if (is_range(step))
-        return g_strdup_printf("%.7s..%.7s, %" PRId64 " commit%s", step->change.old,
+        return g_strdup_printf(PMB_ID ".." PMB_ID ", %" PRId64 " commit%s", step->change.old,
                                step->change.new, step->count, step->count == 1 ? "" : "s");
     return format_commit(step->change.new,
                          step->commits.count ? step->commits.items->subject : NULL);
@@ -109,9 +119,9 @@ static void add_answer(struct pmb_view *view, const struct pmb_bisection *bisect
         headline = headline_without_steps(bisection);
         if (bisection->regressed.count)
             g_string_printf(text,
-                            "their merge base is about as bad as %.7s, which lacks an "
-                            "improvement that %.7s has",
-                            bisection->bad.id, bisection->good.id);
+                            "their merge base is about as bad as " PMB_ID ", which lacks an "
+                            "improvement that " PMB_ID " has",
+                            id_of(&bisection->bad), id_of(&bisection->good));
     }
     pmb_view_add_block(view, headline, text->len ? text->str : NULL)->tone =
         step ? PMB_TONE_BAD : PMB_TONE_WARNING;
@@ -120,8 +130,8 @@ static void add_answer(struct pmb_view *view, const struct pmb_bisection *bisect
 static void add_ends(struct pmb_view *view, const struct pmb_bisection *bisection)
 {
     struct pmb_block *block = pmb_view_add_block(view, view->title, NULL);
-    g_autofree char *good = format_commit(bisection->good.id, bisection->good.subject);
-    g_autofree char *bad = format_commit(bisection->bad.id, bisection->bad.subject);
+    g_autofree char *good = format_revision(&bisection->good);
+    g_autofree char *bad = format_revision(&bisection->bad);
     pmb_text_list_add(block->items, "good: %s", good);
     pmb_text_list_add(block->items, "bad: %s", bad);
     size_t count = bisection->regressed.count;
@@ -171,7 +181,7 @@ static void add_probes(struct pmb_view *view, const struct pmb_bisection *bisect
         const struct pmb_probe *probe = &bisection->probes.items[i];
         struct pmb_cell *cells = pmb_block_add_line(block)->cells;
         pmb_cell_take(&cells[0], format_commit(probe->change.new, probe->subject));
-        pmb_cell_take(&cells[1], g_strndup(probe->change.old, 7));
+        pmb_cell_take(&cells[1], g_strndup(probe->change.old, PMB_SHORT_ID));
         pmb_cell_set(set_change_cells(&cells[2], &probe->change), probe->answer);
     }
 }
@@ -186,11 +196,10 @@ static void add_skipped(struct pmb_view *view, const struct pmb_bisection *bisec
     pmb_block_add_column(block, NULL, "commit", TRUE);
     pmb_block_add_column(block, NULL, "why", TRUE);
     for (size_t i = 0; i < bisection->skipped.count; i++) {
-        const struct pmb_commit_info *commit = &bisection->skipped.items[i];
+        const struct pmb_skipped_commit *commit = &bisection->skipped.items[i];
         struct pmb_cell *cells = pmb_block_add_line(block)->cells;
-        pmb_cell_take(&cells[0], format_commit(commit->id, commit->subject));
-        if (commit->reason) /* without the build's output */
-            pmb_cell_take(&cells[1], g_strndup(commit->reason, strcspn(commit->reason, ";\n")));
+        pmb_cell_take(&cells[0], format_revision(&commit->revision));
+        pmb_cell_take(&cells[1], pmb_text_brief_failure(commit->reason));
     }
 }
 
@@ -200,8 +209,7 @@ static void add_range(struct pmb_view *view, const struct pmb_bisect_step *step)
     struct pmb_block *block = pmb_view_add_block(view, title, range_reasons[step->kind]);
     int64_t shown = (int64_t)MIN(step->commits.count, SHOWN_COMMITS);
     for (int64_t i = 0; i < shown; i++) {
-        const struct pmb_commit_info *commit = &step->commits.items[i];
-        g_autofree char *name = format_commit(commit->id, commit->subject);
+        g_autofree char *name = format_revision(&step->commits.items[i]);
         pmb_text_list_add(block->items, "%s", name);
     }
     if (step->count > shown)
@@ -234,8 +242,8 @@ static void add_steps(struct pmb_view *view, const struct pmb_bisection *bisecti
 struct pmb_view *pmb_view_of_bisection(const struct pmb_bisection *bisection,
                                        const struct pmb_report_format *format)
 {
-    g_autofree char *title =
-        g_strdup_printf("Bisection of %.7s..%.7s", bisection->good.id, bisection->bad.id);
+    g_autofree char *title = g_strdup_printf("Bisection of " PMB_ID ".." PMB_ID,
+                                             id_of(&bisection->good), id_of(&bisection->bad));
     struct pmb_view *view = pmb_view_new(format, title);
     const struct pmb_metadata metadata = {.header = &bisection->header,
                                           .machine = &bisection->header.machine,

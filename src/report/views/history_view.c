@@ -10,8 +10,6 @@
 #include <inttypes.h>
 #include <math.h>
 
-#define REASON_LIMIT 200 /* characters */
-
 struct builder {
     struct pmb_view *view;
     const struct pmb_history *history;
@@ -219,19 +217,6 @@ static void add_figures(const struct builder *builder)
                           builder->dataset->data->len - builder->featured->len);
 }
 
-/* One line of a reason that may hold a build's output: the first that names an error, or else the
- * last. */
-static char *brief_reason(const char *reason)
-{
-    g_autofree char *whole = g_strstrip(g_strdup(reason ? reason : ""));
-    g_auto(GStrv) lines = g_strsplit(whole, "\n", -1);
-    char **line = lines;
-    while (*line && line[1] && !strstr(*line, "error"))
-        line++;
-    g_autofree char *clean = pmb_text_clean(*line ? g_strstrip(*line) : NULL);
-    return g_utf8_substring(clean, 0, MIN(REASON_LIMIT, g_utf8_strlen(clean, -1)));
-}
-
 static void add_gaps(const struct builder *builder)
 {
     const struct pmb_history *history = builder->history;
@@ -251,7 +236,7 @@ static void add_gaps(const struct builder *builder)
                                      : g_strdup_printf("%s to %s (%" PRId64 ")", first, last,
                                                        gap->last - gap->first + 1));
         pmb_cell_set(&cells[1], gap->benchmark ? gap->benchmark : "the build");
-        pmb_cell_take(&cells[2], brief_reason(gap->reason));
+        pmb_cell_take(&cells[2], pmb_text_brief_failure(gap->reason));
     }
 }
 
