@@ -13,8 +13,8 @@ SLOWDOWN = 0.02
 SUITES = {
     "A call": "[suite]\nbuild = cc -O2 -fPIC -c mix.c\n[mix]\n"
               "run = --call 'mix(src, n)' --include mix.h --libs mix.o --size 16K\n",
-    "A command": "[suite]\nbuild = cc -O2 -o mix main.c mix.c\n[mix]\n"
-                 "stat = --duet -- ./mix 5000000\n",
+    "A command with --duet": "[suite]\nbuild = cc -O2 -o mix main.c mix.c\n[mix]\n"
+                             "stat = --duet -- ./mix 5000000\n",
 }
 
 

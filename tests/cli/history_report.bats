@@ -181,3 +181,15 @@ END
     needs_python jsonschema
     "$PYTHON" -m jsonschema -i "$stored" "$PMUBENCH_SRC/docs/history.schema.json"
 }
+
+@test "a stored version 1 folder still opens" {
+    exits 0 pmubench report "$FIXTURES/history-v1" --format json
+    holds '[.rows[] | select(.gated) | .benchmark as $name | .steps[] | [$name, .last, .after - .before]]
+        == [["adler", 3, 40]]'
+    holds '.partial and [.gaps[] | [.first, .last]] == [[0, 0]]'
+    needs_python jsonschema
+    local file
+    for file in "$FIXTURES"/history-v1/*; do
+        "$PYTHON" -m jsonschema -i "$file" "$PMUBENCH_SRC/docs/comparison.schema.json"
+    done
+}
