@@ -1,7 +1,6 @@
 """How often `bisect` pins a planted 2% slowdown on its commit, idle and busy."""
 
 import random
-import statistics
 from dataclasses import dataclass
 
 from .lib import Bench, Estimate, Figure, Section, at_least, at_most, median, run, within
@@ -46,10 +45,11 @@ def figures(bench: Bench, name: str, suite: str, busy: bool) -> list[Figure]:
         trials = [trial(bench, name, suite, planted)
                   for planted in random.sample(range(1, COMMITS), bench.pick(full=20, quick=1))]
     slowdown = median([100 * each.slowdown for each in trials if each.slowdown] or [0])
-    return [Figure(f"{name}: pinned on its commit", "in 20",
-                   Estimate(20 * statistics.mean(each.pinned for each in trials)), at_least(19)),
-            Figure(f"{name}: put down to another", "in 20",
-                   Estimate(20 * statistics.mean(each.wrong for each in trials)), at_most(0)),
+    count = len(trials)
+    return [Figure(f"{name}: pinned on its commit", f"in {count}",
+                   Estimate(sum(each.pinned for each in trials)), at_least(count - count // 20)),
+            Figure(f"{name}: put down to another", f"in {count}",
+                   Estimate(sum(each.wrong for each in trials)), at_most(0)),
             Figure(f"{name}: the slowdown", "%", slowdown, within(0.15), "planted",
                    Estimate(100 * SLOWDOWN), Estimate(slowdown.value / (100 * SLOWDOWN))),
             Figure(f"{name}: time", "s", median([each.seconds for each in trials]))]
@@ -62,7 +62,7 @@ def measure(bench: Bench) -> Section:
         f"repositories of {COMMITS} commits for each case. One commit, a different one each time, "
         "lengthens a chain of multiplications by 2%; the others add comments, text, or functions "
         "that move the chain. The suite file has a `--call`, or a command of about 20 ms with "
-        "`--duet`. Busy means a busy loop on the one CPU that pmubench has. Times include the "
-        "builds.",
+        "`--duet` in its `stat` line, which runs the two sides at once and follows their CPU "
+        "time. Busy means a busy loop on the one CPU that pmubench has. Times include the builds.",
         [figure for busy in (False, True) for kind, suite in SUITES.items()
          for figure in figures(bench, f"{kind}, {'busy' if busy else 'idle'}", suite, busy)])

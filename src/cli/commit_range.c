@@ -12,7 +12,7 @@ static char *end_from(const char *text, size_t length)
 GStrv pmb_cli_commit_range(GStrv words)
 {
     const char *dots = words[0] ? strstr(words[0], "..") : NULL;
-    if (g_strv_length(words) != (dots ? 1 : 2))
+    if (g_strv_length(words) != (dots ? 1 : 2) || g_strv_contains((const char **)words, ""))
         return NULL;
     const char *new = dots ? dots + strspn(dots, ".") : words[1];
     GStrv ends = g_new0(char *, 3);

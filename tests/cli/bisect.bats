@@ -165,6 +165,7 @@ state() {
     exits 2 pmubench bisect better HEAD
     contains "$stderr" 'the same commit'
     exits 2 pmubench bisect good
+    exits 2 pmubench bisect good ''
     exits 2 pmubench bisect good no-such-tag
     contains "$stderr" no-such-tag
 }
@@ -214,10 +215,12 @@ int main(void)
         ;
 }
 END
+    # Valgrind starts a static program far sooner.
+    cc -static -DN=0 -o ../spin spin.c || skip 'cannot link statically'
     printf '[suite]\nbuild = sh build.sh\n[spin]\nstat = --simulate -e sim.instructions -- ./spin\n' >pmubench.ini
     local i
     for i in 0 1 2; do
-        echo "cc -O1 -DN=$i -o spin spin.c" >build.sh
+        echo "cc -O1 -static -DN=$i -o spin spin.c" >build.sh
         commit "c$i"
     done
     exits 1 pmubench bisect c0 c2 --format json
