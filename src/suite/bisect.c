@@ -102,9 +102,9 @@ static const char *failure_of(const struct pmb_comparison *batch, const struct p
     return row && row->count > 0 ? NULL : "the row that regressed has no value";
 }
 
-static enum pmb_batch take(void *data, struct pmb_contrast *contrast, size_t pairs, char **failure)
+static enum pmb_batch try_batch(Bisect *self, struct pmb_contrast *contrast, size_t pairs,
+                                char **failure)
 {
-    Bisect *self = data;
     const struct pmb_change *followed = self->followed;
     if (!contrast->losses->len && pmb_source_is_simulated(followed->source))
         pairs = 1;
@@ -119,14 +119,27 @@ static enum pmb_batch take(void *data, struct pmb_contrast *contrast, size_t pai
         return PMB_BATCH_STOPPED;
     }
     *failure = g_strdup(batch ? failure_of(batch, followed) : error->message);
-    if (!*failure) {
-        pmb_bisect_add_row(contrast, pmb_bisect_find_row(batch, followed), followed);
-        return PMB_BATCH_TAKEN;
-    }
+    if (*failure)
+        return PMB_BATCH_FAILED;
+    pmb_bisect_add_row(contrast, pmb_bisect_find_row(batch, followed), followed);
+    return PMB_BATCH_TAKEN;
+}
+
+static enum pmb_batch take(void *data, struct pmb_contrast *contrast, size_t pairs, char **failure)
+{
+    Bisect *self = data;
     gboolean new_works = g_hash_table_contains(self->evidence.working, contrast->new);
-    if (new_works && g_hash_table_contains(self->evidence.working, contrast->old)) {
+    gboolean both_work = new_works && g_hash_table_contains(self->evidence.working, contrast->old);
+    enum pmb_batch batch = try_batch(self, contrast, pairs, failure);
+    if (batch == PMB_BATCH_FAILED && both_work) { /* perhaps by accident */
+        g_clear_pointer(failure, g_free);
+        batch = try_batch(self, contrast, pairs, failure);
+    }
+    if (batch != PMB_BATCH_FAILED)
+        return batch;
+    if (both_work) {
         pmb_say(&self->document->header.notes, "unsteady", NULL,
-                PMB_ID " and " PMB_ID " have both run before, but now failed: %s", contrast->old,
+                PMB_ID " and " PMB_ID " have both run before, but now failed twice: %s", contrast->old,
                 contrast->new, *failure);
         return PMB_BATCH_FAILED;
     }
