@@ -139,8 +139,8 @@ static enum pmb_batch take(void *data, struct pmb_contrast *contrast, size_t pai
         return batch;
     if (both_work) {
         pmb_say(&self->document->header.notes, "unsteady", NULL,
-                PMB_ID " and " PMB_ID " have both run before, but now failed twice: %s", contrast->old,
-                contrast->new, *failure);
+                PMB_ID " and " PMB_ID " have both run before, but now failed twice: %s",
+                contrast->old, contrast->new, *failure);
         return PMB_BATCH_FAILED;
     }
     const struct pmb_skipped_commit skipped = {

@@ -16,7 +16,8 @@ static const char *const range_reasons[] = {
     [PMB_BISECT_SKIPPED] = "commits that could not be measured hide which one it is",
     [PMB_BISECT_SPREAD] = "it builds up over several of them",
     [PMB_BISECT_TANGLED] = "they come from a branch that has no single fork to compare them with",
-    [PMB_BISECT_UNCLEAR] = "the pairs did not decide; allow more --max-time, or give a command --duet",
+    [PMB_BISECT_UNCLEAR] =
+        "the pairs did not decide; allow more --max-time, or give a command --duet",
     [PMB_BISECT_INTERRUPTED] = "the search was stopped; it can go on from these ends",
     [PMB_BISECT_UNDONE] = "they take part of the regression back",
 };
