@@ -197,23 +197,18 @@ state() {
 }
 
 @test "one failure of a commit that has run before does not cost the answer" {
-    # c1 is built after c2 has run, and so arms a crash for the pairs that confirm c2.
+    printf '[suite]\nbuild = sh build.sh\n[forks]\nstat = -- sh run.sh\ngate = page-faults\n' >pmubench.ini
+    : >run.sh
+    commit c0
+    # c1 is built after c2 has run, and so arms a failure for the pairs that confirm c2.
     echo "touch '$BATS_TEST_TMPDIR/armed'" >build.sh
     commit c1
     echo : >build.sh
-    define A 5
-    cat >>a.h <<END
-#include <unistd.h>
-__attribute__((constructor)) static void crash_once(void)
-{
-    if (unlink("$BATS_TEST_TMPDIR/armed") == 0)
-        __builtin_trap();
-}
-END
+    echo "cd '$BATS_TEST_TMPDIR'; ! mv armed fired" >run.sh
     commit c2 c3 bad
-    exits 0 pmubench bisect good bad --format json
+    exits 0 pmubench bisect c0 bad --format json
     names c2
-    [[ ! -e ../armed ]]
+    [[ -e ../fired ]]
 }
 
 @test "a step that is partly undone has all of the regression, and no more" {
