@@ -1,86 +1,44 @@
-/* Opens DWARF for libdw, and makes up for what that does not do. libelf unpacks zstd only from
- * 0.189 on, and only if it was built to. libdw takes a dwz file without checking its build id. */
+/* Opens DWARF for libdw, and names the cause where that would fail without a word. libdw also takes
+ * a dwz file without checking its build id. */
 #include "elf/debug_info.h"
 
 #include "elf/debug_file.h"
 
-#include <dlfcn.h>
 #include <dwarf.h>
 #include <elfutils/libdwelf.h>
 #include <elfutils/libdwfl.h>
 #include <fcntl.h>
 #include <unistd.h>
 
-#define COMPRESS_ZSTD 2  /* ELFCOMPRESS_ZSTD, which glibc has from 2.37 on */
-#define MOST_RATIO 32768 /* zstd packs a block of 128 KiB into no less than 4 bytes */
+#define COMPRESS_ZSTD 2 /* ELFCOMPRESS_ZSTD, which glibc has from 2.37 on */
 #define FIRST_WITH_DWP "0.191"
-
-static const char *section_name(Elf *elf, Elf_Scn *scn, GElf_Shdr *header)
-{
-    size_t names = 0;
-    const char *name = gelf_getshdr(scn, header) && elf_getshdrstrndx(elf, &names) == 0
-                           ? elf_strptr(elf, names, header->sh_name)
-                           : NULL;
-    return name && header->sh_type != SHT_NOBITS ? name : "";
-}
-
-static Elf_Scn *find_section(Elf *elf, const char *name)
-{
-    Elf_Scn *scn = NULL;
-    GElf_Shdr header;
-    while ((scn = elf_nextscn(elf, scn)) && strcmp(section_name(elf, scn, &header), name) != 0)
-        continue;
-    return scn;
-}
 
 static bool has_dwarf(Elf *elf)
 {
-    return find_section(elf, ".debug_info") || find_section(elf, ".zdebug_info");
+    return pmb_elf_section_named(elf, ".debug_info") || pmb_elf_section_named(elf, ".zdebug_info");
 }
 
-/* libzstd is loaded only here, so that it is not needed to build or to run. Returns what is wrong,
- * or NULL. */
-static const char *unpack_zstd(struct pmb_debug_info *info, Elf_Scn *scn, GElf_Shdr *header,
-                               size_t size)
+/* Unpacks a compressed section. Returns what is wrong with it, or NULL. libelf does not tell a
+ * damaged zstd stream from its own lack of zstd, except in the words of its message. */
+static char *unpack_section(Elf_Scn *scn)
 {
-    static size_t (*decompress)(void *, size_t, const void *, size_t);
-    void *library = decompress ? NULL : dlopen("libzstd.so.1", RTLD_NOW);
-    if (library)
-        *(void **)&decompress = dlsym(library, "ZSTD_decompress");
-    if (!decompress)
-        return "is compressed with zstd; install libzstd, or link with "
-               "-Wl,--compress-debug-sections=zlib";
-    Elf_Data *data = elf_getdata(scn, NULL);
-    size_t skipped = gelf_fsize(info->elf, ELF_T_CHDR, 1, EV_CURRENT);
-    bool sane = data && data->d_size > skipped && size / MOST_RATIO <= data->d_size;
-    void *bytes = sane ? g_try_malloc(size) : NULL;
-    g_ptr_array_add(info->buffers, bytes);
-    if (!bytes ||
-        decompress(bytes, size, (char *)data->d_buf + skipped, data->d_size - skipped) != size)
-        return "is compressed with zstd, and damaged; build it again";
-    data->d_buf = bytes;
-    data->d_size = size;
-    data->d_type = ELF_T_BYTE;
-    header->sh_flags &= ~(GElf_Xword)SHF_COMPRESSED;
-    return gelf_update_shdr(scn, header) ? NULL : "cannot be unpacked";
+    GElf_Chdr packing;
+    if (!gelf_getchdr(scn, &packing) || elf_compress(scn, 0, 0) >= 0)
+        return NULL;
+    if (packing.ch_type == ELFCOMPRESS_ZLIB)
+        return g_strdup("is compressed with zlib, and damaged; build it again");
+    return g_strdup_printf("is compressed %s, which elfutils %s cannot unpack (%s); run objcopy "
+                           "--decompress-debug-sections on the file, or compress with zlib",
+                           packing.ch_type == COMPRESS_ZSTD ? "with zstd" : "in an unknown way",
+                           dwfl_version(NULL), elf_errmsg(-1));
 }
 
 /* libdw would pass over a section that it cannot unpack, without a word. */
-static char *unpack(struct pmb_debug_info *info)
+static char *unpack(Elf *elf)
 {
-    GElf_Shdr header;
-    for (Elf_Scn *scn = NULL; (scn = elf_nextscn(info->elf, scn));) {
-        const char *name = section_name(info->elf, scn, &header);
-        GElf_Chdr packing;
-        if (!g_str_has_prefix(name, ".debug_") || !(header.sh_flags & SHF_COMPRESSED) ||
-            !gelf_getchdr(scn, &packing) || elf_compress(scn, 0, 0) >= 0)
-            continue;
-        const char *wrong = packing.ch_type == COMPRESS_ZSTD
-                                ? unpack_zstd(info, scn, &header, packing.ch_size)
-                            : packing.ch_type == ELFCOMPRESS_ZLIB
-                                ? "is compressed with zlib, and damaged; build it again"
-                                : "is compressed in an unknown way; link with "
-                                  "-Wl,--compress-debug-sections=zlib";
+    for (Elf_Scn *scn = NULL; (scn = elf_nextscn(elf, scn));) {
+        const char *name = pmb_elf_section_name(elf, scn);
+        g_autofree char *wrong = g_str_has_prefix(name, ".debug_") ? unpack_section(scn) : NULL;
         if (wrong)
             return g_strdup_printf("its section %s %s", name, wrong);
     }
@@ -91,16 +49,15 @@ static char *unpack(struct pmb_debug_info *info)
 static struct pmb_debug_info *open_image(const struct pmb_image *image, char **problem)
 {
     g_autoptr(PmbDebugInfo) info = g_new0(struct pmb_debug_info, 1);
-    info->buffers = g_ptr_array_new_with_free_func(g_free);
     info->fd = image->path ? open(image->path, O_RDONLY | O_CLOEXEC) : -1;
     if (info->fd >= 0) {
         info->elf = elf_begin(info->fd, ELF_C_READ_MMAP_PRIVATE, NULL);
     } else {
         size_t size = g_bytes_get_size(image->contents);
-        g_ptr_array_add(info->buffers, g_memdup2(g_bytes_get_data(image->contents, NULL), size));
-        info->elf = elf_memory(info->buffers->pdata[0], size);
+        info->copy = g_memdup2(g_bytes_get_data(image->contents, NULL), size);
+        info->elf = elf_memory(info->copy, size);
     }
-    if ((*problem = unpack(info)))
+    if ((*problem = unpack(info->elf)))
         return NULL;
     info->dwarf = dwarf_begin_elf(info->elf, DWARF_C_READ, NULL);
     if (!info->dwarf)
@@ -112,7 +69,7 @@ static struct pmb_debug_info *open_image(const struct pmb_image *image, char **p
  * that length, or 0. */
 static ssize_t read_supplement(Elf *elf, bool is_shared, const char **name, const void **id)
 {
-    Elf_Data *data = elf_getdata(find_section(elf, ".debug_sup"), NULL);
+    Elf_Data *data = elf_getdata(pmb_elf_section_named(elf, ".debug_sup"), NULL);
     if (!data || data->d_size < 5)
         return 0;
     const uint8_t *bytes = data->d_buf;
@@ -175,7 +132,7 @@ void pmb_debug_info_free(struct pmb_debug_info *info)
         elf_end(info->elf);
         if (info->fd >= 0)
             close(info->fd);
-        g_ptr_array_unref(info->buffers);
+        g_free(info->copy);
         g_free(info);
         info = next;
     }
@@ -201,14 +158,10 @@ static char *explain_split(const struct pmb_binary *binary, Dwarf_Die *unit)
                                 ? g_build_filename(folder, name, NULL)
                                 : g_strdup(name ? name : "a .dwo file");
     g_autoptr(PmbImage) split = pmb_image_open(path, NULL);
-    Elf_Scn *scn = split ? find_section(split->elf, ".debug_info.dwo") : NULL;
-    GElf_Chdr packing;
-    if (scn && gelf_getchdr(scn, &packing) && packing.ch_type == COMPRESS_ZSTD &&
-        elf_compress(scn, 0, 0) < 0)
-        return g_strdup_printf(
-            "elfutils %s cannot read %s, which is compressed with zstd; compress "
-            "it with zlib",
-            dwfl_version(NULL), path);
+    Elf_Scn *scn = split ? pmb_elf_section_named(split->elf, ".debug_info.dwo") : NULL;
+    g_autofree char *wrong = scn ? unpack_section(scn) : NULL;
+    if (wrong)
+        return g_strdup_printf("its split DWARF in %s %s", path, wrong);
     return g_strdup_printf("its split DWARF in %s is %s; keep each build's .dwo files", path,
                            split ? "from another build" : "missing");
 }

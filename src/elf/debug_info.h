@@ -9,7 +9,7 @@ struct pmb_debug_info {
     Dwarf *dwarf;
     Elf *elf;
     int fd;
-    GPtrArray *buffers;            /* that `elf` points into */
+    char *copy;                    /* what `elf` points into, if it has no file */
     struct pmb_debug_info *shared; /* what dwz moved to a file of its own, or NULL */
 };
 typedef struct pmb_debug_info PmbDebugInfo;

@@ -327,3 +327,21 @@ bool pmb_symbol_get(const struct pmb_symbol_table *table, size_t index, struct p
     symbol->address = image->type != ET_REL ? entry->st_value : base ? base + entry->st_value : 0;
     return true;
 }
+
+const char *pmb_elf_section_name(Elf *elf, Elf_Scn *scn)
+{
+    size_t names = 0;
+    GElf_Shdr header;
+    const char *name = gelf_getshdr(scn, &header) && elf_getshdrstrndx(elf, &names) == 0
+                           ? elf_strptr(elf, names, header.sh_name)
+                           : NULL;
+    return name && header.sh_type != SHT_NOBITS ? name : "";
+}
+
+Elf_Scn *pmb_elf_section_named(Elf *elf, const char *name)
+{
+    Elf_Scn *scn = NULL;
+    while ((scn = elf_nextscn(elf, scn)) && strcmp(pmb_elf_section_name(elf, scn), name) != 0)
+        continue;
+    return scn;
+}

@@ -54,6 +54,9 @@ uint64_t pmb_image_thread_block(const struct pmb_image *image);
 uint64_t pmb_image_section_address(const struct pmb_image *image, size_t index);
 /* The first section of a type, such as SHT_SYMTAB, or NULL. */
 Elf_Scn *pmb_image_find_scn(const struct pmb_image *image, unsigned type);
+/* "" for a section whose contents the file does not hold. */
+const char *pmb_elf_section_name(Elf *elf, Elf_Scn *scn);
+Elf_Scn *pmb_elf_section_named(Elf *elf, const char *name);
 
 struct pmb_symbol_table {
     const struct pmb_image *image;

@@ -1,4 +1,4 @@
-/* Has c++filt spell out C++ and Rust names. Without it they stay as they are. */
+/* The names of a layout's functions as people read them: demangled, and shortened for tables. */
 #include "layout/describe.h"
 
 #include "elf/symbol_names.h"

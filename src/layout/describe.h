@@ -4,6 +4,10 @@
 #include "layout/pairing.h"
 #include "source/profile/profiles.h"
 
+#define PMB_LEAST_CHANGE 0.01 /* of the old run's cost, for a function to be mentioned */
+/* For a finding that the whole run's change does not back: the chance that any is false. */
+#define PMB_UNBACKED_ALPHA 0.01
+
 /* Everything but the command line and the machine. */
 struct pmb_layout *pmb_layout_describe(const struct pmb_profiles *profiles);
 
@@ -40,6 +44,8 @@ void pmb_describe_cost(const struct pmb_profiles *profiles, int side, const stru
 struct pmb_layout_change pmb_describe_change(const struct pmb_layout_cost *old,
                                              const struct pmb_layout_cost *new, uint64_t period,
                                              double alpha);
+struct pmb_layout_change pmb_describe_hits_change(const struct pmb_profiles *profiles,
+                                                  const struct pmb_hits hits[2], double alpha);
 /* Sets a text field of a record. */
 void pmb_describe_text(const char **field, const char *text);
 /* Appends a null record to a list, and returns it. */

@@ -58,3 +58,16 @@ struct pmb_layout_change pmb_describe_change(const struct pmb_layout_cost *old,
                                           interval.estimate + margin};
     return (struct pmb_layout_change){interval.estimate, interval.low, interval.high};
 }
+
+struct pmb_layout_change pmb_describe_hits_change(const struct pmb_profiles *profiles,
+                                                  const struct pmb_hits hits[2], double alpha)
+{
+    struct pmb_layout_cost costs[2] = {0};
+    for (int side = 0; side < 2; side++)
+        pmb_describe_cost(profiles, side, &hits[side], &costs[side]);
+    struct pmb_layout_change change =
+        pmb_describe_change(&costs[PMB_OLD], &costs[PMB_NEW], profiles->sampler.period, alpha);
+    for (int side = 0; side < 2; side++)
+        free(costs[side].samples.items);
+    return change;
+}

@@ -6,7 +6,6 @@
 #include <math.h>
 
 #define COLD_WARNING 0.05 /* of all samples */
-#define LEAST_CHANGE 0.01 /* of the old run's cost, for a function to be mentioned */
 #define LEAST_PART 0.2    /* of the whole change, for a function to be blamed for it */
 #define MOST_NAMED 3
 
@@ -97,7 +96,7 @@ static void append_group(GString *text, const struct pmb_layout *layout,
     }
     if (members->len > MOST_NAMED)
         g_string_append_printf(text, " and %u more", members->len - MOST_NAMED);
-    g_string_append(text, ", whose costs cannot be told apart");
+    g_string_append(text, ", between which code may have moved");
 }
 
 static void append_cause(GString *text, const struct pmb_layout_function *function)
@@ -149,25 +148,68 @@ static int largest_change_first(const void *left, const void *right)
     return (a < b) - (a > b);
 }
 
+/* Modules are named like "[ext4]". So is the vDSO, but it has no named functions. */
+static bool is_in_linux(const struct pmb_layout_function *function)
+{
+    return function->library && *function->library == '[' &&
+           (strcmp(function->library, PMB_KERNEL_FILE) == 0 ||
+            strcmp(function->name, PMB_UNNAMED) != 0);
+}
+
+/* Linux is judged as one function: one more system call or page fault costs a little in many. */
+static struct pmb_layout_function whole_linux(const struct pmb_layout *layout)
+{
+    struct pmb_layout_function whole;
+    pmb_record_init(&pmb_layout_function_record, &whole);
+    for (size_t i = 0; i < layout->sections.count; i++) {
+        const struct pmb_layout_section *section = &layout->sections.items[i];
+        if (g_strcmp0(section->library, PMB_KERNEL_FILE) == 0) {
+            whole.place.cost = section->extent.cost;
+            whole.old.cost = section->old.cost;
+            whole.change = section->change;
+        }
+    }
+    return whole;
+}
+
+static void append_linux(GString *text, const struct pmb_layout *layout, double change)
+{
+    const struct pmb_layout_function *most = NULL;
+    for (size_t i = 0; i < layout->functions.count; i++) {
+        const struct pmb_layout_function *function = &layout->functions.items[i];
+        if (is_in_linux(function) &&
+            function->change.cost / change > (most ? most->change.cost / change : 0))
+            most = function;
+    }
+    g_string_append(text, PMB_KERNEL_FILE);
+    if (most && strcmp(most->name, PMB_UNNAMED) != 0 && excludes_zero(most->change))
+        g_string_append_printf(text, ", most of all in %s", most->name);
+    g_string_append(text, "; look at the program's system calls and page faults");
+}
+
 /* The functions whose cost changed, the largest change first. Where the whole run shows no change,
  * they must do so with intervals that hold for all of them together. */
-static GPtrArray *changed_functions(const struct pmb_layout *layout)
+static GPtrArray *changed_functions(const struct pmb_layout *layout,
+                                    struct pmb_layout_function *kernel)
 {
-    double least = LEAST_CHANGE * layout->binaries.items[PMB_OLD].extent.cost.cost;
-    size_t candidates = 0;
-    for (size_t i = 0; i < layout->functions.count; i++) {
-        struct pmb_judged_costs costs = pmb_layout_judged_costs(&layout->functions.items[i]);
-        candidates += fmax(costs.old->cost, costs.new->cost) >= least;
-    }
-    double alpha = excludes_zero(layout->change) ? PMB_ALPHA : pmb_alpha_per_row(candidates + 1);
-    GPtrArray *changed = g_ptr_array_new();
-    for (size_t i = 0; i < layout->functions.count; i++) {
-        struct pmb_layout_function *function = &layout->functions.items[i];
+    double least = PMB_LEAST_CHANGE * layout->binaries.items[PMB_OLD].extent.cost.cost;
+    g_autoptr(GPtrArray) candidates = g_ptr_array_new();
+    for (size_t i = 0; i <= layout->functions.count; i++) {
+        struct pmb_layout_function *function =
+            i < layout->functions.count ? &layout->functions.items[i] : kernel;
         struct pmb_judged_costs costs = pmb_layout_judged_costs(function);
+        if (!is_in_linux(function) && fmax(costs.old->cost, costs.new->cost) >= least)
+            g_ptr_array_add(candidates, function);
+    }
+    GPtrArray *changed = g_ptr_array_new();
+    for (guint i = 0; i < candidates->len; i++) {
+        struct pmb_judged_costs costs = pmb_layout_judged_costs(candidates->pdata[i]);
+        double alpha =
+            excludes_zero(layout->change) ? PMB_ALPHA : PMB_UNBACKED_ALPHA / candidates->len;
         if (fabs(costs.change->cost) >= least &&
             excludes_zero(pmb_describe_change(costs.old, costs.new,
                                               (uint64_t)layout->sampling.period, alpha)))
-            g_ptr_array_add(changed, function);
+            g_ptr_array_add(changed, candidates->pdata[i]);
     }
     g_ptr_array_sort(changed, largest_change_first);
     return changed;
@@ -200,7 +242,8 @@ static void state_total(struct pmb_layout *layout)
 
 static void attribute_change(struct pmb_layout *layout)
 {
-    g_autoptr(GPtrArray) changed = changed_functions(layout);
+    struct pmb_layout_function kernel = whole_linux(layout);
+    g_autoptr(GPtrArray) changed = changed_functions(layout, &kernel);
     double whole = excludes_zero(layout->change) ? layout->change.cost : 0;
     bool located = false;
     for (guint i = 0; i < MIN(changed->len, MOST_NAMED); i++) {
@@ -220,6 +263,8 @@ static void attribute_change(struct pmb_layout *layout)
         bool group = function->judged.leader != PMB_NONE;
         if (group) {
             append_group(text, layout, function);
+        } else if (function == &kernel) {
+            append_linux(text, layout, change);
         } else {
             append_name(text, function);
             append_cause(text, function);
@@ -236,12 +281,43 @@ static void attribute_change(struct pmb_layout *layout)
                 100 * LEAST_PART, word_for(layout, whole));
 }
 
+static int largest_excess_first(const void *left, const void *right)
+{
+    double a = (*(const struct pmb_layout_function *const *)left)->judged.excess.cost;
+    double b = (*(const struct pmb_layout_function *const *)right)->judged.excess.cost;
+    return (a < b) - (a > b);
+}
+
+static void look_into_groups(struct pmb_layout *layout)
+{
+    double old = layout->binaries.items[PMB_OLD].extent.cost.cost;
+    double least = fmax(PMB_LEAST_CHANGE * old,
+                        excludes_zero(layout->change) ? LEAST_PART * layout->change.cost : 0);
+    g_autoptr(GPtrArray) risen = g_ptr_array_new();
+    for (size_t i = 0; i < layout->functions.count; i++) {
+        struct pmb_layout_function *function = &layout->functions.items[i];
+        if (function->judged.excess.low > 0 && function->judged.excess.cost >= least)
+            g_ptr_array_add(risen, function);
+    }
+    g_ptr_array_sort(risen, largest_excess_first);
+    for (guint i = 0; old > 0 && i < MIN(risen->len, MOST_NAMED); i++) {
+        const struct pmb_layout_function *function = risen->pdata[i];
+        g_autoptr(GString) name = g_string_new("");
+        append_name(name, function);
+        FINDING("excess-in-group",
+                "Within its group, %s gained more than can have moved into it, by %.0f%% of the old "
+                "run. That %s is in its own code, or in code that moved there.",
+                name->str, 100 * function->judged.excess.cost / old, word_for(layout, 1));
+    }
+}
+
 void pmb_describe_findings(struct pmb_layout *layout)
 {
     bool sampled = layout->sampling.event != NULL;
     if (layout->binaries.count == 2 && sampled) {
         state_total(layout);
         attribute_change(layout);
+        look_into_groups(layout);
     } else if (layout->binaries.count == 2) {
         point_out_crossings(layout);
     }

@@ -18,7 +18,7 @@ static void note_lack(const struct pmb_binary *binary, const char *problem,
     pmb_say(
         &layout->header.notes, "no-inline-records", NULL,
         "without DWARF's inline records for %s, functions that may have been inlined are judged "
-        "together with their callers: %s",
+        "together with their callers, where a speedup in one can hide a slowdown in another: %s",
         binary->path, problem);
 }
 
@@ -27,6 +27,12 @@ void pmb_describe_inlining(const struct pmb_profiles *profiles, const struct pmb
                            struct pmb_layout *layout)
 {
     g_autoptr(PmbInlining) inlining = pmb_inlining_new(profiles, module, pairing);
+    size_t gainers = 0;
+    for (guint i = 0; inlining && i < inlining->accounts->len; i++) {
+        const struct pmb_account *account =
+            &g_array_index(inlining->accounts, struct pmb_account, i);
+        gainers += account->grouped && account->alone[PMB_NEW].total > 0;
+    }
     for (guint i = 0; inlining && i < inlining->accounts->len; i++) {
         const struct pmb_account *account =
             &g_array_index(inlining->accounts, struct pmb_account, i);
@@ -38,6 +44,9 @@ void pmb_describe_inlining(const struct pmb_profiles *profiles, const struct pmb
                                                         : PMB_JUDGED_OWN);
         if (account->grouped)
             judged->leader = rows[account->leader];
+        if (account->grouped && account->alone[PMB_NEW].total > 0)
+            judged->excess = pmb_describe_hits_change(profiles, account->alone,
+                                                      PMB_UNBACKED_ALPHA / (double)gainers);
         if (account->leader != i)
             continue;
         pmb_describe_cost(profiles, PMB_OLD, &account->hits[PMB_OLD], &judged->old);

@@ -35,9 +35,12 @@ static void note_binary(const struct pmb_binary *binary, bool alone, struct pmb_
     if (binary->debug_problem && !binary->stripped)
         NOTE("debug-info", "%s: %s", binary->path, binary->debug_problem);
     if (binary->stripped)
-        NOTE("stripped", "%s is stripped, so %s; %s", binary->path,
+        NOTE("stripped", "%s is stripped, so %s%s; %s", binary->path,
              binary->functions->len ? "only the functions that it exports have names"
                                     : "its functions have no names",
+             pmb_elf_section_named(binary->image->elf, ".gnu_debugdata")
+                 ? " (pmubench does not read its MiniDebugInfo, .gnu_debugdata)"
+                 : "",
              binary->debug_problem
                  ? binary->debug_problem
                  : "use the file from before strip, or install its debug symbols");

@@ -217,14 +217,8 @@ static double surplus(const struct booking *booking, int side, guint index)
 
 static bool has_changed(const struct booking *booking, guint index)
 {
-    struct pmb_layout_cost costs[2] = {0};
-    for (int side = 0; side < 2; side++)
-        pmb_describe_cost(booking->profiles, side, &account_at(booking, index)->hits[side],
-                          &costs[side]);
-    struct pmb_layout_change change = pmb_describe_change(
-        &costs[PMB_OLD], &costs[PMB_NEW], booking->profiles->sampler.period, PMB_ALPHA);
-    for (int side = 0; side < 2; side++)
-        free(costs[side].samples.items);
+    struct pmb_layout_change change =
+        pmb_describe_hits_change(booking->profiles, account_at(booking, index)->hits, PMB_ALPHA);
     return change.low > 0 || change.high < 0;
 }
 
@@ -270,6 +264,59 @@ static void group_namesakes(struct booking *booking)
     }
 }
 
+static void add_hits(struct pmb_hits *sum, const struct pmb_hits *hits, double sign)
+{
+    for (guint i = 0; hits->rounds && i < hits->rounds->len; i++)
+        pmb_hits_add(sum, i, sign * pmb_hits_in(hits, i), false);
+}
+
+/* The functions whose code may now be in one: its old callees, its new callers, and theirs. */
+static GHashTable *donors_of(const struct booking *booking, guint index)
+{
+    GHashTable *donors = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) hosts = g_hash_table_new(NULL, NULL);
+    g_hash_table_add(hosts, GUINT_TO_POINTER(index));
+    for (guint i = 0; i < booking->moves->len; i++) {
+        struct pmb_lost_call call = g_array_index(booking->moves, struct move, i).call;
+        if (call.side == PMB_NEW && call.callee == index) {
+            g_hash_table_add(hosts, GUINT_TO_POINTER(call.caller));
+            g_hash_table_add(donors, GUINT_TO_POINTER(call.caller));
+        }
+    }
+    for (guint i = 0; i < booking->moves->len; i++) {
+        struct pmb_lost_call call = g_array_index(booking->moves, struct move, i).call;
+        if (call.side == PMB_OLD && g_hash_table_contains(hosts, GUINT_TO_POINTER(call.caller)))
+            g_hash_table_add(donors, GUINT_TO_POINTER(call.callee));
+    }
+    return donors;
+}
+
+/* A group's total can hide a function's increase, but no more can have moved into a function than
+ * its donors lost. */
+static void bound_gains(const struct booking *booking)
+{
+    double least = PMB_LEAST_CHANGE * booking->profiles->totals[PMB_OLD].total;
+    for (guint i = 0; i < booking->pairing->pairs->len; i++) {
+        struct pmb_account *account = account_at(booking, i);
+        if (!booking->opaque[i] || pair_at(booking, i)->status == PMB_STATUS_AMBIGUOUS ||
+            surplus(booking, PMB_NEW, i) <= least)
+            continue;
+        for (int side = 0; side < 2; side++)
+            add_hits(&account->alone[side], &account->hits[side], 1);
+        g_autoptr(GHashTable) donors = donors_of(booking, i);
+        GHashTableIter iterator;
+        void *donor = NULL;
+        g_hash_table_iter_init(&iterator, donors);
+        while (g_hash_table_iter_next(&iterator, &donor, NULL)) {
+            const struct pmb_hits *hits = account_at(booking, GPOINTER_TO_UINT(donor))->hits;
+            if (hits[PMB_OLD].total > hits[PMB_NEW].total) {
+                add_hits(&account->alone[PMB_OLD], &hits[PMB_OLD], 1);
+                add_hits(&account->alone[PMB_OLD], &hits[PMB_NEW], -1);
+            }
+        }
+    }
+}
+
 static void merge_groups(const struct booking *booking)
 {
     for (guint i = 0; i < booking->pairing->pairs->len; i++) {
@@ -280,10 +327,7 @@ static void merge_groups(const struct booking *booking)
             continue;
         leader->grouped = account->grouped = true;
         for (int side = 0; side < 2; side++)
-            for (guint k = 0; account->hits[side].rounds && k < account->hits[side].rounds->len;
-                 k++)
-                pmb_hits_add(&leader->hits[side], k,
-                             g_array_index(account->hits[side].rounds, double, k), false);
+            add_hits(&leader->hits[side], &account->hits[side], 1);
     }
 }
 
@@ -322,6 +366,7 @@ struct pmb_inlining *pmb_inlining_new(const struct pmb_profiles *profiles,
     group_mirrored(&booking, PMB_OLD);
     group_mirrored(&booking, PMB_NEW);
     group_namesakes(&booking);
+    bound_gains(&booking);
     merge_groups(&booking);
     return inlining;
 }
@@ -329,8 +374,11 @@ struct pmb_inlining *pmb_inlining_new(const struct pmb_profiles *profiles,
 void pmb_inlining_free(struct pmb_inlining *inlining)
 {
     for (int side = 0; side < 2; side++) {
-        for (guint i = 0; i < inlining->accounts->len; i++)
-            pmb_hits_clear(&g_array_index(inlining->accounts, struct pmb_account, i).hits[side]);
+        for (guint i = 0; i < inlining->accounts->len; i++) {
+            struct pmb_account *account = &g_array_index(inlining->accounts, struct pmb_account, i);
+            pmb_hits_clear(&account->hits[side]);
+            pmb_hits_clear(&account->alone[side]);
+        }
         g_free(inlining->problems[side]);
     }
     g_array_unref(inlining->accounts);

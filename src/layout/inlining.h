@@ -11,6 +11,9 @@ struct pmb_account {
     bool grouped; /* it leads others, or is led */
     bool gave;    /* some samples in its code went to functions that were inlined there */
     bool took;    /* some samples in other functions' code came to it */
+    /* If it is in a group for lack of inline records, and gained: its own new samples, and as the
+     * old ones its own and all that can have moved into it. */
+    struct pmb_hits alone[2];
 };
 
 struct pmb_inlining {

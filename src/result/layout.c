@@ -70,6 +70,7 @@ static const struct pmb_field judged_fields[] = {
     FIELD(cost, RECORD, .flags = PMB_INLINE, .record = &cost_record),
     FIELD(old, RECORD, .flags = PMB_SPARSE, .record = &cost_record),
     FIELD(change, RECORD, .flags = PMB_SPARSE, .record = &change_record),
+    FIELD(excess, RECORD, .flags = PMB_SPARSE, .record = &change_record),
     {0},
 };
 static const struct pmb_record judged_record = {sizeof(struct pmb_layout_judged), judged_fields};

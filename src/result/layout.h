@@ -62,6 +62,7 @@ struct pmb_layout_judged {
     int64_t leader; /* the index of the function that has its group's costs */
     struct pmb_layout_cost cost, old;
     struct pmb_layout_change change;
+    struct pmb_layout_change excess; /* in a group: what it gained beyond what can have moved in */
 };
 
 struct pmb_layout_function {

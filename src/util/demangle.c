@@ -45,7 +45,8 @@ void pmb_demangle(const GPtrArray *fields, pmb_messages *notes)
         }
         if (batch->len > 0 && !demangle_batch(batch)) {
             pmb_say(notes, "mangled", NULL,
-                    "C++ names are left mangled, as c++filt could not be run; install binutils");
+                    "C++ and Rust names are left mangled, as c++filt could not be run; install "
+                    "binutils");
             return;
         }
     }

@@ -38,18 +38,40 @@ separate() {
 }
 
 @test "compressed sections" {
-    for packing in zlib zlib-gnu zstd; do
+    for packing in zlib zlib-gnu; do
         build -Wl,--compress-debug-sections=$packing
         is_read
     done
 }
 
-@test "a damaged compressed section is named" {
+@test "zstd is read, or the note has a remedy that works" {
     build -Wl,--compress-debug-sections=zstd
+    sample
+    if [[ $stderr == *zstd* ]]; then
+        is_refused "is compressed with zstd, which elfutils"
+        contains "$stderr" "objcopy --decompress-debug-sections"
+        objcopy --decompress-debug-sections old/app
+        objcopy --decompress-debug-sections new/app
+    fi
+    is_read
+}
+
+@test "MiniDebugInfo is named as not read" {
+    needs xz
+    build
+    objcopy --only-keep-debug new/app symbols
+    xz symbols
+    objcopy --strip-all --add-section .gnu_debugdata=symbols.xz new/app
+    exits 0 pmubench layout new/app
+    contains "$stderr" "does not read its MiniDebugInfo"
+}
+
+@test "a damaged compressed section is named" {
+    build -Wl,--compress-debug-sections=zlib
     local offset
     offset=$(readelf -SW new/app | sed -n 's/.* \.debug_info *PROGBITS *[0-9a-f]* \([0-9a-f]*\) .*/\1/p')
     printf XXXX | dd of=new/app bs=1 seek=$((16#$offset + 24)) conv=notrunc status=none
-    is_refused ".debug_info is compressed with zstd, and damaged"
+    is_refused ".debug_info is compressed with zlib, and damaged"
 }
 
 @test "a debug file, by build id or by checksum, and never a stale one" {

@@ -81,6 +81,21 @@ judged() {
     blames "The increase is in leaf, whose code changed."
 }
 
+@test "a group's total hides no increase beyond what can have moved" {
+    # The caller's speedup cancels the slowdown of the helper, which keeps a copy of its own.
+    compare 'gcc -DPOINTER' -DCALLER_PAGES=900 '-DHELPER=IN -DHELPER_PAGES=600'
+    blames
+    holds '[.findings[] | select(.code == "excess-in-group").message] |
+        length == 1 and (.[0] | startswith("Within its group, helper gained"))'
+    holds '.functions[] | select(.name == "helper") | .judged.excess.cost - 400 | fabs < 5'
+    compare gcc '' '-DHELPER=IN -DLEAF=IN'
+    holds 'all(.findings[]; .code != "excess-in-group")'
+    sample new old
+    holds 'all(.findings[]; .code != "excess-in-group")'
+    compare 'gcc -DCALLER_PAGES=0' -DLEAF=IN -DHELPER=IN
+    holds 'all(.findings[]; .code != "excess-in-group")'
+}
+
 @test "DWARF on one side is as none" {
     compare gcc '' '-g -DHELPER=IN'
     judged '{caller: [3, 3], leaf: [3, 3]}'

@@ -53,6 +53,44 @@ check_faults() {
     holds 'all(.findings[]; .code | startswith("cost-in") | not) and (.change.cost | fabs) < 10'
 }
 
+# noisy COUNTS OPTION...: in each round, the new build takes the next of these more page faults.
+noisy() {
+    needs_perf_event
+    cat >noisy.c <<'END'
+#include <stdio.h>
+#include <sys/mman.h>
+int main(void)
+{
+    static const int more[] = {EXTRA};
+    FILE *runs = fopen(RUNS, "a");
+    unsigned long run = ftell(runs);
+    fputc('.', runs);
+    long pages = 400 + more[run % (sizeof more / sizeof *more)];
+    volatile char *area = mmap(0, pages << 16, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    madvise((void *)area, pages << 16, MADV_NOHUGEPAGE);
+    while (pages--)
+        area[pages << 16] = 1;
+}
+END
+    rm -f ./*.runs
+    gcc -O2 -DEXTRA=0 -DRUNS='"old.runs"' noisy.c -o old
+    gcc -O2 -DEXTRA="$1" -DRUNS='"new.runs"' noisy.c -o new
+    exits 0 pmubench layout old new -e page-faults:u --format json "${@:2}" --
+}
+
+@test "a change that noise could give has to last through more rounds" {
+    needs gcc
+    local luck=50,300,100,250,20,350,150,-50,-300,-100,-250,-20,-350,-150
+    noisy $luck
+    holds '.sampling.rounds == 14 and [.findings[].code] == ["no-change-shown"]'
+    noisy $luck -r 7
+    holds '.sampling.rounds == 7'
+    noisy 50,300,100,250,20,350,150
+    holds '.sampling.rounds == 14 and [.findings[].code] == ["cost-rose", "cost-in-function"]'
+    noisy 200
+    holds '.sampling.rounds == 7 and .findings[0].code == "cost-rose"'
+}
+
 @test "a change is never known more finely than the sampling period" {
     build_faults a
     exits 0 pmubench layout a/app a/app -e page-faults:u --period 100 -r 3 --format json --

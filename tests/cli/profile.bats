@@ -134,6 +134,24 @@ END
     holds '[.functions[].share // 0] | add - 1 | fabs < 1e-6'
 }
 
+@test "layout blames Linux as a whole for a cost that is spread over its functions" {
+    needs_kernel_symbols
+    needs gcc
+    cat >calls.c <<'END'
+#include <fcntl.h>
+#include <unistd.h>
+int main(void)
+{
+    for (int i = 0; i < CALLS; i++)
+        close(open("/proc/self/stat", O_RDONLY));
+}
+END
+    gcc -DCALLS=0 calls.c -o old
+    gcc -DCALLS=10000 calls.c -o new
+    exits 0 pmubench layout old new --format json --
+    holds '[.findings[] | select(.code != "cost-rose").message][0] | contains("slowdown is in [kernel]")'
+}
+
 @test "a result with profiles follows the schema" {
     needs_python jsonschema
     profile 0 --variant Warm --size 16K

@@ -5,7 +5,7 @@ static void function_free(void *data)
 {
     struct pmb_kernel_function *function = data;
     for (int side = 0; side < 2; side++)
-        g_clear_pointer(&function->hits[side].rounds, g_array_unref);
+        pmb_hits_clear(&function->hits[side]);
     g_free(function);
 }
 

@@ -2,8 +2,11 @@
 #include "source/profile/profiles.h"
 
 #include "source/profile/kernel_hits.h"
+#include "stats/interval.h"
 
 #include <sys/stat.h>
+
+#define BEYOND_DOUBT 0.001 /* the chance that noise alone gives such a change */
 
 void pmb_hits_clear(struct pmb_hits *hits)
 {
@@ -24,6 +27,12 @@ void pmb_hits_add(struct pmb_hits *hits, guint round, double samples, bool cold)
     g_array_index(hits->rounds, double, round) += samples;
     hits->total += samples;
     hits->cold += cold ? samples : 0;
+}
+
+double pmb_hits_in(const struct pmb_hits *hits, guint round)
+{
+    return hits->rounds && round < hits->rounds->len ? g_array_index(hits->rounds, double, round)
+                                                     : 0;
 }
 
 static struct pmb_hits *hits_of(GHashTable *table, const void *key)
@@ -216,4 +225,15 @@ void pmb_profiles_add(struct pmb_profiles *profiles, enum pmb_side side,
             add_samples(profiles, side, &module->sides[side], GPOINTER_TO_SIZE(offset),
                         GPOINTER_TO_SIZE(samples));
     }
+}
+
+bool pmb_profiles_in_doubt(const struct pmb_profiles *profiles)
+{
+    g_autofree double *changes = g_new(double, profiles->rounds);
+    for (guint i = 0; i < profiles->rounds; i++)
+        changes[i] =
+            pmb_hits_in(&profiles->totals[PMB_NEW], i) - pmb_hits_in(&profiles->totals[PMB_OLD], i);
+    struct pmb_interval usual = pmb_mean_interval(changes, profiles->rounds, PMB_ALPHA);
+    struct pmb_interval strict = pmb_mean_interval(changes, profiles->rounds, BEYOND_DOUBT);
+    return (usual.low > 0 && strict.low <= 0) || (usual.high < 0 && strict.high >= 0);
 }

@@ -12,6 +12,7 @@ struct pmb_hits {
 };
 
 void pmb_hits_add(struct pmb_hits *hits, guint round, double samples, bool cold);
+double pmb_hits_in(const struct pmb_hits *hits, guint round);
 void pmb_hits_clear(struct pmb_hits *hits);
 
 /* One round's samples at an address in a function. */
@@ -59,5 +60,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(PmbProfiles, pmb_profiles_free)
 /* Adds one run of a side to the round under way. The caller ends a round by raising `rounds`. */
 void pmb_profiles_add(struct pmb_profiles *profiles, enum pmb_side side,
                       const struct pmb_profile *profile);
+
+/* Whether the rounds so far show a change in the whole run, but one that noise could well give. */
+bool pmb_profiles_in_doubt(const struct pmb_profiles *profiles);
 
 #define PMB_MODULE(profiles, index) ((struct pmb_module *)(profiles)->modules->pdata[index])

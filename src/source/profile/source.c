@@ -3,10 +3,13 @@
 
 #include <unistd.h>
 
+#define MOST_ROUNDS (4 * (size_t)PMB_DEFAULT_ROUNDS)
+
 struct profile_source {
     struct pmb_source source;
     struct pmb_profiles *profiles;
     struct pmb_launch launch; /* `argv` holds only the arguments */
+    bool confirms;            /* it takes more rounds while a change is in doubt */
 };
 
 static gboolean check_runnable(const struct pmb_binary *binary, GError **error)
@@ -61,6 +64,9 @@ static gboolean take_round(struct pmb_source *source, struct pmb_experiment *exp
     if (later)
         pmb_profiles_add(profiles, !first, later);
     profiles->rounds = (guint)++source->rounds;
+    if (self->confirms && source->rounds == source->limit && source->limit < MOST_ROUNDS &&
+        pmb_profiles_in_doubt(profiles))
+        source->limit += PMB_DEFAULT_ROUNDS;
     return TRUE;
 }
 
@@ -80,7 +86,8 @@ struct pmb_source *pmb_profile_source_open(const struct pmb_job *job, const stru
     struct profile_source *self = g_new(struct profile_source, 1);
     *self = (struct profile_source){{&ops, PMB_DESIGN_FIXED_PAIRS, .limit = pmb_job_rounds(job)},
                                     profiles,
-                                    pmb_job_launch(job, setup->machine)};
+                                    pmb_job_launch(job, setup->machine),
+                                    profiles->first_side == PMB_OLD && !job->rounds};
     self->launch.argv = arguments;
     return &self->source;
 }
