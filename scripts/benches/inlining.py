@@ -53,6 +53,8 @@ def figures(name: str, layout: Any, moves: set[tuple[str, str]]) -> list[Figure]
     missed = [pair for pair in costly if not allowed_for(*pair)]
     named = [re.search(r" in (\w+), (?!counting)(?!.*not counting)", finding["message"])
              for finding in layout["findings"] if finding["code"].startswith("cost-in")]
+    named += [re.search(r"its group, (\w+) gained", finding["message"])
+              for finding in layout["findings"] if finding["code"] == "excess-in-group"]
     blamed = [match for match in named if match and any(match[1] in pair for pair in costly)]
     rows_out = [
         Figure(f"{name}: costly functions inlined only at -O3, by caller", "",

@@ -304,10 +304,11 @@ static void look_into_groups(struct pmb_layout *layout)
         const struct pmb_layout_function *function = risen->pdata[i];
         g_autoptr(GString) name = g_string_new("");
         append_name(name, function);
-        FINDING("excess-in-group",
-                "Within its group, %s gained more than can have moved into it, by %.0f%% of the old "
-                "run. That %s is in its own code, or in code that moved there.",
-                name->str, 100 * function->judged.excess.cost / old, word_for(layout, 1));
+        FINDING(
+            "excess-in-group",
+            "Within its group, %s gained more than can have moved into it, by %.0f%% of the old "
+            "run. That %s is in its own code, or in code that moved there.",
+            name->str, 100 * function->judged.excess.cost / old, word_for(layout, 1));
     }
 }
 

@@ -57,10 +57,8 @@ separate() {
 }
 
 @test "MiniDebugInfo is named as not read" {
-    needs xz
     build
-    objcopy --only-keep-debug new/app symbols
-    xz symbols
+    echo symbols >symbols.xz
     objcopy --strip-all --add-section .gnu_debugdata=symbols.xz new/app
     exits 0 pmubench layout new/app
     contains "$stderr" "does not read its MiniDebugInfo"

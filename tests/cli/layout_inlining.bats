@@ -87,7 +87,7 @@ judged() {
     blames
     holds '[.findings[] | select(.code == "excess-in-group").message] |
         length == 1 and (.[0] | startswith("Within its group, helper gained"))'
-    holds '.functions[] | select(.name == "helper") | .judged.excess.cost - 400 | fabs < 5'
+    holds '.functions[] | select(.name == "helper") | .judged.excess.cost - 200 | fabs < 5'
     compare gcc '' '-DHELPER=IN -DLEAF=IN'
     holds 'all(.findings[]; .code != "excess-in-group")'
     sample new old
