@@ -147,7 +147,7 @@ int main(void)
 }
 END
     gcc -DCALLS=0 calls.c -o old
-    gcc -DCALLS=10000 calls.c -o new
+    gcc -DCALLS=25000 calls.c -o new
     exits 0 pmubench layout old new --format json --
     holds '[.findings[] | select(.code != "cost-rose").message][0] | contains("slowdown is in [kernel]")'
 }
