@@ -41,12 +41,18 @@ static gboolean is_option(const char *argument)
     return argument[0] == '-' && argument[1];
 }
 
-/* A command typed without "--", as perf stat takes it. -p and -I are left to it, as in mkdir -p. */
+/* Many commands have these too, as in mkdir -p, apt-get --simulate and gzip --stdout. */
+static gboolean is_left_to_command(const struct pmb_option *option)
+{
+    static const char *const names[] = {"pid", "duration", "interval", "simulate", "stdout", NULL};
+    return !option || g_strv_contains(names, option->name);
+}
+
+/* A command typed without "--", as perf stat takes it. */
 static gboolean check_bare_command(char **words, unsigned scope, GError **error)
 {
     for (char **at = words + 1; *at; at++)
-        if (strcmp(*at, "--") == 0 ||
-            (is_option(*at) && !strchr("pI", (*at)[1]) && find(scope, *at)))
+        if (strcmp(*at, "--") == 0 || (is_option(*at) && !is_left_to_command(find(scope, *at))))
             return pmb_fail(error, PMB_ERROR_INPUT,
                             "'%s' could be meant for %s or for pmubench; give pmubench's options "
                             "first, then --, then the whole command",

@@ -60,7 +60,9 @@ static void put(const struct filing *filing, struct pmb_match *match, enum pmb_s
         match->contexts[side] = *context;
     if (!match->rows[side]->len && side == PMB_OLD)
         match->negligible = pmb_negligible(row, context);
-    if (context->calls && !g_strcmp0(row->per, "call"))
+    /* In a window, slower calls are fewer, and their total stays the same. */
+    if (context->calls && !g_strcmp0(row->per, "call") &&
+        g_strcmp0(context->calls->per, PMB_PER_WINDOW))
         g_hash_table_insert(filing->calls, (void *)row, (void *)context->calls);
     g_ptr_array_add(match->rows[side], (void *)row);
 }

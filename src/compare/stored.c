@@ -73,7 +73,7 @@ static void add_settings(struct pmb_side_diff *diff, enum pmb_side side,
                           strcmp(row->key.benchmark, result->rows.items->key.benchmark) != 0;
         pmb_side_diff_add(diff, side, name, isnan(row->value) || region ? NULL : row->source);
         g_autofree char *direction = g_strconcat("which way is better for ", row->key.event, NULL);
-        pmb_side_diff_add(diff, side, direction, pmb_better_names[row->better]);
+        pmb_side_diff_add(diff, side, direction, region ? NULL : pmb_better_names[row->better]);
         rounds = MAX(rounds, row->samples.count);
     }
     add_integer(diff, side, "rounds", rounds ? (int64_t)rounds : PMB_NONE);

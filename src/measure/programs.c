@@ -1,4 +1,4 @@
-/* Measures a program, or compares several. */
+/* Measures a program, started by us or running already, or compares several. */
 #include "measure/measure.h"
 #include "process/input.h"
 #include "result/calls.h"
@@ -6,6 +6,7 @@
 #include "source/program/command_line.h"
 #include "source/program/relink.h"
 #include "source/program/source.h"
+#include "source/running/source.h"
 #include "source/setup.h"
 #include "source/valgrind/source.h"
 #include "util/units.h"
@@ -26,9 +27,10 @@ static void programs_clear(Programs *self)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Programs, programs_clear)
 
-static gboolean programs_open(Programs *self, const struct pmb_job *job, guint count,
+static gboolean programs_open(Programs *self, const struct pmb_experiment *experiment, guint count,
                               GError **error)
 {
+    const struct pmb_job *job = experiment->job;
     const struct pmb_program_job *own = &job->programs;
     if (own->huge_text && own->shell) {
         pmb_fail(error, PMB_ERROR_INPUT,
@@ -49,8 +51,10 @@ static gboolean programs_open(Programs *self, const struct pmb_job *job, guint c
                                            .whole_cpu_time = count > 1 || own->interval,
                                            .duet = own->duet,
                                            .alone = count == 1,
+                                           .attached = own->pids != NULL,
                                            .duration = own->duration,
-                                           .interval = own->interval};
+                                           .interval = own->interval,
+                                           .show = experiment->observer.step};
     self->programs = g_ptr_array_new_with_free_func((GDestroyNotify)pmb_program_free);
     return TRUE;
 }
@@ -78,31 +82,63 @@ static GStrv split_command(const struct pmb_job *job, const char *text, GError *
     return pmb_command_split(text, shell, error);
 }
 
+/* For stat's one program. `words` may be NULL for a running process. */
+static gboolean programs_open_one(Programs *self, const struct pmb_experiment *experiment,
+                                  const char *default_name, char **words, GError **error)
+{
+    const struct pmb_job *job = experiment->job;
+    g_autofree char *name = job->names ? g_strstrip(g_strdup(*job->names)) : g_strdup(default_name);
+    if (!*name || texts_differ(job->names))
+        return pmb_fail(error, PMB_ERROR_INPUT, "--name: %s",
+                        *name ? "it is given twice, for one program" : "the name is empty");
+    g_autofree char *text = words ? g_strjoinv(" ", words) : NULL;
+    g_auto(GStrv) shell = NULL;
+    if ((job->programs.shell && !(shell = split_command(job, text, error))) ||
+        !programs_open(self, experiment, 1, error))
+        return FALSE;
+    const struct pmb_program_spec spec = {name,
+                                          text,
+                                          shell ? shell : words,
+                                          prepare_for(job, 0),
+                                          job->programs.huge_text != 0,
+                                          .tree = job->programs.trees[0]};
+    g_ptr_array_add(self->programs, pmb_program_new(&self->plan, &spec));
+    return TRUE;
+}
+
+struct pmb_result *pmb_measure_running(const struct pmb_job *job, char **words,
+                                       const struct pmb_observer *observer, GError **error)
+{
+    g_auto(PmbExperiment) experiment = pmb_experiment_begin(job, observer);
+    g_auto(PmbTargets) targets = {0};
+    g_auto(Programs) self = {0};
+    if (!pmb_targets_open(&targets, job->programs.pids, error) ||
+        !programs_open_one(&self, &experiment, targets.names->pdata[0], words, error) ||
+        !pmb_running_fit_schedule(self.schedule, error))
+        return NULL;
+    const struct pmb_event *simulated = pmb_selection_simulated(self.setup.selection);
+    if (simulated) {
+        pmb_fail(error, PMB_ERROR_INPUT,
+                 "%s is simulated, which has to start the program in Valgrind, so it cannot go "
+                 "with -p",
+                 simulated->info.name);
+        return NULL;
+    }
+    g_autoptr(PmbSource) source = pmb_running_source_open(job, self.programs->pdata[0], &targets);
+    pmb_experiment_run(&experiment, source);
+    return pmb_experiment_result(&experiment, error);
+}
+
 struct pmb_result *pmb_measure_program(const struct pmb_job *job, char **words,
                                        const struct pmb_observer *observer, GError **error)
 {
     g_auto(PmbExperiment) experiment = pmb_experiment_begin(job, observer);
     g_auto(Programs) self = {0};
-    gboolean shell = job->programs.shell;
     g_autofree char *text = g_strjoinv(" ", words);
-    g_autofree char *name = job->names ? g_strstrip(g_strdup(*job->names))
-                            : shell    ? pmb_command_name(text)
-                                       : g_path_get_basename(*words);
-    if (!*name || texts_differ(job->names)) {
-        pmb_fail(error, PMB_ERROR_INPUT, "--name: %s",
-                 *name ? "it is given twice, for one program" : "the name is empty");
+    g_autofree char *name =
+        job->programs.shell ? pmb_command_name(text) : g_path_get_basename(*words);
+    if (!programs_open_one(&self, &experiment, name, words, error))
         return NULL;
-    }
-    g_auto(GStrv) argv = shell ? split_command(job, text, error) : g_strdupv(words);
-    if (!argv || !programs_open(&self, job, 1, error))
-        return NULL;
-    const struct pmb_program_spec spec = {name,
-                                          text,
-                                          argv,
-                                          prepare_for(job, 0),
-                                          job->programs.huge_text != 0,
-                                          .tree = job->programs.trees[0]};
-    g_ptr_array_add(self.programs, pmb_program_new(&self.plan, &spec));
     g_autoptr(PmbSource) source = pmb_program_source_open(job, self.programs);
     g_autoptr(PmbSource) simulation = NULL;
     if (pmb_selection_simulated(self.setup.selection) &&
@@ -182,6 +218,15 @@ static GStrv default_gate(const char *clock, const pmb_events *events)
     return g_strv_builder_end(gate);
 }
 
+static GStrv rows_beside_events(const char *clock)
+{
+    g_autoptr(GStrvBuilder) rows = g_strv_builder_new();
+    g_strv_builder_add_many(rows, clock, "peak-memory", "calls", PMB_BANDWIDTH, NULL);
+    for (size_t i = 0; i < PMB_CALL_FIGURES; i++)
+        g_strv_builder_add(rows, pmb_call_figures[i].event);
+    return g_strv_builder_end(rows);
+}
+
 struct pmb_comparison *pmb_compare_programs(const struct pmb_job *asked, char **commands,
                                             const struct pmb_observer *observer, GError **error)
 {
@@ -189,14 +234,12 @@ struct pmb_comparison *pmb_compare_programs(const struct pmb_job *asked, char **
     const char *clock = job.programs.duet ? "cpu-time" : "time";
     g_auto(PmbExperiment) experiment = pmb_experiment_begin(&job, observer);
     g_auto(Programs) self = {0};
-    if (!programs_open(&self, &job, g_strv_length(commands), error) ||
+    if (!programs_open(&self, &experiment, g_strv_length(commands), error) ||
         !add_programs(&self, &job, commands, error))
         return NULL;
     g_autoptr(PmbSource) programs = pmb_program_source_open(&job, self.programs);
-    const char *rows[4 + PMB_CALL_FIGURES + 1] = {clock, "peak-memory", "calls", PMB_BANDWIDTH};
-    for (size_t i = 0; i < PMB_CALL_FIGURES; i++)
-        rows[4 + i] = pmb_call_figures[i].event;
-    if (!pmb_source_check_gate(programs, &job.rules, rows, error))
+    g_auto(GStrv) rows = rows_beside_events(clock);
+    if (!pmb_source_check_gate(programs, &job.rules, (const char *const *)rows, error))
         return NULL;
     g_autoptr(PmbSource) simulation = NULL;
     if (pmb_selection_simulated(self.setup.selection) &&

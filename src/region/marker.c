@@ -244,6 +244,7 @@ void pmb_region_work(const char *name, enum pmb_work unit, uint64_t amount)
         slot->flags |= PMB_SLOT_BAD_UNIT;
     slot->unit = unit;
     slot->work += amount;
+    entry->durations->works++;
 }
 
 void pmb_thread_number(int number)

@@ -8,6 +8,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* For each thread, so that a call without its work, or work without its call, is 1% at most. */
+#define LEAST_CALLS_OUT_OF_STEP 100
+
 static const char *const unit_names[] = {"call", "byte", "line", "item"}; /* by enum pmb_work */
 
 static const struct pmb_reason left_open = {
@@ -16,6 +19,10 @@ static const struct pmb_reason never_began = {
     "unbalanced",
     "it was ended without having begun; check the name, and that one thread does both"};
 static const struct pmb_reason never_ran = {"no-calls", "it was given work but never entered"};
+static const struct pmb_reason never_ended = {"no-calls",
+                                              "no call of it had ended when the counting did"};
+static const struct pmb_reason pass_missed = {
+    "interrupted", "no call of it ended in the pass that has this event"};
 static const struct pmb_reason bad_unit = {
     "mixed-units", "its work was given in more than one unit, or in an unknown one"};
 static const struct pmb_reason no_split = {
@@ -35,7 +42,9 @@ struct cell_rows {
     double divisor;
     const struct pmb_reason *spoiled; /* why no figure of it can be trusted */
     bool stray_ends;
-    double *overheads; /* room for one per run */
+    bool cut, work_dropped;
+    size_t calls_left_out; /* that were under way as a run was cut short */
+    double *overheads;     /* room for one per run */
 };
 
 static double work_of(const struct cell_rows *cell_rows, const struct pmb_sum *sum)
@@ -43,20 +52,34 @@ static double work_of(const struct cell_rows *cell_rows, const struct pmb_sum *s
     return cell_rows->unit ? sum->work : sum->calls;
 }
 
+/* Whether its work is that of the calls that ended. A program may give it before or after them. */
+static bool work_is_in_step(const struct run_sum *run)
+{
+    double works = (double)run->works;
+    return !run->cut || run->sum.work == 0 || works == run->sum.calls ||
+           fmin(works, run->sum.calls) >= LEAST_CALLS_OUT_OF_STEP * (double)run->threads;
+}
+
 static void check_runs(struct cell_rows *cell_rows)
 {
     const struct region_cell *cell = cell_rows->cell;
     bool called = false;
     for (const struct run_sum *run = cell->runs; run < cell->runs + cell->run_count; run++) {
+        cell_rows->cut |= run->cut;
+        cell_rows->work_dropped |= !work_is_in_step(run);
+        if (run->cut && run->pass == 0 && run->round < cell_rows->rounds)
+            cell_rows->calls_left_out += run->sum.open_calls;
+    }
+    for (const struct run_sum *run = cell->runs; run < cell->runs + cell->run_count; run++) {
         const struct pmb_sum *sum = &run->sum;
         called |= sum->calls > 0;
         cell_rows->stray_ends |= (sum->flags & PMB_SLOT_STRAY_END) != 0;
-        if (sum->left_open)
+        if (sum->open_calls && !run->cut)
             cell_rows->spoiled = &left_open;
         else if (sum->flags & PMB_SLOT_BAD_UNIT ||
                  (sum->unit && cell_rows->unit && sum->unit != cell_rows->unit))
             cell_rows->spoiled = &bad_unit;
-        if (sum->work > 0 && !cell_rows->unit) {
+        if (sum->work > 0 && !cell_rows->unit && !cell_rows->work_dropped) {
             cell_rows->unit = sum->unit;
             cell_rows->divisor = 0;
         }
@@ -64,7 +87,9 @@ static void check_runs(struct cell_rows *cell_rows)
             cell_rows->divisor = work_of(cell_rows, sum);
     }
     if (!called && !cell_rows->spoiled)
-        cell_rows->spoiled = cell_rows->stray_ends ? &never_began : &never_ran;
+        cell_rows->spoiled = cell_rows->stray_ends ? &never_began
+                             : cell_rows->cut      ? &never_ended
+                                                   : &never_ran;
     if (cell_rows->divisor == 0)
         cell_rows->divisor = 1;
 }
@@ -96,6 +121,8 @@ static bool fill(void *data, const struct pmb_measurand *measurand, struct pmb_r
     row->overhead = row->reason.code || isnan(overhead) ? 0 : overhead;
     if (!row->reason.code && count && partial == count)
         row->reason = pmb_region_not_counted;
+    if (!row->reason.code && !count && cell_rows->cut)
+        row->reason = pass_missed;
     return true;
 }
 
@@ -126,7 +153,7 @@ static struct pmb_row run_row(const struct cell_rows *cell_rows, const char *eve
 static bool add_calls(const struct cell_rows *cell_rows, struct pmb_result *result)
 {
     struct pmb_row row = run_row(cell_rows, "calls", "counted", "events");
-    row.per = "run";
+    row.per = cell_rows->cut ? PMB_PER_WINDOW : "run";
     row.better = PMB_BETTER_NONE;
     for (const struct run_sum *run = NULL; (run = next_timed(cell_rows, run));)
         row.samples.items[run->round] = run->sum.calls;
@@ -164,15 +191,32 @@ static bool add_call_figures(const struct cell_rows *cell_rows, struct pmb_resul
     return true;
 }
 
+static bool note_cut(const struct cell_rows *cell_rows, pmb_messages *notes)
+{
+    const char *name = cell_rows->cell->name;
+    size_t count = cell_rows->calls_left_out;
+    return (!count || pmb_messages_add(notes, "open-calls", name,
+                                       "region '%s' leaves out %zu call%s that had yet to end",
+                                       name, count, count == 1 ? "" : "s")) &&
+           (!cell_rows->work_dropped ||
+            pmb_messages_add(notes, "work-dropped", name,
+                             "region '%s' is per call, as its work may not be that of the calls "
+                             "that ended; give each call's work after its end",
+                             name));
+}
+
 static bool add_notes(const struct cell_rows *cell_rows, struct pmb_result *result)
 {
     const char *name = cell_rows->cell->name;
     if (cell_rows->cell->thread != PMB_NONE || cell_rows->spoiled == &shm_full)
         return true;
     if (cell_rows->spoiled)
-        return pmb_messages_add(&result->header.failures, cell_rows->spoiled->code, name,
-                                "region '%s' has no figures: %s", name,
-                                cell_rows->spoiled->message);
+        return pmb_messages_add(cell_rows->spoiled == &never_ended ? &result->header.notes
+                                                                   : &result->header.failures,
+                                cell_rows->spoiled->code, name, "region '%s' has no figures: %s",
+                                name, cell_rows->spoiled->message);
+    if (!note_cut(cell_rows, &result->header.notes))
+        return false;
     return !cell_rows->stray_ends ||
            pmb_messages_add(&result->header.notes, never_began.code, name,
                             "region '%s' was also ended where it had not begun, as in a forked "

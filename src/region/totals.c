@@ -8,6 +8,8 @@
 #include <string.h>
 #include <sys/resource.h>
 
+#define MOST_COPIES 1000
+
 const struct pmb_reason pmb_region_not_counted = {
     "not-counted", "the counters missed part of a call: the program closed their descriptors in "
                    "it, another user of the PMU held them, or the thread moved to a kind of core "
@@ -18,7 +20,7 @@ void pmb_sum_add(struct pmb_sum *sum, const struct pmb_slot *slot, size_t counte
     sum->flags |= slot->flags;
     sum->software_partial |=
         slot->flags & PMB_SLOT_PARTIAL && !(slot->flags & PMB_SLOT_SOFTWARE_WHOLE);
-    sum->left_open |= slot->depth > 0;
+    sum->open_calls += slot->depth > 0;
     if (slot->unit > PMB_WORK_ITEMS || (slot->unit && sum->unit && slot->unit != sum->unit))
         sum->flags |= PMB_SLOT_BAD_UNIT;
     else if (slot->unit)
@@ -121,17 +123,17 @@ static struct region_cell *find_cell(struct pmb_totals *totals, const char *name
     return place ? &totals->cells[json_integer_value(place)] : NULL;
 }
 
-static struct pmb_sum *find_sum(struct region_cell *cell, size_t round, size_t pass)
+static struct run_sum *find_run(struct region_cell *cell, size_t round, size_t pass)
 {
     struct run_sum *last = cell->run_count ? &cell->runs[cell->run_count - 1] : NULL;
     if (last && last->round == round && last->pass == pass)
-        return &last->sum;
+        return last;
     struct run_sum *runs = with_room(cell->runs, cell->run_count, sizeof *runs);
     if (!runs)
         return NULL;
     cell->runs = runs;
     runs[cell->run_count] = (struct run_sum){.round = round, .pass = pass};
-    return &runs[cell->run_count++].sum;
+    return &runs[cell->run_count++];
 }
 
 static bool keep_slot(struct region_cell *cell, const struct pmb_slot *slot)
@@ -159,7 +161,27 @@ static void read_call_figures(struct region_cell *cell, const struct pmb_shm *sh
     cell->slot_count = 0;
 }
 
-bool pmb_totals_add(struct pmb_totals *totals, const struct pmb_shm *shm, size_t round, size_t pass)
+/* Its thread may be running, so the slot is copied until it has stayed the same meanwhile. */
+static void add_slot(struct run_sum *run, const struct pmb_shm *shm, const struct pmb_slot *slot,
+                     size_t counters)
+{
+    const struct pmb_durations *durations = pmb_shm_durations(shm, slot);
+    size_t size = pmb_slot_size(counters);
+    struct pmb_slot *copy = alloca(size);
+    uint64_t works;
+    int copies = 0;
+    do {
+        memcpy(copy, slot, size);
+        works = durations ? durations->works : 0;
+        atomic_thread_fence(memory_order_seq_cst);
+    } while (memcmp(copy, slot, size) != 0 && ++copies < MOST_COPIES);
+    pmb_sum_add(&run->sum, copy, counters);
+    run->threads++;
+    run->works += works;
+}
+
+static bool add_run(struct pmb_totals *totals, const struct pmb_shm *shm, size_t round, size_t pass,
+                    bool cut)
 {
     size_t counters =
         pass < totals->schedule->pass_count ? totals->schedule->passes[pass].count : 0;
@@ -173,16 +195,28 @@ bool pmb_totals_add(struct pmb_totals *totals, const struct pmb_shm *shm, size_t
         const int32_t threads[] = {-1, slot->thread};
         for (size_t j = 0; j < (threads[1] < 0 ? 1U : 2U); j++) {
             struct region_cell *cell = find_cell(totals, slot->name, threads[j]);
-            struct pmb_sum *sum = cell ? find_sum(cell, round, pass) : NULL;
-            if (!sum || (pass == 0 && !keep_slot(cell, slot)))
+            struct run_sum *run = cell ? find_run(cell, round, pass) : NULL;
+            if (!run || (pass == 0 && !keep_slot(cell, slot)))
                 return false;
-            pmb_sum_add(sum, slot, counters);
+            run->cut = cut;
+            add_slot(run, shm, slot, counters);
         }
     }
     for (size_t i = 0; i < totals->cell_count; i++)
         if (totals->cells[i].slot_count)
             read_call_figures(&totals->cells[i], shm);
     return true;
+}
+
+bool pmb_totals_add(struct pmb_totals *totals, const struct pmb_shm *shm, size_t round, size_t pass)
+{
+    return add_run(totals, shm, round, pass, false);
+}
+
+bool pmb_totals_add_so_far(struct pmb_totals *totals, const struct pmb_shm *shm, size_t round,
+                           size_t pass)
+{
+    return add_run(totals, shm, round, pass, true);
 }
 
 size_t pmb_totals_cells(const struct pmb_totals *totals)

@@ -6,7 +6,8 @@
 /* A region's slots in one run, added up. */
 struct pmb_sum {
     uint32_t flags, unit;
-    bool left_open, software_partial;
+    bool software_partial;
+    size_t open_calls; /* one for each thread at most */
     double calls, work;
     double totals[PMB_SLOT_LIMIT], overheads[PMB_SLOT_LIMIT];
 };
@@ -32,6 +33,9 @@ void pmb_totals_free(struct pmb_totals *totals);
 /* Takes in one run, whose shm pmb_shm_init set up for `pass`. */
 bool pmb_totals_add(struct pmb_totals *totals, const struct pmb_shm *shm, size_t round,
                     size_t pass);
+/* The same for a program that is still running: its calls that have ended so far. */
+bool pmb_totals_add_so_far(struct pmb_totals *totals, const struct pmb_shm *shm, size_t round,
+                           size_t pass);
 
 /* A cell is a region's total, or one numbered thread's part in it. They are in order of first use.
  */

@@ -6,6 +6,9 @@
 struct run_sum {
     size_t round, pass;
     struct pmb_sum sum;
+    bool cut; /* it was read while the program ran */
+    size_t threads;
+    uint64_t works; /* calls of pmb_region_work */
     double call_figures[PMB_CALL_FIGURES];
     const struct pmb_reason *call_reasons[PMB_CALL_FIGURES]; /* for those that are NaN */
 };

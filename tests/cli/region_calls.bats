@@ -26,6 +26,14 @@ uneven() {
     contains "$output" ' ms'
 }
 
+@test "the times of single calls share one chart" {
+    needs gnuplot
+    uneven result.json 1
+    exits 0 pmubench plot result.json
+    contains "$output" 'request: single calls'
+    contains "$output" time.p90
+}
+
 @test "one call is its own slowest, and needs no table" {
     exits 0 pmubench stat -e time -r 1 -o result.json -- "$MARKED" sized 100
     holds "($(row sized time.max).value) == ($(row sized time).value)" result.json

@@ -161,7 +161,7 @@ faults() {
         exits 2 pmubench stat -p "$bad" --duration 0.1
         contains "$stderr" --pid
     done
-    for bad in '-C 0' --huge-text '--timeout 1' --shell '-r 2' '--warmup 1'; do
+    for bad in '-C 0' --huge-text '--timeout 1' --shell '-r 2' '--warmup 1' '-e sim.instructions'; do
         # shellcheck disable=SC2086
         exits 2 timeout 20 pmubench stat -p $$ $bad
     done

@@ -44,14 +44,51 @@ END
     contains "$stderr" --duration
 }
 
-@test "a command that is ended inside a region is no failure" {
-    exits 0 pmubench stat --duration 0.3 -e page-faults:u --format json -- "$MARKED" loop 90000000000
-    holds '.rows[].benchmark == "marked"'
+@test "regions have the calls that ended in the window, and nothing of the shutdown" {
+    exits 0 pmubench stat --duration 1.5 -e page-faults:u --format json -- "$MARKED" serves 20
+    holds '.failures == []'
+    holds "$(row request calls) | .value == 20 and .per == \"window\""
+    holds "$(row request page-faults) | .per == \"byte\" and .value >= 2 and .value < 2.5"
+    holds "$(row request time.p90) | .value > 0"
+    holds "$(row main time) | .value == null and .reason.code == \"no-calls\""
+    contains "$stderr" "'request' leaves out 1 call"
+    # Its work includes that of a call that never came.
+    holds "$(row early page-faults) | .per == \"call\" and .value >= 10 and .value < 12"
+}
+
+@test "a region that is twice as slow in a window has regressed, though its total is the same" {
+    pmubench stat --duration 1 -e page-faults:u -o window.json -- "$MARKED" serves 20
+    # Seven like rounds; and then with half the calls, at twice the cost.
+    jq '.rows |= map(select(.benchmark == "early") | .samples |= [.[0] + range(7) * 0])' window.json >old.json
+    jq '(.rows[] | select(.event == "calls")) |= (.samples |= map(. / 2) | .value /= 2)
+        | (.rows[] | select(.per == "call")) |= (.divisor /= 2 | .value *= 2)' old.json >new.json
+    exits 1 pmubench compare old.json new.json --gate page-faults --format json
+    holds "$(row early page-faults) | .per == \"call\" and .ratio == 2"
+}
+
+@test "rounds that end by themselves do not pass for windows" {
+    exits 3 pmubench stat --duration 1 -r 2 --format json -- sh -c 'mkdir first && sleep 100; true'
+    holds '[.failures[].code] == ["mixed-ends"]'
+}
+
+@test "Ctrl-C in the regions' run keeps their calls so far, beside the whole run" {
+    touch go-on
+    env --default-signal=INT pmubench stat -e page-faults:u -o result.json -- "$MARKED" serves 200 \
+        >table 3>&- &
+    local tool=$! code=0
+    eventually awk 'END { exit NR < 2 }' hung
+    kill -INT "$tool"
+    wait "$tool" || code=$?
+    equals "$code" 130
+    holds "$(row marked page-faults) | .per == \"run\" and .value > 5000" result.json
+    holds "$(row request calls) | .value == 200" result.json
+    holds "$(row early page-faults) | .per == \"byte\" and (.value - 1 | fabs) < 0.05" result.json
 }
 
 @test "Ctrl-C in the first round or a warm-up gives the counts so far" {
     local warmups code
     for warmups in 0 1; do
+        code=0
         env --default-signal=INT pmubench stat --warmup "$warmups" -e page-faults:u -o "$warmups.json" \
             --shell -- "'$WORKLOAD' touch 2000; echo \$\$ >shell$warmups; exec sleep 100" >table 3>&- &
         appears "shell$warmups"
@@ -128,4 +165,19 @@ print(*(sum(int(line[key] or 0) for line in lines) for key in ("value", "interva
     exits 0 pmubench stat -I 10 --duration 100 -- true
     exits 2 pmubench stat -I 10 --duration 101 -- true
     contains "$stderr" '10100 intervals'
+}
+
+@test "a terminal shows each interval as it ends, and a pipe does not" {
+    local command='pmubench stat -I 20 -e page-faults:u --duration 0.5 -- sleep 100'
+    needs script
+    exits 0 env TERM=xterm script -qec "$command" /dev/null </dev/null
+    contains "$output" '% CPU  page-faults:u '
+    exits 0 env TERM=xterm sh -c "$command"
+    lacks "$output$stderr" '% CPU'
+}
+
+@test "a command without -- keeps its own -p, --duration and the like" {
+    # shellcheck disable=SC2016
+    exits 0 pmubench stat sh -c 'echo "$*" >words' sh -p 1 -I2 --pid=3 --duration 4 --interval --simulate --stdout
+    equals "$(<words)" '-p 1 -I2 --pid=3 --duration 4 --interval --simulate --stdout'
 }

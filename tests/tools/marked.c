@@ -3,6 +3,7 @@
 
 #include <fcntl.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -247,6 +248,35 @@ static void uneven(void)
     }
 }
 
+static volatile sig_atomic_t asked_to_end;
+
+static void ask_to_end(int number)
+{
+    asked_to_end = number;
+}
+
+/* A server that hangs in the request after its `amount`th, until SIGTERM or a file `go-on`. It
+ * does more as it shuts down. */
+static void serves(void)
+{
+    signal(SIGTERM, ask_to_end);
+    pmb_region_begin("main");
+    for (long i = 0; i < amount; i++) {
+        pmb_region_work("early", PMB_WORK_BYTES, 10);
+        fault("early", 10);
+        fault("request", 10);
+        pmb_region_work("request", PMB_WORK_BYTES, 5);
+    }
+    pmb_region_work("early", PMB_WORK_BYTES, 10);
+    pmb_region_begin("request");
+    dprintf(open("hung", O_WRONLY | O_CREAT | O_APPEND, 0666), "hung\n");
+    while (!asked_to_end && unlink("go-on") != 0)
+        usleep(1000);
+    pmb_region_end("request");
+    fault("request", 1000);
+    pmb_region_end("main");
+}
+
 static void *idle(void *unused)
 {
     return unused;
@@ -284,7 +314,7 @@ int main(int argc, char **argv)
                 {"sized", sized},           {"stores", stores},      {"loop", loop},
                 {"unbalanced", unbalanced}, {"alone", alone},        {"reuses", reuses},
                 {"swaps", swaps},           {"daemon", daemon_like}, {"names", many_names},
-                {"late", late_thread},      {"uneven", uneven}};
+                {"late", late_thread},      {"uneven", uneven},      {"serves", serves}};
     amount = argc > 2 ? strtol(argv[2], NULL, 10) : 1;
     for (size_t i = 0; argc > 1 && i < sizeof jobs / sizeof *jobs; i++) {
         if (strcmp(argv[1], jobs[i].name) == 0) {

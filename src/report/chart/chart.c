@@ -5,6 +5,7 @@
 #include "report/rows/changes.h"
 #include "report/rows/labels.h"
 #include "report/rows/text.h"
+#include "result/calls.h"
 
 #include <math.h>
 
@@ -18,79 +19,10 @@ struct picker {
     gboolean partial, emulated;
 };
 
-static void clear_point(gpointer point)
-{
-    g_free(((struct pmb_chart_point *)point)->text);
-}
-
-static void clear_series(gpointer data)
-{
-    struct pmb_series *series = data;
-    g_free(series->name);
-    g_array_unref(series->points);
-}
-
-static void clear_cache_mark(gpointer mark)
-{
-    g_free(((struct pmb_cache_mark *)mark)->name);
-}
-
-static void clear_step_mark(gpointer mark)
-{
-    g_free(((struct pmb_step_mark *)mark)->text);
-}
-
-static void free_chart(gpointer data)
-{
-    struct pmb_chart *chart = data;
-    g_free(chart->title);
-    g_free(chart->subtitle);
-    g_free(chart->value_name);
-    g_free(chart->sweep_name);
-    g_free(chart->unit);
-    g_ptr_array_unref(chart->labels);
-    g_array_unref(chart->series);
-    g_array_unref(chart->cache_marks);
-    g_array_unref(chart->step_marks);
-    g_free(chart);
-}
-
-struct pmb_charts *pmb_charts_new(void)
-{
-    struct pmb_charts *charts = g_new0(struct pmb_charts, 1);
-    charts->charts = g_ptr_array_new_with_free_func(free_chart);
-    return charts;
-}
-
-void pmb_charts_free(struct pmb_charts *charts)
-{
-    g_ptr_array_unref(charts->charts);
-    g_free(charts);
-}
-
 static char *cleaned(char *text)
 {
     g_autofree char *raw = text;
     return pmb_text_clean(raw);
-}
-
-struct pmb_chart *pmb_charts_add(struct pmb_charts *charts, enum pmb_chart_kind kind)
-{
-    if (charts->charts->len == PMB_CHART_LIMIT) {
-        charts->left_out++;
-        return NULL;
-    }
-    struct pmb_chart *chart = g_new0(struct pmb_chart, 1);
-    chart->kind = kind;
-    chart->labels = g_ptr_array_new_with_free_func(g_free);
-    chart->series = g_array_new(FALSE, FALSE, sizeof(struct pmb_series));
-    g_array_set_clear_func(chart->series, clear_series);
-    chart->cache_marks = g_array_new(FALSE, FALSE, sizeof(struct pmb_cache_mark));
-    g_array_set_clear_func(chart->cache_marks, clear_cache_mark);
-    chart->step_marks = g_array_new(FALSE, FALSE, sizeof(struct pmb_step_mark));
-    g_array_set_clear_func(chart->step_marks, clear_step_mark);
-    g_ptr_array_add(charts->charts, chart);
-    return chart;
 }
 
 /* NULL for a chart past the limit. */
@@ -114,32 +46,16 @@ static struct pmb_chart *add_chart(const struct picker *picker, enum pmb_chart_k
     return chart;
 }
 
-void pmb_chart_add_point(struct pmb_chart *chart, const char *name, guint style,
-                         struct pmb_chart_point point)
-{
-    guint index = 0;
-    while (index < chart->series->len &&
-           g_array_index(chart->series, struct pmb_series, index).style < style)
-        index++;
-    if (index == chart->series->len ||
-        g_array_index(chart->series, struct pmb_series, index).style != style) {
-        struct pmb_series series = {pmb_text_clean(name), style,
-                                    g_array_new(FALSE, FALSE, sizeof point)};
-        g_array_set_clear_func(series.points, clear_point);
-        g_array_insert_val(chart->series, index, series);
-    }
-    g_array_append_val(g_array_index(chart->series, struct pmb_series, index).points, point);
-}
-
-/* Names a chart of one event. */
+/* Names a chart of one event, or of the times of single calls. */
 static void name_chart(struct pmb_chart *chart, const GPtrArray *data)
 {
     const struct pmb_datum *datum = data->pdata[0];
+    const char *event = pmb_data_vary(data, PMB_BY_EVENT) ? "single calls" : datum->key->event;
     g_autofree char *benchmarks = pmb_data_title(data);
     g_autofree char *per = datum->per ? pmb_data_describe_per(data, datum->per) : NULL;
-    g_autofree char *both = cleaned(g_strdup_printf("%s: %s", benchmarks, datum->key->event));
+    g_autofree char *both = cleaned(g_strdup_printf("%s: %s", benchmarks, event));
     gboolean fits = pmb_text_width(both) <= TITLE_LIMIT;
-    chart->title = fits ? g_steal_pointer(&both) : pmb_text_clean(datum->key->event);
+    chart->title = fits ? g_steal_pointer(&both) : pmb_text_clean(event);
     GString *subtitle = g_string_new(datum->event->overcounts ? "known to overcount" : NULL);
     if (datum->event->approximate)
         pmb_text_join(subtitle, ", ", "a nearest equivalent");
@@ -150,8 +66,7 @@ static void name_chart(struct pmb_chart *chart, const GPtrArray *data)
     g_free(chart->subtitle);
     chart->subtitle = cleaned(g_string_free(subtitle, FALSE));
     chart->unit = pmb_datum_is_scaled(datum) ? g_strdup(datum->unit) : NULL;
-    chart->value_name =
-        cleaned(g_strjoin(" ", chart->unit ? datum->key->event : datum->unit, per, NULL));
+    chart->value_name = cleaned(g_strjoin(" ", chart->unit ? event : datum->unit, per, NULL));
 }
 
 static void add_bars(const struct picker *picker, const GPtrArray *data)
@@ -159,6 +74,8 @@ static void add_bars(const struct picker *picker, const GPtrArray *data)
     g_autoptr(GArray) by = pmb_case_dimensions(picker->dataset, data);
     if (pmb_data_vary(data, PMB_BY_MACHINE))
         pmb_dimensions_add(by, PMB_BY_MACHINE);
+    if (pmb_data_vary(data, PMB_BY_EVENT))
+        pmb_dimensions_add(by, PMB_BY_EVENT);
     if (!by->len)
         pmb_dimensions_add(by, PMB_BY_BENCHMARK);
     g_autoptr(GPtrArray) cases = pmb_data_split(data, by);
@@ -322,6 +239,7 @@ static void add_family(const struct picker *picker, const GPtrArray *family, gbo
     g_autoptr(GPtrArray) wanted = pmb_data_without_warm_up(family);
     g_autoptr(GPtrArray) valued = pmb_data_where(wanted, pmb_datum_has_value);
     g_autoptr(GPtrArray) events = pmb_data_split_by(valued, PMB_BY_EVENT);
+    g_autoptr(GPtrArray) single_calls = g_ptr_array_new();
     for (guint i = 0; i < events->len; i++) {
         g_autoptr(GPtrArray) nonzero = pmb_data_where(events->pdata[i], pmb_datum_is_not_zero);
         g_autoptr(GPtrArray) totals = pmb_data_where(events->pdata[i], is_total);
@@ -335,9 +253,13 @@ static void add_family(const struct picker *picker, const GPtrArray *family, gbo
             add_over_time(picker, over_time);
         else if (swept)
             add_curves(picker, totals, swept);
+        else if (pmb_key_is_call_figure(pmb_first_datum(events, i)->key))
+            g_ptr_array_extend(single_calls, events->pdata[i], NULL, NULL);
         else
             add_bars(picker, events->pdata[i]);
     }
+    if (single_calls->len)
+        add_bars(picker, single_calls);
 }
 
 struct pmb_charts *pmb_charts_of_results(const struct pmb_results *results)

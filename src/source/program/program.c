@@ -280,7 +280,7 @@ gboolean pmb_program_run_wrapped(struct pmb_program *program, struct pmb_wrapper
 
 static gboolean has_regions(const struct pmb_program *program)
 {
-    return program->library_version == PMB_SHM_VERSION && !program->no_room && !program->cut;
+    return program->library_version == PMB_SHM_VERSION && !program->no_room;
 }
 
 static gboolean run_passes(struct pmb_program *const *programs, size_t count,

@@ -22,6 +22,7 @@ struct pmb_program_plan {
     gboolean attached;        /* it is a running process, and the launch is its load generator's */
     double duration;          /* seconds after which a run is ended; 0 for no end */
     double interval;          /* seconds; 0 for no series */
+    void (*show)(const char *text); /* each interval as it ends, and then NULL; may be NULL */
 };
 
 /* Plans the passes on the CPU that events were encoded for, and leaves our affinity as it was. */

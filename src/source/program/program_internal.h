@@ -45,7 +45,7 @@ struct pmb_program {
     int exit_status; /* the last that was not 0 */
 
     double window;        /* the seconds after which its runs were cut short; 0 if none was */
-    gboolean cut;         /* we ended some run of it, perhaps inside a region */
+    gboolean ended_early; /* some counted run ended by itself, before the duration */
     gboolean clocked;     /* its whole CPU time is task-clock's, and not rusage's */
     size_t passes_missed; /* the last ones, which its first round has yet to take */
     gboolean unfinished;  /* that round was kept, though it was cut short */
@@ -75,5 +75,7 @@ size_t pmb_series_room(const struct pmb_program *program);
 /* Adds a window of the round under way. `totals` are as one more mark, at its end. */
 void pmb_series_add(struct pmb_program *program, size_t pass, const GArray *marks,
                     const double *totals);
+/* Shows the latest of a window's marks, as the counts of its interval. */
+void pmb_series_show(const struct pmb_program *program, const GArray *marks);
 /* Gives a series to each row of `result`, which has those of the whole program, that has one. */
 void pmb_series_give(const struct pmb_program *program, struct pmb_result *result);

@@ -233,9 +233,19 @@ static void note_windows(const struct pmb_program *program, struct pmb_result *r
                 program->window && !plan->duration && !plan->attached
                     ? "; --duration ends a command that would run for ever"
                     : "");
-    if (program->library_version && (program->unfinished || program->cut))
+    if (program->window && program->ended_early)
+        pmb_say(&result->header.failures, "mixed-ends", program->name,
+                "'%s' ended by itself in some runs and was cut short in others, so the figures mix "
+                "the two; shorten --duration, or leave it out",
+                program->label);
+    if (program->library_version && program->unfinished && !pmb_totals_cells(program->totals))
         pmb_say(notes, "regions-off", program->name,
-                "marked regions are measured only in runs that end by themselves");
+                "marked regions take a second run, which Ctrl-C came before; let --duration end "
+                "the first");
+    else if (program->window && pmb_totals_cells(program->totals))
+        pmb_say(notes, "regions-apart", program->name,
+                "%s was started again for its marked regions, so they have a window of their own",
+                program->name);
     if (program->passes_missed)
         pmb_say(notes, pass_missed.code, program->name, "some events have no value: %s",
                 pass_missed.message);
@@ -304,8 +314,7 @@ struct pmb_result *pmb_program_result(const struct pmb_program *program)
     if (program->rounds == 0)
         return result;
     add_whole(program, result);
-    if (!program->unfinished && !program->cut)
-        add_regions(program, result);
+    add_regions(program, result);
     note_lost_counts(program, result);
     add_notes(program, result);
     return result;

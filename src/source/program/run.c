@@ -44,7 +44,11 @@ static void read_running(void *run, double *values)
 /* The counts are those before the signal, so they hold nothing of a server's shutdown. */
 static void cut_short(struct pmb_run *run)
 {
+    const struct pmb_program *program = run->program;
     pmb_window_read(&run->window, run->totals);
+    if (run->shm)
+        pmb_need_memory(
+            pmb_totals_add_so_far(program->totals, run->shm, program->rounds, run->pass));
     pmb_child_stop(run->child, &run->outcome);
     run->cut = TRUE;
 }
@@ -60,11 +64,10 @@ static void prepare_window(struct pmb_run *run)
                                       .command = run->child,
                                       .read = read_running,
                                       .data = run,
-                                      .width = pmb_program_width(program),
-                                      .room = pmb_series_room(program),
+                                      .program = program,
                                       .marks = g_array_new(FALSE, FALSE, sizeof(double))};
-    run->totals = g_new(double, run->window.width);
-    for (size_t i = 0; i < run->window.width; i++)
+    run->totals = g_new(double, pmb_program_width(program));
+    for (size_t i = 0; i < pmb_program_width(program); i++)
         run->totals[i] = NAN;
 }
 
@@ -82,10 +85,11 @@ gboolean pmb_run_wait(struct pmb_run *run, GError **error)
         read_counts(run, FALSE, run->totals);
         return TRUE;
     }
-    /* A later pass or round that is cut short could not stand beside the whole ones before it. */
+    /* A later pass or round that is cut short could not stand beside the whole ones before it.
+     * Regions can, as their figures are per call. */
     run->interrupted = g_error_matches(*error, PMB_ERROR, PMB_ERROR_INTERRUPTED) &&
-                       program->plan->alone && program->rounds == 0 && run->pass == 0 &&
-                       pmb_run_counts(run);
+                       program->plan->alone && program->rounds == 0 &&
+                       (run->shm || (run->pass == 0 && pmb_run_counts(run)));
     if (run->interrupted)
         cut_short(run);
     return FALSE;
@@ -120,11 +124,12 @@ static void record_whole(const struct pmb_run *run)
     program->escaped_counters |= escaped;
     if (program->rounds == 0)
         program->passes_missed = MAX(plan->schedule->pass_count, 1) - run->pass - 1;
+    program->ended_early |= plan->duration && !run->cut;
     if (run->cut)
         program->window = run->interrupted ? run->totals[PMB_PROGRAM_TIME] / 1e9 : plan->duration;
-    for (size_t i = PMB_PROGRAM_CPU_TIME; escaped && i < run->window.width; i++)
+    for (size_t i = PMB_PROGRAM_CPU_TIME; escaped && i < pmb_program_width(program); i++)
         run->totals[i] = NAN;
-    for (size_t i = PMB_PROGRAM_MEASURANDS; i < run->window.width; i++)
+    for (size_t i = PMB_PROGRAM_MEASURANDS; i < pmb_program_width(program); i++)
         if (!isnan(run->totals[i]))
             values[i] = run->totals[i];
     if (run->pass == 0)
@@ -139,7 +144,6 @@ void pmb_run_record(const struct pmb_run *run)
         program->wrapper->outcome = run->outcome;
         return;
     }
-    program->cut |= run->cut;
     program->lingered |= run->outcome.lingered;
     if (run->outcome.exit_status)
         program->exit_status = run->outcome.exit_status;
@@ -149,8 +153,8 @@ void pmb_run_record(const struct pmb_run *run)
             sizeof version &&
         version)
         program->library_version = version;
-    if (run->purpose == PMB_COUNT_WHOLE || run->interrupted)
+    if (run->purpose == PMB_COUNT_WHOLE || (run->interrupted && !run->shm))
         record_whole(run);
-    if (run->shm)
+    if (run->shm && !run->cut)
         pmb_need_memory(pmb_totals_add(program->totals, run->shm, program->rounds, run->pass));
 }

@@ -3,6 +3,8 @@
 
 #include <math.h>
 
+#define LINE_WIDTH 79 /* a line that wraps cannot be drawn over */
+
 /* An interval is these, and then what it added to each of a round's values. */
 enum {
     PASS,
@@ -75,6 +77,32 @@ void pmb_series_add(struct pmb_program *program, size_t pass, const GArray *mark
         before = mark;
     }
     add_interval(program, pass, before, totals, totals);
+}
+
+void pmb_series_show(const struct pmb_program *program, const GArray *marks)
+{
+    const struct pmb_schedule *schedule = program->plan->schedule;
+    if (!program->plan->show)
+        return;
+    size_t width = pmb_program_width(program);
+    const double *mark = &g_array_index(marks, double, marks->len - width);
+    g_autofree double *added = g_memdup2(mark, width * sizeof *mark);
+    for (size_t i = 0; marks->len > width && i < width; i++)
+        added[i] -= (mark - width)[i];
+    g_autoptr(GString) line = g_string_new(NULL);
+    g_string_printf(line, "%.2f s", mark[PMB_PROGRAM_TIME] / 1e9);
+    if (!isnan(added[PMB_PROGRAM_CPU_TIME]))
+        g_string_append_printf(line, "  %.0f%% CPU",
+                               100 * added[PMB_PROGRAM_CPU_TIME] / added[PMB_PROGRAM_TIME]);
+    for (size_t i = 0; i < schedule->measurand_count; i++) {
+        const struct pmb_counter *counter = &schedule->measurands[i].counter;
+        double count = added[PMB_PROGRAM_MEASURANDS + i];
+        g_autofree char *text = g_strdup_printf("  %s%s %.0f", counter->event->info.name,
+                                                pmb_mode_suffixes[counter->mode], count);
+        if (!isnan(count) && line->len + strlen(text) <= LINE_WIDTH)
+            g_string_append(line, text);
+    }
+    program->plan->show(line->str);
 }
 
 /* Which of a round's values a row shows; SIZE_MAX for one that is not read at intervals. */

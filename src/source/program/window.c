@@ -20,7 +20,7 @@ enum {
 
 void pmb_window_read(const struct pmb_window *window, double *values)
 {
-    for (size_t i = 0; i < window->width; i++)
+    for (size_t i = 0; i < pmb_program_width(window->program); i++)
         values[i] = NAN;
     values[PMB_PROGRAM_TIME] = (double)(pmb_now_ns() - window->start);
     window->read(window->data, values);
@@ -35,15 +35,17 @@ static int64_t nanoseconds_or_never(double seconds)
 static int64_t mark(const struct pmb_window *window)
 {
     guint used = window->marks->len;
-    g_array_set_size(window->marks, used + window->width);
+    size_t width = pmb_program_width(window->program);
+    g_array_set_size(window->marks, used + width);
     pmb_window_read(window, &g_array_index(window->marks, double, used));
-    if (window->marks->len / window->width >= window->room)
+    pmb_series_show(window->program, window->marks);
+    if (window->marks->len >= pmb_series_room(window->program) * width)
         return INT64_MAX;
     int64_t interval = nanoseconds_or_never(window->interval);
     return ((pmb_now_ns() - window->start) / interval + 1) * interval;
 }
 
-enum pmb_window_end pmb_window_wait(const struct pmb_window *window)
+static enum pmb_window_end await_end(const struct pmb_window *window)
 {
     size_t count = PROCESSES + window->pidfd_count;
     g_autofree struct pollfd *polled = g_new(struct pollfd, count);
@@ -55,7 +57,7 @@ enum pmb_window_end pmb_window_wait(const struct pmb_window *window)
 
     int64_t duration = nanoseconds_or_never(window->duration);
     int64_t timeout = nanoseconds_or_never(window->timeout);
-    int64_t due = nanoseconds_or_never(window->room ? window->interval : 0);
+    int64_t due = nanoseconds_or_never(pmb_series_room(window->program) ? window->interval : 0);
     while (!pmb_interrupted()) {
         int64_t left = MIN(MIN(duration, timeout), due) - (pmb_now_ns() - window->start);
         const struct timespec wait = {.tv_nsec = CLAMP(left, 0, LONGEST_WAIT_NS)};
@@ -75,4 +77,12 @@ enum pmb_window_end pmb_window_wait(const struct pmb_window *window)
             due = mark(window);
     }
     return PMB_WINDOW_INTERRUPTED;
+}
+
+enum pmb_window_end pmb_window_wait(const struct pmb_window *window)
+{
+    enum pmb_window_end end = await_end(window);
+    if (window->marks->len && window->program->plan->show)
+        window->program->plan->show(NULL);
+    return end;
 }

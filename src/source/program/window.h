@@ -2,7 +2,7 @@
  * way, the counts so far are read at every interval. */
 #pragma once
 
-#include "process/child.h"
+#include "source/program/program.h"
 
 enum pmb_window_end {
     PMB_WINDOW_COMMAND_DONE, /* or past its timeout; pmb_child_wait tells which */
@@ -22,8 +22,7 @@ struct pmb_window {
     /* Sets those of a round's values that it has, to the counts since the start. */
     void (*read)(void *data, double *values);
     void *data;
-    size_t width;  /* of a round's values */
-    size_t room;   /* the most marks to take */
+    const struct pmb_program *program; /* whose values and series they are */
     GArray *marks; /* of double: gets a round's values at the end of each interval but the last */
 };
 

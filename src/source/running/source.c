@@ -57,12 +57,13 @@ static struct pmb_launch launch_of(const struct pmb_program *program)
 static void close_window(const struct pmb_window *window, struct counts *counts)
 {
     struct pmb_tick_sums ticks = pmb_attachment_ticks(window->data);
-    double *totals = counts->totals = g_new(double, window->width);
+    double *totals = counts->totals = g_new(double, pmb_program_width(window->program));
     pmb_window_read(window, totals);
     double cpu_time = totals[PMB_PROGRAM_CPU_TIME];
     counts->escaped =
         ticks.user + ticks.kernel > MOST_TICKS_RATIO * cpu_time + ticks.slack + TICKS_SLACK_NS;
-    for (size_t i = PMB_PROGRAM_CPU_TIME; counts->escaped && i < window->width; i++)
+    for (size_t i = PMB_PROGRAM_CPU_TIME; counts->escaped && i < pmb_program_width(window->program);
+         i++)
         totals[i] = NAN;
     if (cpu_time >= LEAST_SPLIT_NS && !counts->escaped)
         pmb_program_split_cpu_time(totals, ticks.user, ticks.kernel);
@@ -136,8 +137,7 @@ static gboolean take_window(struct running_source *self, size_t pass, struct cou
                                       .pidfd_count = self->targets->pidfds->len,
                                       .read = pmb_attachment_read,
                                       .data = attachment,
-                                      .width = pmb_program_width(program),
-                                      .room = pmb_series_room(program),
+                                      .program = program,
                                       .marks = counts->marks};
     pmb_attachment_begin(attachment);
     if (self->announce)
@@ -185,6 +185,7 @@ static gboolean take_passes(struct running_source *self, GArray *windows, GError
         gboolean taken = take_window(self, pass, add_counts(windows), &end, error);
         if (end == PMB_WINDOW_ELAPSED)
             program->window = program->plan->duration;
+        program->ended_early |= taken && program->plan->duration && end == PMB_WINDOW_COMMAND_DONE;
         if (taken && !is_cut_off(end))
             continue;
         if (!taken || pass > 0)
