@@ -2,6 +2,7 @@
 #include "cli/cli.h"
 #include "measure/measure.h"
 #include "source/program/source.h"
+#include "util/units.h"
 
 #include <math.h>
 
@@ -52,18 +53,31 @@ static gboolean check_running(const struct pmb_job *job, gboolean has_command, G
     return TRUE;
 }
 
+/* "perf stat -p PID sleep 5" is how perf is given a duration. As a load generator, sleep would pass
+ * for a fixed amount of work. */
+static gboolean take_sleep(struct pmb_job *job, char **words)
+{
+    if (!words || g_strv_length(words) != 2 || job->programs.duration || job->timeout)
+        return FALSE;
+    g_autofree char *program = g_path_get_basename(*words);
+    return g_str_equal(program, "sleep") &&
+           pmb_parse_seconds(words[1], &job->programs.duration, NULL);
+}
+
 static int run(const struct pmb_options *options, GError **error)
 {
-    const struct pmb_job *job = &options->job;
+    struct pmb_job job = options->job;
     char **words = options->after;
-    gboolean running = job->programs.pids != NULL;
+    gboolean running = job.programs.pids != NULL;
     if (words ? !*words || !**words : !running)
         return pmb_fail(error, PMB_ERROR_INPUT, "no command; try: pmubench stat -- ./program ARGS");
-    if (!check_interval(job, error) || (running && !check_running(job, words != NULL, error)))
+    if (running && !job.programs.shell && take_sleep(&job, words))
+        words = NULL;
+    if (!check_interval(&job, error) || (running && !check_running(&job, words != NULL, error)))
         return PMB_ERROR_INPUT;
-    return pmb_cli_finish(
-        (running ? pmb_measure_running : pmb_measure_program)(job, words, &pmb_cli_observer, error),
-        options, error);
+    return pmb_cli_finish((running ? pmb_measure_running
+                                   : pmb_measure_program)(&job, words, &pmb_cli_observer, error),
+                          options, error);
 }
 
 const struct pmb_subcommand pmb_subcommand_stat = {

@@ -88,9 +88,11 @@ static gboolean programs_open_one(Programs *self, const struct pmb_experiment *e
 {
     const struct pmb_job *job = experiment->job;
     g_autofree char *name = job->names ? g_strstrip(g_strdup(*job->names)) : g_strdup(default_name);
-    if (!*name || texts_differ(job->names))
-        return pmb_fail(error, PMB_ERROR_INPUT, "--name: %s",
-                        *name ? "it is given twice, for one program" : "the name is empty");
+    if (!*name || texts_differ(job->names)) {
+        pmb_fail(error, PMB_ERROR_INPUT, "--name: %s",
+                 *name ? "it is given twice, for one program" : "the name is empty");
+        return FALSE;
+    }
     g_autofree char *text = words ? g_strjoinv(" ", words) : NULL;
     g_auto(GStrv) shell = NULL;
     if ((job->programs.shell && !(shell = split_command(job, text, error))) ||

@@ -12,6 +12,7 @@
 /* Of one region in one thread, which alone writes to it. */
 struct pmb_durations {
     uint64_t works; /* calls of pmb_region_work, for which the slot has no room */
+    uint64_t began; /* when the call under way did; 0 if there is none */
     uint64_t slowest;
     uint64_t last_bucket; /* 0 if there was no room for a histogram */
     uint32_t counts[];

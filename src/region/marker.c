@@ -167,6 +167,7 @@ static __attribute__((noinline)) struct pmb_reading *open_call(const char *name)
     }
     read_slow_clocks(clocks);
     clocks[PMB_SLOT_TIME] = (uint64_t)pmb_now_ns();
+    entry->durations->began = entry->clocks[PMB_SLOT_TIME];
     if (!self.groups)
         return NULL;
     return outermost ? entry->counters : self.counters;
@@ -200,6 +201,7 @@ static __attribute__((noinline)) void close_call(const char *name)
     if (slot->depth == 0 || --slot->depth > 0)
         return;
 
+    entry->durations->began = 0;
     slot->calls++;
     slot->inner_marks += marks - entry->marks;
     for (size_t i = 0; i < PMB_SLOT_COUNTERS; i++)

@@ -42,9 +42,8 @@ struct cell_rows {
     double divisor;
     const struct pmb_reason *spoiled; /* why no figure of it can be trusted */
     bool stray_ends;
-    bool cut, work_dropped;
-    size_t calls_left_out; /* that were under way as a run was cut short */
-    double *overheads;     /* room for one per run */
+    bool cut, work_dropped, slowest_is_open;
+    double *overheads; /* room for one per run */
 };
 
 static double work_of(const struct cell_rows *cell_rows, const struct pmb_sum *sum)
@@ -67,14 +66,13 @@ static void check_runs(struct cell_rows *cell_rows)
     for (const struct run_sum *run = cell->runs; run < cell->runs + cell->run_count; run++) {
         cell_rows->cut |= run->cut;
         cell_rows->work_dropped |= !work_is_in_step(run);
-        if (run->cut && run->pass == 0 && run->round < cell_rows->rounds)
-            cell_rows->calls_left_out += run->sum.open_calls;
+        cell_rows->slowest_is_open |= run->slowest_is_open && run->round < cell_rows->rounds;
     }
     for (const struct run_sum *run = cell->runs; run < cell->runs + cell->run_count; run++) {
         const struct pmb_sum *sum = &run->sum;
         called |= sum->calls > 0;
         cell_rows->stray_ends |= (sum->flags & PMB_SLOT_STRAY_END) != 0;
-        if (sum->open_calls && !run->cut)
+        if (sum->left_open && !run->cut)
             cell_rows->spoiled = &left_open;
         else if (sum->flags & PMB_SLOT_BAD_UNIT ||
                  (sum->unit && cell_rows->unit && sum->unit != cell_rows->unit))
@@ -194,10 +192,11 @@ static bool add_call_figures(const struct cell_rows *cell_rows, struct pmb_resul
 static bool note_cut(const struct cell_rows *cell_rows, pmb_messages *notes)
 {
     const char *name = cell_rows->cell->name;
-    size_t count = cell_rows->calls_left_out;
-    return (!count || pmb_messages_add(notes, "open-calls", name,
-                                       "region '%s' leaves out %zu call%s that had yet to end",
-                                       name, count, count == 1 ? "" : "s")) &&
+    return (!cell_rows->slowest_is_open ||
+            pmb_messages_add(notes, "open-call", name,
+                             "the slowest call of region '%s' had yet to end, so time.max is its "
+                             "time so far, and the other figures leave it out",
+                             name)) &&
            (!cell_rows->work_dropped ||
             pmb_messages_add(notes, "work-dropped", name,
                              "region '%s' is per call, as its work may not be that of the calls "

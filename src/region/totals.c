@@ -1,6 +1,7 @@
 /* Adds up the slots that a program's runs leave in shared memory. */
 #include "region/totals_internal.h"
 
+#include "base/clock.h"
 #include "pmubench/pmubench.h"
 
 #include <math.h>
@@ -20,7 +21,7 @@ void pmb_sum_add(struct pmb_sum *sum, const struct pmb_slot *slot, size_t counte
     sum->flags |= slot->flags;
     sum->software_partial |=
         slot->flags & PMB_SLOT_PARTIAL && !(slot->flags & PMB_SLOT_SOFTWARE_WHOLE);
-    sum->open_calls += slot->depth > 0;
+    sum->left_open |= slot->depth > 0;
     if (slot->unit > PMB_WORK_ITEMS || (slot->unit && sum->unit && slot->unit != sum->unit))
         sum->flags |= PMB_SLOT_BAD_UNIT;
     else if (slot->unit)
@@ -147,6 +148,19 @@ static bool keep_slot(struct region_cell *cell, const struct pmb_slot *slot)
     return true;
 }
 
+/* Nanoseconds. The clock goes first, so that a call that ends meanwhile gains nothing. */
+static int64_t longest_open_call(const struct region_cell *cell, const struct pmb_shm *shm)
+{
+    int64_t now = pmb_now_ns(), longest = 0;
+    for (size_t i = 0; i < cell->slot_count; i++) {
+        const struct pmb_durations *durations = pmb_shm_durations(shm, cell->slots[i]);
+        int64_t began = durations ? (int64_t)durations->began : 0;
+        if (began > 0 && now - began > longest)
+            longest = now - began;
+    }
+    return longest;
+}
+
 /* One cell at a time, so that many regions need only one histogram. */
 static void read_call_figures(struct region_cell *cell, const struct pmb_shm *shm)
 {
@@ -155,9 +169,13 @@ static void read_call_figures(struct region_cell *cell, const struct pmb_shm *sh
     for (size_t i = 0; i < cell->slot_count; i++)
         pmb_histogram_add(&histogram, pmb_shm_durations(shm, cell->slots[i]),
                           cell->slots[i]->calls);
+    int64_t open = run->cut ? longest_open_call(cell, shm) : 0;
+    run->slowest_is_open = (uint64_t)open > histogram.slowest;
     for (size_t i = 0; i < PMB_CALL_FIGURES; i++)
         run->call_figures[i] =
-            pmb_histogram_figure(&histogram, &pmb_call_figures[i], &run->call_reasons[i]);
+            run->slowest_is_open && !pmb_call_figures[i].one_in
+                ? (double)open
+                : pmb_histogram_figure(&histogram, &pmb_call_figures[i], &run->call_reasons[i]);
     cell->slot_count = 0;
 }
 

@@ -6,8 +6,7 @@
 /* A region's slots in one run, added up. */
 struct pmb_sum {
     uint32_t flags, unit;
-    bool software_partial;
-    size_t open_calls; /* one for each thread at most */
+    bool left_open, software_partial;
     double calls, work;
     double totals[PMB_SLOT_LIMIT], overheads[PMB_SLOT_LIMIT];
 };

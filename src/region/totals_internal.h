@@ -6,7 +6,8 @@
 struct run_sum {
     size_t round, pass;
     struct pmb_sum sum;
-    bool cut; /* it was read while the program ran */
+    bool cut;             /* it was read while the program ran */
+    bool slowest_is_open; /* then, its slowest call had yet to end */
     size_t threads;
     uint64_t works; /* calls of pmb_region_work */
     double call_figures[PMB_CALL_FIGURES];

@@ -102,6 +102,11 @@ faults() {
     equals "$(grep ctxt "/proc/$pid/status")" "$before"
 }
 
+@test "sleep in place of a load generator is a duration, and no fixed amount of work" {
+    exits 0 pmubench stat -p $$ -e cpu-time --format json sleep 0.1
+    holds '.rows[] | .per == "window" and .better == "none" and .params.duration_ms == 100'
+}
+
 @test "with nothing else to end it, Ctrl-C is the normal end" {
     serve threads 2
     env --default-signal=INT pmubench stat -p "$pid" -e page-faults:u -o result.json 2>log 3>&- &

@@ -51,7 +51,10 @@ END
     holds "$(row request page-faults) | .per == \"byte\" and .value >= 2 and .value < 2.5"
     holds "$(row request time.p90) | .value > 0"
     holds "$(row main time) | .value == null and .reason.code == \"no-calls\""
-    contains "$stderr" "'request' leaves out 1 call"
+    # The call that hangs has lasted longer than all that ended together.
+    holds "($(row request time.max).value) > ($(row request time) | .value * .divisor)"
+    contains "$stderr" "slowest call of region 'request' had yet to end"
+    lacks "$stderr" "slowest call of region 'early'"
     # Its work includes that of a call that never came.
     holds "$(row early page-faults) | .per == \"call\" and .value >= 10 and .value < 12"
 }
@@ -64,6 +67,11 @@ END
         | (.rows[] | select(.per == "call")) |= (.divisor /= 2 | .value *= 2)' old.json >new.json
     exits 1 pmubench compare old.json new.json --gate page-faults --format json
     holds "$(row early page-faults) | .per == \"call\" and .ratio == 2"
+}
+
+@test "a server that goes into the background is told to stay" {
+    exits 3 pmubench stat --duration 50 -- sh -c 'sleep 100 &'
+    contains "$stderr" 'in the foreground'
 }
 
 @test "rounds that end by themselves do not pass for windows" {

@@ -218,6 +218,11 @@ static void note_lingering(const struct pmb_program *program, struct pmb_result 
         pmb_say(&result->header.notes, "left-running", program->name,
                 "%s left processes running, which --allow-background allows; they were stopped",
                 program->name);
+    else if (program->plan->duration)
+        pmb_say(&result->header.failures, "left-running", program->name,
+                "'%s' ended, and left processes running; keep a server in the foreground, or "
+                "start it first and count it with -p",
+                program->label);
     else
         pmb_say(&result->header.failures, "left-running", program->name, "%s%s", problem, doubt);
 }
