@@ -158,7 +158,7 @@ UNIT_TESTS = \
 	tests/unit/test_regions tests/unit/test_result tests/unit/test_sampling \
 	tests/unit/test_schedule tests/unit/test_self_check tests/unit/test_simulator tests/unit/test_valgrind \
 	tests/unit/test_statistics tests/unit/test_steps tests/unit/test_text tests/unit/test_topology \
-	tests/unit/test_units
+	tests/unit/test_units tests/unit/test_usage
 BATS_TESTS = \
 	tests/cli/ab.bats tests/cli/ab_cmd.bats tests/cli/ab_relink.bats tests/cli/bench.bats \
 	tests/cli/best.bats tests/cli/bisect.bats \

@@ -19,6 +19,9 @@
 /* How far ticks can put user time above the true CPU time. */
 #define TICK_ERROR 0.25
 #define TICK_SLACK 3
+/* task-clock lacks part of each sleep and wake-up, which ticks may put down to user mode. In a VM,
+ * that part can be 10 us. */
+#define WAKE_UP_NS 20e3
 /* Perf events may end before an exit has freed the process's memory and files. These are generous
  * bounds on that work: for each process, for each of its pages, and against the counted time. */
 #define EXIT_NS 1e6
@@ -116,8 +119,8 @@ struct pmb_usage pmb_usage_new(const struct rusage *total, const struct rusage *
     double bias = CLAMP(all - clues->own_time, 0, (double)usage.rusage.ru_nvcsw * tick);
     usage.kernel_time = all >= LEAST_TICKS * tick && bias <= LARGEST_BIAS * all ? kernel : NAN;
     usage.unreaped = unreaped_time(&usage, clues);
-    usage.escaped_counters =
-        user - bias - TICK_SLACK * tick > clues->task_clock * (1 + TICK_ERROR) ||
-        all > clues->task_clock + exit_time(total, clues->task_clock);
+    double slack = TICK_SLACK * tick + (double)usage.rusage.ru_nvcsw * WAKE_UP_NS;
+    usage.escaped_counters = user - bias - slack > clues->task_clock * (1 + TICK_ERROR) ||
+                             all > clues->task_clock + exit_time(total, clues->task_clock);
     return usage;
 }
