@@ -2,7 +2,7 @@
 #include "process/usage.h"
 #include "test.h"
 
-static bool escaped(long user_seconds, long sleeps, double task_clock)
+static gboolean escaped(long user_seconds, long sleeps, double task_clock)
 {
     const struct rusage total = {.ru_utime.tv_sec = user_seconds, .ru_nvcsw = sleeps};
     const struct pmb_usage_clues clues = {.own_time = (double)user_seconds * 1e9,
