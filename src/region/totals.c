@@ -1,12 +1,15 @@
 /* Adds up the slots that a program's runs leave in shared memory. */
 #include "region/totals_internal.h"
 
+#include "base/clock.h"
 #include "pmubench/pmubench.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
+
+#define MOST_COPIES 1000
 
 const struct pmb_reason pmb_region_not_counted = {
     "not-counted", "the counters missed part of a call: the program closed their descriptors in "
@@ -121,17 +124,17 @@ static struct region_cell *find_cell(struct pmb_totals *totals, const char *name
     return place ? &totals->cells[json_integer_value(place)] : NULL;
 }
 
-static struct pmb_sum *find_sum(struct region_cell *cell, size_t round, size_t pass)
+static struct run_sum *find_run(struct region_cell *cell, size_t round, size_t pass)
 {
     struct run_sum *last = cell->run_count ? &cell->runs[cell->run_count - 1] : NULL;
     if (last && last->round == round && last->pass == pass)
-        return &last->sum;
+        return last;
     struct run_sum *runs = with_room(cell->runs, cell->run_count, sizeof *runs);
     if (!runs)
         return NULL;
     cell->runs = runs;
     runs[cell->run_count] = (struct run_sum){.round = round, .pass = pass};
-    return &runs[cell->run_count++].sum;
+    return &runs[cell->run_count++];
 }
 
 static bool keep_slot(struct region_cell *cell, const struct pmb_slot *slot)
@@ -145,6 +148,19 @@ static bool keep_slot(struct region_cell *cell, const struct pmb_slot *slot)
     return true;
 }
 
+/* Nanoseconds. The clock goes first, so that a call that ends meanwhile gains nothing. */
+static int64_t longest_open_call(const struct region_cell *cell, const struct pmb_shm *shm)
+{
+    int64_t now = pmb_now_ns(), longest = 0;
+    for (size_t i = 0; i < cell->slot_count; i++) {
+        const struct pmb_durations *durations = pmb_shm_durations(shm, cell->slots[i]);
+        int64_t began = durations ? (int64_t)durations->began : 0;
+        if (began > 0 && now - began > longest)
+            longest = now - began;
+    }
+    return longest;
+}
+
 /* One cell at a time, so that many regions need only one histogram. */
 static void read_call_figures(struct region_cell *cell, const struct pmb_shm *shm)
 {
@@ -153,13 +169,37 @@ static void read_call_figures(struct region_cell *cell, const struct pmb_shm *sh
     for (size_t i = 0; i < cell->slot_count; i++)
         pmb_histogram_add(&histogram, pmb_shm_durations(shm, cell->slots[i]),
                           cell->slots[i]->calls);
+    int64_t open = run->cut ? longest_open_call(cell, shm) : 0;
+    run->slowest_is_open = (uint64_t)open > histogram.slowest;
     for (size_t i = 0; i < PMB_CALL_FIGURES; i++)
         run->call_figures[i] =
-            pmb_histogram_figure(&histogram, &pmb_call_figures[i], &run->call_reasons[i]);
+            run->slowest_is_open && !pmb_call_figures[i].one_in
+                ? (double)open
+                : pmb_histogram_figure(&histogram, &pmb_call_figures[i], &run->call_reasons[i]);
     cell->slot_count = 0;
 }
 
-bool pmb_totals_add(struct pmb_totals *totals, const struct pmb_shm *shm, size_t round, size_t pass)
+/* Its thread may be running, so the slot is copied until it has stayed the same meanwhile. */
+static void add_slot(struct run_sum *run, const struct pmb_shm *shm, const struct pmb_slot *slot,
+                     size_t counters)
+{
+    const struct pmb_durations *durations = pmb_shm_durations(shm, slot);
+    size_t size = pmb_slot_size(counters);
+    struct pmb_slot *copy = alloca(size);
+    uint64_t works;
+    int copies = 0;
+    do {
+        memcpy(copy, slot, size);
+        works = durations ? durations->works : 0;
+        atomic_thread_fence(memory_order_seq_cst);
+    } while (memcmp(copy, slot, size) != 0 && ++copies < MOST_COPIES);
+    pmb_sum_add(&run->sum, copy, counters);
+    run->threads++;
+    run->works += works;
+}
+
+static bool add_run(struct pmb_totals *totals, const struct pmb_shm *shm, size_t round, size_t pass,
+                    bool cut)
 {
     size_t counters =
         pass < totals->schedule->pass_count ? totals->schedule->passes[pass].count : 0;
@@ -173,16 +213,28 @@ bool pmb_totals_add(struct pmb_totals *totals, const struct pmb_shm *shm, size_t
         const int32_t threads[] = {-1, slot->thread};
         for (size_t j = 0; j < (threads[1] < 0 ? 1U : 2U); j++) {
             struct region_cell *cell = find_cell(totals, slot->name, threads[j]);
-            struct pmb_sum *sum = cell ? find_sum(cell, round, pass) : NULL;
-            if (!sum || (pass == 0 && !keep_slot(cell, slot)))
+            struct run_sum *run = cell ? find_run(cell, round, pass) : NULL;
+            if (!run || (pass == 0 && !keep_slot(cell, slot)))
                 return false;
-            pmb_sum_add(sum, slot, counters);
+            run->cut = cut;
+            add_slot(run, shm, slot, counters);
         }
     }
     for (size_t i = 0; i < totals->cell_count; i++)
         if (totals->cells[i].slot_count)
             read_call_figures(&totals->cells[i], shm);
     return true;
+}
+
+bool pmb_totals_add(struct pmb_totals *totals, const struct pmb_shm *shm, size_t round, size_t pass)
+{
+    return add_run(totals, shm, round, pass, false);
+}
+
+bool pmb_totals_add_so_far(struct pmb_totals *totals, const struct pmb_shm *shm, size_t round,
+                           size_t pass)
+{
+    return add_run(totals, shm, round, pass, true);
 }
 
 size_t pmb_totals_cells(const struct pmb_totals *totals)
