@@ -2,6 +2,7 @@
 #include "cli/suite_file.h"
 
 #include "cli/option_types.h"
+#include "measure/measure.h"
 #include "source/program/command_line.h"
 #include "suite/file.h"
 #include "util/files.h"
@@ -15,6 +16,7 @@ struct parsed {
     struct pmb_benchmark benchmark;
     struct pmb_options options;
     char *command;
+    guint gate_line;
 };
 
 static void parsed_free(void *data)
@@ -51,6 +53,10 @@ static gboolean check_options(const struct pmb_options *options, GError **error)
         {"output", "give it to pmubench suite"},
         {"format", "give it to pmubench suite"},
         {"name", "the section's name is its benchmark's"},
+        {"pid", "a running process is the same code for every revision"},
+        {"duration", "every revision would take that long, so give the command a fixed job"},
+        {"interval", "a suite keeps no series over time, so use pmubench stat"},
+        {"profile", "a suite keeps no profiles, so use pmubench run"},
     };
     if (options->help)
         return pmb_fail(error, PMB_ERROR_INPUT, "--help does not belong in a suite file");
@@ -134,6 +140,8 @@ static gboolean add_benchmark(struct pmb_suite *suite, const struct pmb_suite_fi
     guint line = section->lines[kind];
     benchmark->name = section->name;
     benchmark->line = line;
+    parsed->gate_line =
+        (section->values[PMB_KEY_GATE] ? section : &file->settings)->lines[PMB_KEY_GATE];
     benchmark->command = parsed->command;
     if (!parse_command(parsed, kind, error) || !parse_rules(&file->settings, rules, &line, error) ||
         !parse_rules(section, rules, &line, error)) {
@@ -213,24 +221,36 @@ static gboolean names_file(GStrv lists, const char *marks)
     return FALSE;
 }
 
-/* So that a misspelt event does not wait for the builds. */
-static gboolean check_events(const struct pmb_suite *suite, GError **error)
+/* Returns the message of a mistake in the job's events or gate, or NULL. */
+static char *find_mistake(const struct pmb_benchmark *benchmark, GStrv gate)
 {
-    g_autoptr(PmbMachine) machine = NULL;
+    struct pmb_job job = benchmark->job;
+    job.rules.gate = gate;
+    g_autoptr(GError) cause = NULL;
+    (benchmark->program ? pmb_check_program_events : pmb_check_kernel_events)(&job, &cause);
+    return g_error_matches(cause, PMB_ERROR, PMB_ERROR_INPUT) ? g_strdup(cause->message) : NULL;
+}
+
+/* So that a misspelt event does not wait for the builds. `typed` is the command line's gate. */
+static gboolean check_events(const struct pmb_suite *suite, GStrv typed, GError **error)
+{
     for (guint i = 0; i < suite->benchmarks->len; i++) {
-        const struct pmb_benchmark *benchmark = suite->benchmarks->pdata[i];
-        struct pmb_selection_request request = benchmark->job.selection;
-        if ((!request.events && !request.sets) || request.tables ||
-            names_file(request.events, "@") || names_file(request.sets, "./"))
+        const struct parsed *parsed = suite->benchmarks->pdata[i];
+        const struct pmb_benchmark *benchmark = &parsed->benchmark;
+        const struct pmb_selection_request *request = &benchmark->job.selection;
+        GStrv gate = typed ? typed : benchmark->job.rules.gate;
+        if (request->tables || names_file(request->events, "@") || names_file(request->sets, "./"))
             continue;
-        if (!machine && !(machine = pmb_machine_new(-1, error)))
-            return FALSE;
-        request.simulating = PMB_SIMULATE_SETS;
-        g_autoptr(GError) cause = NULL;
-        g_autoptr(PmbSelection) selection = pmb_selection_new(&request, machine, &cause);
-        if (!selection && g_error_matches(cause, PMB_ERROR, PMB_ERROR_INPUT))
+        g_autofree char *in_gate = find_mistake(benchmark, gate);
+        if (!in_gate)
+            continue;
+        g_autofree char *in_command = find_mistake(benchmark, NULL);
+        if (in_command)
             return pmb_fail(error, PMB_ERROR_INPUT, "%s:%u: %s", suite->path, benchmark->line,
-                            cause->message);
+                            in_command);
+        return pmb_fail(error, PMB_ERROR_INPUT, "%s:%u: [%s] %s", suite->path,
+                        typed ? benchmark->line : parsed->gate_line, benchmark->name,
+                        in_gate + (typed ? 0 : strspn(in_gate, "-")));
     }
     return TRUE;
 }
@@ -243,7 +263,7 @@ struct pmb_suite *pmb_cli_suite_open(const char *path, const struct pmb_options 
     g_autoptr(PmbSuite) suite =
         text ? pmb_cli_suite_parse(found, text->str, text->len, error) : NULL;
     if (!suite || !pmb_suite_choose(suite, options->benchmarks, error) ||
-        !check_events(suite, error))
+        !check_events(suite, options->job.rules.gate, error))
         return NULL;
     /* A pipe has no folder of its own. */
     g_autofree char *folder =

@@ -43,8 +43,3 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(PmbSource, pmb_source_close)
 
 /* For `results`: an array that frees them, holding the first. */
 GPtrArray *pmb_results_new(struct pmb_result *first);
-
-/* Before any round, so that a slip costs no time: refuses a gate that names neither an event of the
- * source nor one of its `other_rows`, a list that ends with NULL. */
-gboolean pmb_source_check_gate(struct pmb_source *source, const struct pmb_rules *rules,
-                               const char *const *other_rows, GError **error);

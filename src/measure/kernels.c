@@ -83,6 +83,21 @@ static gboolean add_side(struct pmb_request *request, const struct pmb_experimen
     return pmb_request_add(request, experiment, spec, cflags, simulated, error);
 }
 
+static gboolean open_for_pairs(struct pmb_setup *setup, const struct pmb_job *job, GError **error)
+{
+    return pmb_setup_open(setup, job, default_set(job, "basic"), error) &&
+           pmb_setup_check_gate(setup, &job->rules, (const char *[]){"bandwidth", "time", NULL},
+                                error);
+}
+
+gboolean pmb_check_kernel_events(const struct pmb_job *asked, GError **error)
+{
+    struct pmb_job job = *asked;
+    job.selection.simulating = pmb_job_simulating(&job);
+    g_auto(PmbSetup) setup = {0};
+    return open_for_pairs(&setup, &job, error);
+}
+
 struct pmb_comparison *pmb_compare_kernels(const struct pmb_job *asked,
                                            const struct pmb_observer *observer, GError **error)
 {
@@ -95,7 +110,7 @@ struct pmb_comparison *pmb_compare_kernels(const struct pmb_job *asked,
     g_autoptr(PmbMeasurands) measurands = NULL;
     g_autoptr(PmbSimulator) simulator = NULL;
     g_autoptr(PmbSource) pairs = NULL;
-    if (!pmb_setup_open(&setup, job, default_set(job, "basic"), error))
+    if (!open_for_pairs(&setup, job, error))
         return NULL;
     gboolean simulated = pmb_selection_simulated(setup.selection) != NULL;
     if (!add_side(request, &experiment, PMB_OLD, simulated, error) ||
@@ -108,8 +123,7 @@ struct pmb_comparison *pmb_compare_kernels(const struct pmb_job *asked,
          !(simulator = pmb_simulator_new(job->kernels.sim_kernel, job->kernels.sim_caches,
                                          setup.machine, error))) ||
         !(measurands = pmb_measurands_new(setup.selection, setup.machine, NULL, error)) ||
-        !(pairs = pmb_paired_source_open(job, plan, measurands, error)) ||
-        !pmb_source_check_gate(pairs, &job->rules, (const char *[]){"bandwidth", NULL}, error))
+        !(pairs = pmb_paired_source_open(job, plan, measurands, error)))
         return NULL;
     g_auto(GStrv) gate = simulated ? pmb_simulated_gate(&setup.selection->events) : NULL;
     if (!job->rules.gate)

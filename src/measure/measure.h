@@ -26,6 +26,10 @@ struct pmb_result *pmb_measure_running(const struct pmb_job *job, char **words,
 struct pmb_comparison *pmb_compare_programs(const struct pmb_job *asked, char **commands,
                                             const struct pmb_observer *observer, GError **error);
 
+/* What ab and ab --cmd would refuse of the job's events and gate. Nothing is built or run. */
+gboolean pmb_check_kernel_events(const struct pmb_job *asked, GError **error);
+gboolean pmb_check_program_events(const struct pmb_job *job, GError **error);
+
 /* pmubench layout, with one binary or two. It samples them only if `arguments` is not NULL. */
 struct pmb_layout *pmb_measure_layout(const struct pmb_job *job, char **paths, char **arguments,
                                       const struct pmb_observer *observer, GError **error);

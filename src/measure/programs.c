@@ -182,22 +182,37 @@ static GStrv default_gate(const char *clock, const pmb_events *events)
     return g_strv_builder_end(gate);
 }
 
+static const char *clock_of(const struct pmb_job *job)
+{
+    return job->programs.duet ? "cpu-time" : "time";
+}
+
+static gboolean check_gate(const Programs *self, const struct pmb_job *job, GError **error)
+{
+    const char *rows[4 + PMB_CALL_FIGURES + 1] = {clock_of(job), "peak-memory", "calls",
+                                                  PMB_BANDWIDTH};
+    for (size_t i = 0; i < PMB_CALL_FIGURES; i++)
+        rows[4 + i] = pmb_call_figures[i].event;
+    return pmb_setup_check_gate(&self->setup, &job->rules, rows, error);
+}
+
+gboolean pmb_check_program_events(const struct pmb_job *job, GError **error)
+{
+    g_auto(Programs) self = {0};
+    return programs_open(&self, job, 2, error) && check_gate(&self, job, error);
+}
+
 struct pmb_comparison *pmb_compare_programs(const struct pmb_job *asked, char **commands,
                                             const struct pmb_observer *observer, GError **error)
 {
     struct pmb_job job = *asked;
-    const char *clock = job.programs.duet ? "cpu-time" : "time";
+    const char *clock = clock_of(&job);
     g_auto(PmbExperiment) experiment = pmb_experiment_begin(&job, observer);
     g_auto(Programs) self = {0};
     if (!programs_open(&self, &job, g_strv_length(commands), error) ||
-        !add_programs(&self, &job, commands, error))
+        !add_programs(&self, &job, commands, error) || !check_gate(&self, &job, error))
         return NULL;
     g_autoptr(PmbSource) programs = pmb_program_source_open(&job, self.programs);
-    const char *rows[4 + PMB_CALL_FIGURES + 1] = {clock, "peak-memory", "calls", PMB_BANDWIDTH};
-    for (size_t i = 0; i < PMB_CALL_FIGURES; i++)
-        rows[4 + i] = pmb_call_figures[i].event;
-    if (!pmb_source_check_gate(programs, &job.rules, rows, error))
-        return NULL;
     g_autoptr(PmbSource) simulation = NULL;
     if (pmb_selection_simulated(self.setup.selection) &&
         !(simulation = pmb_valgrind_source_open(&job, programs, self.programs, error)))

@@ -3,6 +3,7 @@
 
 #include "event/hybrid.h"
 #include "perf/self_check.h"
+#include "select/metric.h"
 #include "source/hybrid_selection.h"
 
 static gboolean uses_pmu(const pmb_events *events)
@@ -48,6 +49,20 @@ gboolean pmb_setup_open_for_programs(struct pmb_setup *setup, const struct pmb_j
     for (size_t i = 0, count = pmb_hybrid_targets(home, &allowed, others); i < count; i++)
         check_pmu(setup, &others[i], i + 1);
     return TRUE;
+}
+
+gboolean pmb_setup_check_gate(const struct pmb_setup *setup, const struct pmb_rules *rules,
+                              const char *const *other_rows, GError **error)
+{
+    const struct pmb_selection *selection = setup->selection;
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    g_strv_builder_addv(builder, (const char **)other_rows);
+    for (size_t i = 0; i < selection->events.count; i++)
+        g_strv_builder_add(builder, selection->events.items[i].info.name);
+    for (guint i = 0; i < selection->metrics->len; i++)
+        g_strv_builder_add(builder, ((struct pmb_metric *)selection->metrics->pdata[i])->info.name);
+    g_auto(GStrv) names = g_strv_builder_end(builder);
+    return pmb_rules_check_gate(rules, (const char *const *)names, error);
 }
 
 void pmb_setup_clear(struct pmb_setup *setup)

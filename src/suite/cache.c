@@ -40,21 +40,6 @@ const char *pmb_cache_folder(GError **error)
     return folder;
 }
 
-/* Follows no link. Some builds leave folders that are read-only. */
-static void remove_all(const char *path)
-{
-    if (unlink(path) == 0 || (errno != EISDIR && errno != EPERM) ||
-        g_file_test(path, G_FILE_TEST_IS_SYMLINK))
-        return;
-    chmod(path, 0700);
-    g_autoptr(GDir) entries = g_dir_open(path, 0, NULL);
-    for (const char *name; entries && (name = g_dir_read_name(entries));) {
-        g_autofree char *inner = g_build_filename(path, name, NULL);
-        remove_all(inner);
-    }
-    rmdir(path);
-}
-
 /* Returns whether to go into it, if it is a folder. */
 typedef gboolean visitor(const char *path, const struct stat *status, void *data);
 
@@ -97,7 +82,7 @@ static gboolean check_file(const char *path, const struct stat *status, void *ex
     g_autofree char *line = describe(path, status);
     if (g_hash_table_remove(expected, line))
         return TRUE;
-    remove_all(path);
+    pmb_remove_all(path);
     return FALSE;
 }
 
@@ -150,7 +135,7 @@ static void empty_entry(const char *entry)
     for (const char *name; entries && (name = g_dir_read_name(entries));) {
         g_autofree char *path = g_build_filename(entry, name, NULL);
         if (!g_str_equal(name, "lock") && !g_str_equal(name, "log"))
-            remove_all(path);
+            pmb_remove_all(path);
     }
 }
 

@@ -288,11 +288,5 @@ struct pmb_comparison *pmb_suite_compare(const struct pmb_suite *suite, const st
     list_removed(&self);
     g_clear_pointer(&self.old_file, pmb_suite_file_free);
     decide(&self);
-    if (all->header.partial && !all->rows.count) {
-        pmb_fail(error, PMB_ERROR_INTERRUPTED,
-                 "interrupted before the first round ended; nothing was saved");
-        return NULL;
-    }
-    pmb_merge_finish(&all->header);
-    return g_steal_pointer(&all);
+    return pmb_merge_finish(&all->header, all->rows.count, error) ? g_steal_pointer(&all) : NULL;
 }

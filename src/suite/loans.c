@@ -5,6 +5,7 @@
 #include "suite/working_copy.h"
 #include "util/files.h"
 #include "util/git.h"
+#include "util/nearest.h"
 #include "util/redirect.h"
 
 #include <sys/stat.h>
@@ -210,16 +211,11 @@ static gboolean lend(struct lender *lender, const char *path, gboolean whole_fol
 
 static void note_borrowed(const struct lender *lender)
 {
-    const GPtrArray *names = lender->borrowed;
-    g_autoptr(GString) text = g_string_new(NULL);
-    for (guint i = 0; i < MIN(names->len, NAMES_SHOWN); i++)
-        g_string_append_printf(text, "%s%s", i ? ", " : "", (char *)names->pdata[i]);
-    if (names->len > NAMES_SHOWN)
-        g_string_append_printf(text, " and %u more", names->len - NAMES_SHOWN);
-    if (names->len)
+    g_autofree char *names = pmb_list_some(lender->borrowed, NAMES_SHOWN);
+    if (*names)
         pmb_say(lender->notes, "borrowed", NULL, "%s borrows %s from the checkout",
                 lender->tree->working ? "the copy of the working tree" : lender->tree->label,
-                text->str);
+                names);
 }
 
 gboolean pmb_tree_borrow(const struct pmb_suite *suite, const struct pmb_tree *tree,

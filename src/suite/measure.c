@@ -59,11 +59,5 @@ struct pmb_result *pmb_suite_measure(const struct pmb_suite *suite, const struct
         measure_one(all, suite, benchmark, tree, settings, observer);
     }
     pmb_suite_step(suite, NULL, observer);
-    if (all->header.partial && !all->rows.count) {
-        pmb_fail(error, PMB_ERROR_INTERRUPTED,
-                 "interrupted before the first round ended; nothing was saved");
-        return NULL;
-    }
-    pmb_merge_finish(&all->header);
-    return g_steal_pointer(&all);
+    return pmb_merge_finish(&all->header, all->rows.count, error) ? g_steal_pointer(&all) : NULL;
 }

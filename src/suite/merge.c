@@ -2,6 +2,7 @@
 #include "suite/merge.h"
 
 #include "suite/benchmark.h"
+#include "util/nearest.h"
 
 #define NAMES_SHOWN 3
 
@@ -161,23 +162,23 @@ static void say_once(const struct pmb_document *document, pmb_messages *messages
         if (said[i])
             continue;
         g_autoptr(GPtrArray) names = gather(document, &old, i, said);
-        g_autoptr(GString) prefix = g_string_new(NULL);
-        for (guint n = 0; n < MIN(names->len, NAMES_SHOWN); n++)
-            g_string_append_printf(prefix, "%s%s", n ? ", " : "", (char *)names->pdata[n]);
-        if (names->len > NAMES_SHOWN)
-            g_string_append_printf(prefix, " and %u more", names->len - NAMES_SHOWN);
+        g_autofree char *prefix = pmb_list_some(names, NAMES_SHOWN);
         gboolean bare =
             !names->len || (names->len > 1 ? names->len == document->suite.count
-                                           : starts_with_name(message->message, prefix->str));
+                                           : starts_with_name(message->message, prefix));
         pmb_say(messages, message->code, names->len > 1 ? NULL : message->benchmark, "%s%s%s",
-                bare ? "" : prefix->str, bare ? "" : ": ", message->message);
+                bare ? "" : prefix, bare ? "" : ": ", message->message);
     }
     pmb_messages_clear(&old);
 }
 
-void pmb_merge_finish(struct pmb_document *document)
+gboolean pmb_merge_finish(struct pmb_document *document, size_t rows, GError **error)
 {
+    if (document->partial && !rows)
+        return pmb_fail(error, PMB_ERROR_INTERRUPTED,
+                        "interrupted before the first round ended; nothing was saved");
     say_once(document, &document->notes);
     say_once(document, &document->findings);
     say_once(document, &document->failures);
+    return TRUE;
 }

@@ -17,4 +17,4 @@ void pmb_merge_messages(pmb_messages *into, const pmb_messages *from, const char
 
 /* The last step: says each note, finding and failure once, after the benchmarks that it is about.
  */
-void pmb_merge_finish(struct pmb_document *document);
+gboolean pmb_merge_finish(struct pmb_document *document, size_t rows, GError **error);

@@ -5,6 +5,7 @@
 #include "suite/cache.h"
 #include "suite/working_copy.h"
 #include "util/interrupt.h"
+#include "util/nearest.h"
 #include "util/redirect.h"
 
 #include <fcntl.h>
@@ -21,16 +22,6 @@ void pmb_tree_free(struct pmb_tree *tree)
     g_free(tree->label);
     g_free(tree->hint);
     g_free(tree);
-}
-
-static char *list_some(const GPtrArray *names, size_t skip)
-{
-    GString *text = g_string_new(NULL);
-    for (guint i = 0; i < MIN(names->len, NAMES_SHOWN); i++)
-        g_string_append_printf(text, "%s%s", i ? ", " : "", (char *)names->pdata[i] + skip);
-    if (names->len > NAMES_SHOWN)
-        g_string_append_printf(text, " and %u more", names->len - NAMES_SHOWN);
-    return g_string_free(text, FALSE);
 }
 
 static char *last_lines(const char *path)
@@ -100,6 +91,7 @@ static gboolean write_commit(struct pmb_tree *tree, const struct pmb_repository 
     if (!pmb_revision_write(tree->place, repository->git_dir, tree->info.commit, index, submodules,
                             error))
         return FALSE;
+    g_autoptr(GPtrArray) missing = g_ptr_array_new();
     for (guint i = 0; i < submodules->len; i++) {
         const char *name = pmb_path_below(tree->place->copy, submodules->pdata[i]) + 1;
         g_autofree char *git = g_build_filename(repository->top, name, ".git", NULL);
@@ -108,8 +100,9 @@ static gboolean write_commit(struct pmb_tree *tree, const struct pmb_repository 
                 error, PMB_ERROR_MEASURE,
                 "%s needs a commit of the submodule %s that is not here; run git fetch there",
                 tree->label, name);
+        g_ptr_array_add(missing, (void *)name);
     }
-    g_autofree char *names = list_some(submodules, strlen(tree->place->copy) + 1);
+    g_autofree char *names = pmb_list_some(missing, NAMES_SHOWN);
     if (*names)
         tree->hint =
             g_strdup_printf("it lacks the submodules %s; run git submodule update --init", names);
@@ -119,7 +112,7 @@ static gboolean write_commit(struct pmb_tree *tree, const struct pmb_repository 
 static gboolean describe_working(struct pmb_tree *tree, const struct pmb_repository *repository,
                                  const struct pmb_working_files *files, GError **error)
 {
-    g_autofree char *names = list_some(files->left_out, 0);
+    g_autofree char *names = pmb_list_some(files->left_out, NAMES_SHOWN);
     if (*names)
         tree->hint = g_strdup_printf("its copy lacks what git ignores, and these untracked files, "
                                      "which look built: %s",

@@ -5,7 +5,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <sys/xattr.h>
@@ -228,17 +227,24 @@ static struct {
     pid_t owner;
 } scratch;
 
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place)
+void pmb_remove_all(const char *path)
 {
-    (void)status, (void)type, (void)place;
-    remove(path);
-    return 0;
+    if (unlink(path) == 0 || (errno != EISDIR && errno != EPERM) ||
+        g_file_test(path, G_FILE_TEST_IS_SYMLINK))
+        return;
+    chmod(path, 0700);
+    g_autoptr(GDir) entries = g_dir_open(path, 0, NULL);
+    for (const char *name; entries && (name = g_dir_read_name(entries));) {
+        g_autofree char *inner = g_build_filename(path, name, NULL);
+        pmb_remove_all(inner);
+    }
+    rmdir(path);
 }
 
 static void remove_scratch(void)
 {
     if (getpid() == scratch.owner)
-        nftw(scratch.path, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+        pmb_remove_all(scratch.path);
 }
 
 const char *pmb_scratch_dir(GError **error)

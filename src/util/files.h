@@ -37,6 +37,9 @@ gboolean pmb_output_save(const char *path, const char *bytes, size_t length, GEr
  * and returns its name. */
 char *pmb_output_claim_beside(const char *path, GError **error);
 
+/* Removes a file, or a folder with all in it, even if that is read-only. Follows no link. */
+void pmb_remove_all(const char *path);
+
 /* A private temporary folder, made at the first call. It goes, with all in it, when the process
  * that made it ends in any way that lets it clean up. */
 const char *pmb_scratch_dir(GError **error);

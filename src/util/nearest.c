@@ -54,6 +54,16 @@ void pmb_append_choices(GString *text, const char *const *names, size_t count)
         g_string_append_printf(text, "%s%s", i == 0 ? "" : i + 1 < count ? ", " : " or ", names[i]);
 }
 
+char *pmb_list_some(const GPtrArray *names, guint most)
+{
+    GString *text = g_string_new(NULL);
+    for (guint i = 0; i < MIN(names->len, most); i++)
+        g_string_append_printf(text, "%s%s", i ? ", " : "", (char *)names->pdata[i]);
+    if (names->len > most)
+        g_string_append_printf(text, " and %u more", names->len - most);
+    return g_string_free(text, FALSE);
+}
+
 char *pmb_nearest(const char *typed, const char *const *names)
 {
     g_autofree char *folded = fold(typed);

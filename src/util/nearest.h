@@ -6,6 +6,9 @@
 /* Appends "a, b or c". */
 void pmb_append_choices(GString *text, const char *const *names, size_t count);
 
+/* "a, b and 3 more": the first `most` of `names`. */
+char *pmb_list_some(const GPtrArray *names, guint most);
+
 /* "; did you mean a, b or c?", or "" if none of `names`, which ends with NULL, comes close. */
 char *pmb_nearest(const char *typed, const char *const *names);
 
