@@ -31,7 +31,7 @@ static struct pmb_charts *pick_charts(const struct pmb_stored *stored)
     if (stored->type == &pmb_history_type)
         return pmb_charts_of_history(stored->documents->pdata[0]);
     const struct pmb_result *const *results = (const void *)stored->documents->pdata;
-    g_auto(GStrv) sides = pmb_label_results(results, stored->documents->len,
+    g_auto(GStrv) sides = pmb_label_documents((const void *)results, stored->documents->len,
                                             (const char *const *)stored->files->pdata);
     return pmb_charts_of_results(&(struct pmb_results){results, stored->documents->len, sides});
 }
@@ -93,6 +93,8 @@ static int run(const struct pmb_options *options, GError **error)
         return pmb_fail(error, PMB_ERROR_INPUT,
                         "a %s has no chart; draw its tables with pmubench report",
                         stored.type->noun);
+    if (stored.type == &pmb_comparison_type && stored.documents->len > 1)
+        return pmb_fail(error, PMB_ERROR_INPUT, "a chart holds one comparison; give each alone");
     g_autoptr(PmbCharts) picked = pick_charts(&stored);
     if (!picked->charts->len)
         return pmb_fail(error, PMB_ERROR_INPUT,

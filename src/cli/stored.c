@@ -98,7 +98,8 @@ static bool add_document(void *data, const json_t *document, const char *name,
         return entry && pmb_history_builder_add(reader->history, entry, error);
     }
     const struct pmb_document_type *other = type == &pmb_result_type ? stored->type : type;
-    if (stored->type && other != &pmb_result_type)
+    gboolean comparisons = type == &pmb_comparison_type && stored->type == type;
+    if (stored->type && other != &pmb_result_type && !comparisons)
         return pmb_error_set(error, PMB_ERROR_INPUT,
                              "a %s cannot be drawn with other files; give it alone", other->noun);
     void *read = pmb_document_from_json(document, stored->type = type, error);

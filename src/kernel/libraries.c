@@ -78,6 +78,30 @@ static char *ask_loader(const char *path, const struct pmb_revision *revision, G
     return NULL;
 }
 
+GPtrArray *pmb_libraries_list(const char *path, const struct pmb_revision *revision, GError **error)
+{
+    g_autofree char *listing = ask_loader(path, revision, error);
+    if (!listing)
+        return NULL;
+    GPtrArray *libraries = g_ptr_array_new_with_free_func(library_free);
+    g_autoptr(GRegex) line = g_regex_new("^\\t(?:(.*?) => )?(.*) \\(0x[0-9a-f]+\\)$",
+                                         G_REGEX_RAW | G_REGEX_MULTILINE, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    for (g_regex_match(line, listing, 0, &match); g_match_info_matches(match);
+         g_match_info_next(match, NULL)) {
+        g_autofree char *name = g_match_info_fetch(match, 1);
+        g_autofree char *listed = g_match_info_fetch(match, 2);
+        g_autofree char *file = pmb_revision_locate(revision, listed);
+        if (!g_file_test(file, G_FILE_TEST_IS_REGULAR)) /* the vDSO */
+            continue;
+        struct pmb_library *library = g_new(struct pmb_library, 1);
+        *library =
+            (struct pmb_library){g_strdup(*name ? name : listed), g_steal_pointer(&file), NULL};
+        g_ptr_array_add(libraries, library);
+    }
+    return libraries;
+}
+
 /* As most kernels do, which spares them a process. */
 static gboolean needs_only_our_libc(const struct pmb_library *library)
 {
@@ -93,22 +117,15 @@ GPtrArray *pmb_libraries_find(const char *path, const struct pmb_revision *revis
         return NULL;
     if (needs_only_our_libc(libraries->pdata[0]))
         return g_steal_pointer(&libraries);
-    g_autofree char *listing = ask_loader(path, revision, error);
-    if (!listing)
+    g_autoptr(GPtrArray) listed = pmb_libraries_list(path, revision, error);
+    if (!listed)
         return NULL;
-
     g_autoptr(GPtrArray) ours = pmb_libraries_loaded();
-    g_autoptr(GRegex) line = g_regex_new("^\\t(?:(.*?) => )?(.*) \\(0x[0-9a-f]+\\)$",
-                                         G_REGEX_RAW | G_REGEX_MULTILINE, 0, NULL);
-    g_autoptr(GMatchInfo) match = NULL;
-    for (g_regex_match(line, listing, 0, &match); g_match_info_matches(match);
-         g_match_info_next(match, NULL)) {
-        g_autofree char *name = g_match_info_fetch(match, 1);
-        g_autofree char *listed = g_match_info_fetch(match, 2);
-        g_autofree char *file = pmb_revision_locate(revision, listed);
-        if (g_file_test(file, G_FILE_TEST_IS_REGULAR) && /* the vDSO is no file */
-            !g_ptr_array_find_with_equal_func(ours, file, (GEqualFunc)pmb_same_file, NULL) &&
-            !add_library(libraries, *name ? name : listed, file, error))
+    for (guint i = 0; i < listed->len; i++) {
+        const struct pmb_library *library = listed->pdata[i];
+        if (!g_ptr_array_find_with_equal_func(ours, library->path, (GEqualFunc)pmb_same_file,
+                                              NULL) &&
+            !add_library(libraries, library->name, library->path, error))
             return NULL;
     }
     return g_steal_pointer(&libraries);

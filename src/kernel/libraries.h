@@ -16,6 +16,10 @@ struct pmb_library {
     struct pmb_dynamic *dynamic;
 };
 
+/* Those that the loader would give the program or shared object at `path`, without `dynamic`. */
+GPtrArray *pmb_libraries_list(const char *path, const struct pmb_revision *revision,
+                              GError **error);
+
 /* The shared object at `path`, and then all that it needs, at any depth, but for the files that
  * this process has loaded already. None of their code runs. `revision` may be NULL. */
 GPtrArray *pmb_libraries_find(const char *path, const struct pmb_revision *revision,

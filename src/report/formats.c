@@ -103,6 +103,12 @@ gboolean pmb_report(FILE *stream, const struct pmb_document *const *documents, s
         if (!format->write_view)
             return format->write_history(stream, history, error);
         view = pmb_view_of_history(history, format);
+    } else if (type == &pmb_comparison_type && count > 1) {
+        if (!format->write_view)
+            return pmb_fail(error, PMB_ERROR_INPUT,
+                            "the %s format holds one comparison; give each alone", format->name);
+        g_auto(GStrv) labels = pmb_label_documents(documents, count, options->files);
+        view = pmb_view_of_comparisons((const void *)documents, labels, format);
     } else if (type == &pmb_comparison_type) {
         const struct pmb_comparison *comparison = (const struct pmb_comparison *)documents[0];
         if (!format->write_view)
@@ -112,7 +118,7 @@ gboolean pmb_report(FILE *stream, const struct pmb_document *const *documents, s
         g_autofree const struct pmb_result **items = g_new(const struct pmb_result *, count);
         for (size_t i = 0; i < count; i++)
             items[i] = (const struct pmb_result *)documents[i];
-        g_auto(GStrv) labels = pmb_label_results(items, count, options->files);
+        g_auto(GStrv) labels = pmb_label_documents(documents, count, options->files);
         const struct pmb_results results = {items, count, labels};
         if (!format->write_view)
             return format->write_results(stream, &results, error);

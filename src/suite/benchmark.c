@@ -3,6 +3,7 @@
 
 #include "event/cpus.h"
 #include "measure/measure.h"
+#include "suite/namesakes.h"
 #include "util/files.h"
 #include "util/interrupt.h"
 #include "util/redirect.h"
@@ -146,33 +147,6 @@ static void add_kernel(Task *task, const struct pmb_benchmark *benchmark, guint 
     g_ptr_array_add(task->names, pmb_benchmark_part_name(benchmark, part));
 }
 
-/* The tree's $PATH leads into the tree where ours leads into the checkout. */
-static char *find_program(const struct pmb_revision *place, const char *name, GError **error)
-{
-    const char *search = g_environ_getenv(place->environment, "PATH");
-    g_auto(GStrv) folders = g_strsplit(search ? search : "/bin:/usr/bin", ":", -1);
-    g_autofree char *own = pmb_revision_locate(place, name), *ours = g_find_program_in_path(name);
-    gboolean built = g_file_test(own, G_FILE_TEST_IS_REGULAR) && access(own, X_OK) == 0;
-    for (char **folder = folders; *folder; folder++) {
-        g_autofree char *absolute = g_canonicalize_filename(*folder, place->folder);
-        g_autofree char *path = g_build_filename(absolute, name, NULL);
-        if (!g_file_test(path, G_FILE_TEST_IS_REGULAR) || access(path, X_OK) != 0)
-            continue;
-        if (pmb_path_below(place->copy, path))
-            return g_steal_pointer(&path);
-        if (!built)
-            return pmb_same_file(path, ours) ? g_strdup(name) : g_steal_pointer(&path);
-        pmb_fail(error, PMB_ERROR_INPUT,
-                 "'%s' would run %s, and not the project's own; write ./%s, or that full path",
-                 name, path, name);
-        return NULL;
-    }
-    if (!ours)
-        return g_strdup(name);
-    pmb_fail(error, PMB_ERROR_MEASURE, "cannot run '%s': the build has not made it", name);
-    return NULL;
-}
-
 /* The command's words as that side runs them. */
 static GStrv add_program(Task *task, const struct pmb_benchmark *benchmark, guint side,
                          const struct pmb_tree *tree, GError **error)
@@ -188,9 +162,9 @@ static GStrv add_program(Task *task, const struct pmb_benchmark *benchmark, guin
     g_auto(GStrv) words = g_new0(char *, g_strv_length(benchmark->program) + 1);
     for (size_t i = 0; benchmark->program[i]; i++) {
         const char *word = benchmark->program[i];
-        gboolean searched = !i && !job->shell && tree->place && !strchr(word, '/');
-        if (!(words[i] = searched ? find_program(tree->place, word, error)
-                                  : pmb_redirect_shell(tree->place, word)))
+        words[i] = !i && !job->shell && tree->place ? pmb_namesakes_find_program(tree, word, error)
+                                                    : pmb_redirect_shell(tree->place, word);
+        if (!words[i])
             return NULL;
     }
     return g_steal_pointer(&words);

@@ -16,5 +16,5 @@ void pmb_merge_comparison(struct pmb_comparison *into, const struct pmb_comparis
 void pmb_merge_messages(pmb_messages *into, const pmb_messages *from, const char *name);
 
 /* The last step: says each note, finding and failure once, after the benchmarks that it is about.
- */
+ * Fails if Ctrl-C has left the document without `rows`. */
 gboolean pmb_merge_finish(struct pmb_document *document, size_t rows, GError **error);

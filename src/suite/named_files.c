@@ -3,6 +3,7 @@
 
 #include "suite/cache.h"
 #include "suite/loans.h"
+#include "suite/namesakes.h"
 #include "suite/working_copy.h"
 #include "util/redirect.h"
 
@@ -50,21 +51,6 @@ static gboolean check_built_outside(const struct pmb_tree *tree, const char *nam
                     name);
 }
 
-/* Without -L, the linker takes the system's library of that name. */
-static gboolean check_library(const struct pmb_tree *tree, const char *name, GError **error)
-{
-    static const char *const endings[] = {"so", "a"};
-    for (size_t i = 0; g_str_has_prefix(name, "-l") && i < G_N_ELEMENTS(endings); i++) {
-        g_autofree char *file = g_strdup_printf("lib%s.%s", name + 2, endings[i]);
-        g_autofree char *path = pmb_revision_locate(tree->place, file);
-        if (g_file_test(path, G_FILE_TEST_EXISTS))
-            return pmb_fail(error, PMB_ERROR_INPUT,
-                            "%s would not link the project's own %s; write ./%s, or add -L.", name,
-                            file, file);
-    }
-    return TRUE;
-}
-
 gboolean pmb_named_files_supply(const struct pmb_suite *suite,
                                 const struct pmb_benchmark *benchmark, const struct pmb_tree *tree,
                                 const struct pmb_tree *other, pmb_messages *notes, GError **error)
@@ -80,7 +66,7 @@ gboolean pmb_named_files_supply(const struct pmb_suite *suite,
         char *path = path_from_top(tree->place, *name);
         if (path)
             g_ptr_array_add(paths, path);
-        if ((!searches && !check_library(tree, *name, error)) ||
+        if ((!searches && !pmb_namesakes_check_link(tree, *name, error)) ||
             (!path && !check_built_outside(tree, *name, error)))
             return FALSE;
     }

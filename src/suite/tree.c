@@ -3,6 +3,7 @@
 
 #include "suite/build_key.h"
 #include "suite/cache.h"
+#include "suite/namesakes.h"
 #include "suite/working_copy.h"
 #include "util/interrupt.h"
 #include "util/nearest.h"
@@ -19,6 +20,7 @@ void pmb_tree_free(struct pmb_tree *tree)
     pmb_record_clear(&pmb_revision_info_record, &tree->info);
     g_clear_pointer(&tree->place, pmb_revision_free);
     g_clear_pointer(&tree->entry, pmb_cache_close);
+    g_clear_pointer(&tree->products, g_hash_table_unref);
     g_free(tree->label);
     g_free(tree->hint);
     g_free(tree);
@@ -161,7 +163,10 @@ static gboolean open_tree(struct pmb_tree *tree, const struct pmb_suite *suite, 
     g_autofree char *name = g_path_get_basename(repository->top);
     g_autofree char *copy = g_build_filename(tree->entry->tree, name, NULL);
     tree->place = pmb_revision_at(repository->top, repository->folder, copy);
-    return tree->entry->built || fill(tree, suite, files, broken, error);
+    if (!tree->entry->built && !fill(tree, suite, files, broken, error))
+        return FALSE;
+    tree->products = pmb_namesakes_list(tree->place);
+    return TRUE;
 }
 
 struct pmb_tree *pmb_tree_open(const struct pmb_suite *suite, const char *commit,

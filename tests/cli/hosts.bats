@@ -128,6 +128,9 @@ END
     exits 1 run-on-hosts one,two ../out suite "$PWD/pmubench.ini" --against=base
     contains "$stderr" 'not sent, as git does not track them: secret'
     holds 'any(.rows[]; .event == "page-faults" and .verdict == "regressed" and .new - .old > 990)' ../out/two.json
+    contains "$output" 'one: The working tree against'
+    contains "$output" 'two: Failed'
+    contains "$(<../out/report.html)" 'two: The working tree against'
     exits 3 run-on-hosts one,stranger ../again suite --against base
     holds '.passed == false' ../again/one.json
 }

@@ -137,6 +137,18 @@ FORMATS=(table json csv markdown html gbench bencher github)
     contains "$stderr" 'give it alone'
 }
 
+@test "several comparisons each get their name, in the formats for people" {
+    made_up changes
+    cp changes.json other.json
+    exits 0 pmubench report changes.json other.json --format markdown
+    contains "$output" '| changes '
+    contains "$output" 'other: Failed'
+    exits 2 pmubench report changes.json other.json --format csv
+    contains "$stderr" 'holds one comparison'
+    exits 2 pmubench plot changes.json other.json
+    contains "$stderr" 'holds one comparison'
+}
+
 @test "-o takes its format from the name, and never replaces an input" {
     made_up stores
     exits 0 pmubench report stores.json -o out.CSV

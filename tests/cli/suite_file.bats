@@ -45,7 +45,23 @@ refused() {
     refused 4 'no command' '[a]\nstat = -r 3'
     refused 4 'no shell' '[a]\nstat = ls > out'
     refused 4 'quote is not closed' "[a]\nstat = echo 'x"
+    refused 4 '--pid does not belong' '[a]\nstat = -p 1 -- true'
+    refused 4 '--duration does not belong' '[a]\nstat = --duration 1 -- yes'
+    refused 4 '--interval does not belong' '[a]\nstat = -I 100 -- true'
+    refused 4 '--profile does not belong' '[a]\nrun = load --profile'
     [[ ! -e x.json ]]
+}
+
+@test "a gate that names no event of its benchmark is refused before anything is built" {
+    refused 5 "[a] gate: 'tmie' is not among the events measured; did you mean time" \
+        '[a]\nstat = true\ngate = tmie'
+    refused 3 "[b] gate: 'peak-memory'" 'gate = peak-memory\n[a]\nstat = true\n[b]\nrun = load'
+    refused 5 "'sim.instructions'" '[a]\nrun = load\ngate = sim.instructions'
+    refused 4 'page-faults' '[a]\nstat = -e page-fault true\ngate = time'
+    printf '[a]\nstat = --metric twice=2*page-faults true\ngate = twice,time\n' >pmubench.ini
+    exits 2 pmubench suite --against HEAD --gate twic
+    contains "$stderr" "pmubench.ini:2: [a] --gate: 'twic'"
+    exits 0 pmubench suite -r 1
 }
 
 @test "a byte order mark, CRLF, comments, letter case and backslashes do no harm" {

@@ -83,6 +83,25 @@ load suite
     contains "$stderr" 'write ./true'
 }
 
+@test "the system's program or library never stands in for the project's" {
+    program
+    mkdir out ../system
+    echo 'int part(void) { return 0; }' >out/part.c
+    cc -shared -fPIC out/part.c -o ../system/libpart.so
+    export LD_LIBRARY_PATH=$BATS_TEST_TMPDIR/system
+    sed -i 's|; make|; cc -shared -fPIC out/part.c -o out/libpart.so; cc prog.c -o out/true; \\\n cc prog.c -o prog -Lout -Wl,--no-as-needed -lpart|' pmubench.ini
+    section told 'stat = -e page-faults env LD_LIBRARY_PATH=out ./prog'
+    section system 'stat = true'
+    section link "run = --call 'n' --libs -lpart"
+    commit
+    against 3 HEAD
+    equals "$(outcomes)" 'prog=failed told=unchanged system=failed link=failed'
+    contains "$stderr" "./prog would load $LD_LIBRARY_PATH/libpart.so"
+    contains "$stderr" 'write env LD_LIBRARY_PATH=./out ./prog'
+    contains "$stderr" 'write ./out/true'
+    contains "$stderr" 'write ./out/libpart.so, or add -L./out'
+}
+
 @test "a suite in a subfolder builds its submodules, and reaches what lies beside the checkout" {
     git init -q ../library
     (cd ../library && pages 500 && commit)

@@ -87,6 +87,23 @@ setup() {
     contains "$output" permissions
 }
 
+@test "suite, bisect and history" {
+    load ../cli/suite
+    setup
+    program
+    commit good
+    pages 1000
+    commit bad
+    exits 0 pmubench suite -r 2 --format json
+    holds '.revision.subject == "bad"'
+    against 1 HEAD~
+    run --separate-stderr pmubench bisect HEAD~ HEAD --format json
+    holds ".first_bad == \"$(git rev-parse HEAD)\""
+    exits 0 pmubench history HEAD~..HEAD -r 24 -o ../history
+    exits 0 pmubench report ../history
+    contains "$output" bad
+}
+
 @test "run-on-hosts" {
     needs parallel
     exits 0 "${PMUBENCH%/*}/run-on-hosts" : gathered run "${SMALL[@]}"

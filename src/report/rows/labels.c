@@ -149,11 +149,11 @@ enum label_kind {
     BY_NUMBER,
 };
 
-static char *label(enum label_kind kind, const struct pmb_result *result, const char *file,
+static char *label(enum label_kind kind, const struct pmb_document *document, const char *file,
                    size_t index)
 {
     if (kind == BY_HOST || kind == BY_CPU)
-        return g_strdup(kind == BY_HOST ? result->header.machine.host : result->header.machine.cpu);
+        return g_strdup(kind == BY_HOST ? document->machine.host : document->machine.cpu);
     if (kind == BY_NUMBER)
         return g_strdup_printf("result %zu", index + 1);
     if (kind == BY_PATH || !file)
@@ -164,17 +164,18 @@ static char *label(enum label_kind kind, const struct pmb_result *result, const 
     return stem;
 }
 
-GStrv pmb_label_results(const struct pmb_result *const *results, size_t count,
-                        const char *const *files)
+GStrv pmb_label_documents(const struct pmb_document *const *documents, size_t count,
+                          const char *const *files)
 {
-    gboolean one = are_one_experiment(results, count);
+    gboolean one = documents[0]->type == &pmb_result_type &&
+                   are_one_experiment((const void *)documents, count);
     for (enum label_kind kind = BY_HOST;; kind++) {
         g_auto(GStrv) labels = g_new0(char *, count + 1);
         g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
         size_t i = 0;
         for (; i < count; i++) {
             size_t from = one ? 0 : i;
-            labels[i] = label(kind, results[from], files ? files[from] : NULL, from);
+            labels[i] = label(kind, documents[from], files ? files[from] : NULL, from);
             if (!labels[i] || !*labels[i] || (!g_hash_table_add(seen, labels[i]) && !one))
                 break;
         }

@@ -33,11 +33,11 @@ char *pmb_label_command(const struct pmb_tool_info *tool);
 struct pmb_results {
     const struct pmb_result *const *items;
     size_t count;
-    char **labels; /* from pmb_label_results */
+    char **labels; /* from pmb_label_documents */
 };
 
-/* A label for each result: the first of host, CPU and file name that tells them apart. Results
+/* A label for each one: the first of host, CPU and file name that tells them apart. Results
  * that are parts of one experiment, from one machine and with no row in common, share a label.
  * `files` may be NULL. */
-GStrv pmb_label_results(const struct pmb_result *const *results, size_t count,
-                        const char *const *files);
+GStrv pmb_label_documents(const struct pmb_document *const *documents, size_t count,
+                          const char *const *files);

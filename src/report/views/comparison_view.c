@@ -400,3 +400,54 @@ struct pmb_view *pmb_view_of_comparison(const struct pmb_comparison *comparison,
         add_summary(&builder);
     return builder.view;
 }
+
+/* Every heading says which one it belongs to. */
+static void add_part(struct pmb_view *view, const struct pmb_comparison *comparison,
+                     const char *label)
+{
+    g_autoptr(PmbView) part = pmb_view_of_comparison(comparison, view->format);
+    for (guint i = 0; i < part->blocks->len; i++) {
+        struct pmb_block *block = part->blocks->pdata[i];
+        g_autofree char *title = block->title ? g_strconcat(label, ": ", block->title, NULL) : NULL;
+        g_free(block->title);
+        block->title = title ? pmb_text_clean(title) : NULL;
+    }
+    gsize count;
+    g_autofree void **blocks = g_ptr_array_steal(part->blocks, &count);
+    for (gsize i = 0; i < count; i++)
+        g_ptr_array_add(view->blocks, blocks[i]);
+}
+
+static void add_verdicts(struct pmb_view *view, const struct pmb_comparison *const *comparisons,
+                         char **labels)
+{
+    struct pmb_block *block = pmb_view_add_block(view, "Verdicts", NULL);
+    pmb_block_add_column(block, NULL, "from", TRUE);
+    pmb_block_add_column(block, NULL, "verdict", TRUE);
+    pmb_block_add_column(block, NULL, "summary", TRUE);
+    block->label_columns = 1;
+    for (size_t i = 0; labels[i]; i++) {
+        g_autoptr(PmbView) alone = pmb_view_new(view->format, "");
+        add_summary(&(struct builder){.view = alone, .comparison = comparisons[i]});
+        const struct pmb_block *summary = alone->blocks->pdata[0];
+        struct pmb_cell *cells = pmb_block_add_line(block)->cells;
+        pmb_cell_set(&cells[0], labels[i]);
+        pmb_cell_set(&cells[1], summary->title);
+        pmb_cell_set(&cells[2], summary->text);
+        cells[1].tone = summary->tone;
+    }
+}
+
+struct pmb_view *pmb_view_of_comparisons(const struct pmb_comparison *const *comparisons,
+                                         char **labels, const struct pmb_report_format *format)
+{
+    g_autofree char *title = g_strdup_printf("%u comparisons", g_strv_length(labels));
+    struct pmb_view *view = pmb_view_new(format, title);
+    if (!format->terminal)
+        add_verdicts(view, comparisons, labels);
+    for (size_t i = 0; labels[i]; i++)
+        add_part(view, comparisons[i], labels[i]);
+    if (format->terminal)
+        add_verdicts(view, comparisons, labels);
+    return view;
+}
