@@ -82,7 +82,7 @@ static gboolean split(struct pmb_options *options, unsigned scope, GArray *argum
             options->after = at + 1;
             break;
         }
-        if (!is_option(word) && scope == PMB_FOR_STAT &&
+        if (!is_option(word) && (scope & PMB_FOR_STAT) &&
             !(argument.option = continued(arguments, word)))
             return check_bare_command(options->after = at, scope, error);
         if (is_option(word)) {
