@@ -107,11 +107,17 @@ static gboolean parse_command(struct parsed *parsed, enum pmb_suite_key kind, GE
                     "'stat' names no command; write stat = -- ./program ARGS");
 }
 
+static char *unquote(const char *value)
+{
+    return value ? g_strstrip(g_strdelimit(g_strdup(value), "'\"", ' ')) : NULL;
+}
+
 /* Sets `line` to that of the value. */
 static gboolean parse_rules(const struct pmb_section *section, struct pmb_rules *rules, guint *line,
                             GError **error)
 {
-    char *threshold = section->values[PMB_KEY_THRESHOLD], *gate = section->values[PMB_KEY_GATE];
+    g_autofree char *threshold = unquote(section->values[PMB_KEY_THRESHOLD]);
+    g_autofree char *gate = unquote(section->values[PMB_KEY_GATE]);
     *line = section->lines[PMB_KEY_THRESHOLD];
     if (threshold &&
         !pmb_option_percent.parse(NULL, (char *[]){threshold, NULL}, &rules->threshold, error)) {
@@ -124,8 +130,7 @@ static gboolean parse_rules(const struct pmb_section *section, struct pmb_rules 
     if (!gate)
         return TRUE;
     g_clear_pointer(&rules->gate, g_strfreev);
-    g_autofree char *bare = g_strdelimit(g_strdup(gate), "'\"", ' ');
-    return pmb_option_gate.parse(NULL, (char *[]){bare, NULL}, (void *)&rules->gate, error);
+    return pmb_option_gate.parse(NULL, (char *[]){gate, NULL}, (void *)&rules->gate, error);
 }
 
 static gboolean add_benchmark(struct pmb_suite *suite, const struct pmb_suite_file *file,

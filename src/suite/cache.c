@@ -20,7 +20,7 @@
 static gboolean cannot(const char *verb, const char *path, GError **error)
 {
     return pmb_fail(error, PMB_ERROR_MEASURE,
-                    "cannot %s %s: %s; set XDG_CACHE_HOME to another folder", verb, path,
+                    "cannot %s %s: %s; set PMUBENCH_BUILD_CACHE to another folder", verb, path,
                     g_strerror(errno));
 }
 
@@ -29,7 +29,9 @@ const char *pmb_cache_folder(GError **error)
     static char *folder;
     if (folder)
         return folder;
-    g_autofree char *usual = g_build_filename(g_get_user_cache_dir(), "pmubench", "builds", NULL);
+    const char *typed = g_getenv("PMUBENCH_BUILD_CACHE");
+    g_autofree char *usual = g_build_filename(typed && *typed ? typed : g_get_user_cache_dir(),
+                                              "pmubench", "builds", NULL);
     if (g_mkdir_with_parents(usual, 0700) == 0 && access(usual, W_OK) == 0 &&
         (folder = realpath(usual, NULL)))
         return folder;

@@ -99,7 +99,7 @@ static gboolean check_loads(const struct pmb_tree *tree, const char *word, GErro
         const char *own = g_hash_table_lookup(tree->products, library->name);
         if (!own || pmb_path_below(tree->place->copy, library->path))
             continue;
-        g_autofree char *program = as_typed(tree->place, path), *typed = as_typed(tree->place, own);
+        g_autofree char *program = as_typed(tree->place, real), *typed = as_typed(tree->place, own);
         g_autofree char *folder = g_path_get_dirname(typed);
         return pmb_fail(error, PMB_ERROR_INPUT,
                         "%s would load %s, and not the project's own; link it with a run path, or "

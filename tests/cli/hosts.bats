@@ -113,7 +113,7 @@ END
         holds '[.rows[] | select(.event == "page-faults").value] | add > 1000' "../out/$host.json"
         holds ".revision.commit == \"$(git rev-parse HEAD)\" and .revision.dirty == false" "../out/$host.json"
     done
-    equals "$(find "$BATS_FILE_TMPDIR"/{one,two} -name project.tar -o -name 'tmp.*')" ''
+    equals "$(find "$BATS_FILE_TMPDIR"/{one,two} -name project.tar -o -name touch.c -o -name 'tmp.*')" ''
     equals "$(git status --porcelain --ignored)" ''
 }
 

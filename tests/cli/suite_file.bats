@@ -58,7 +58,7 @@ refused() {
     refused 3 "[b] gate: 'peak-memory'" 'gate = peak-memory\n[a]\nstat = true\n[b]\nrun = load'
     refused 5 "'sim.instructions'" '[a]\nrun = load\ngate = sim.instructions'
     refused 4 'page-faults' '[a]\nstat = -e page-fault true\ngate = time'
-    printf '[a]\nstat = --metric twice=2*page-faults true\ngate = twice,time\n' >pmubench.ini
+    printf '[a]\nstat = --metric twice=page-faults+page-faults true\ngate = twice,time\n' >pmubench.ini
     exits 2 pmubench suite --against HEAD --gate twic
     contains "$stderr" "pmubench.ini:2: [a] --gate: 'twic'"
     exits 0 pmubench suite -r 1
@@ -67,7 +67,7 @@ refused() {
 @test "a byte order mark, CRLF, comments, letter case and backslashes do no harm" {
     printf '%s\r\n' $'\xef\xbb\xbf# first' '; second' '[ Two Words ] # third' \
         "  STAT=-r 2 --show-output \\" "    -- printf '<%s>' 'a\\nb\\s # c' \"d\\\\e\" # it's (x)" \
-        'Threshold = 2.5 % # loose' >pmubench.ini
+        'Threshold = "2.5 %" # loose' >pmubench.ini
     exits 0 pmubench suite --format json --benchmark 'two words'
     contains "$stderr" '<a\nb\s # c><d\e>'
     holds '.suite == [.suite[0] | .name = "Two Words" | .threshold = 0.025]'
