@@ -9,7 +9,7 @@ from .lib import Bench, Estimate, Figure, Section, at_least, at_most, median, ru
 from .lib.repository import HEADER, MAIN, MIX, STEPS
 
 TITLE = "`suite --against`"
-KERNELS, COMMANDS = 16, 4
+KERNELS, COMMANDS = 17, 3
 SLOWER_STEPS = 210
 
 
@@ -72,13 +72,14 @@ def share(scale: int, outcomes: list[bool]) -> Estimate:
 def measure(bench: Bench) -> Section:
     bench.need("git")
     project = make_project(bench)
-    count, planted, quick = bench.pick(full=(50, 5, []), quick=(2, 1, ["--max-time", "0.5"]))
+    count, planted = bench.pick(full=(50, 5), quick=(2, 1))
+    quick = bench.pick(full="", quick="--max-time 0.5").split()
     same = [trial(bench, project, quick) for _ in range(count)]
     write_kernel(bench, project, 0, SLOWER_STEPS)
     write_command(project, 0, SLOWER_STEPS)
     slower = [trial(bench, project, quick) for _ in range(planted)]
     return Section(
-        f"A suite of {KERNELS} kernels and {COMMANDS} commands of 5 to 10 ms, with "
+        f"A suite of {KERNELS} kernels and {COMMANDS} commands of some milliseconds, with "
         f"{' '.join(quick) or 'default options'}: {count} trials of two builds of the same "
         f"sources, and {planted} in which a kernel and a command have {SLOWER_STEPS} "
         f"multiplications for {STEPS}. A trial without a verdict counts as one that does not pass.",

@@ -68,7 +68,8 @@ TYPE(input, FALSE)
 /* Splits lists as pmb_split_list does, but not between the slashes of cpu/event=1,umask=2/. */
 TYPE(gate, TRUE)
 {
-    g_autoptr(GRegex) entry = g_regex_new("(?:/[^/\\s]*=[^/]*/|[^,;\\s])+", G_REGEX_RAW, 0, NULL);
+    g_autoptr(GRegex) entry =
+        g_regex_new("(?:/[^/ \t\r\n]*=[^/]*/|[^,; \t\r\n])+", G_REGEX_RAW, 0, NULL);
     g_autoptr(GStrvBuilder) entries = g_strv_builder_new();
     for (char **list = values; *list; list++) {
         g_autoptr(GMatchInfo) found = NULL;

@@ -32,7 +32,7 @@ static struct pmb_charts *pick_charts(const struct pmb_stored *stored)
         return pmb_charts_of_history(stored->documents->pdata[0]);
     const struct pmb_result *const *results = (const void *)stored->documents->pdata;
     g_auto(GStrv) sides = pmb_label_documents((const void *)results, stored->documents->len,
-                                            (const char *const *)stored->files->pdata);
+                                              (const char *const *)stored->files->pdata);
     return pmb_charts_of_results(&(struct pmb_results){results, stored->documents->len, sides});
 }
 

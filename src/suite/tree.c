@@ -140,6 +140,7 @@ static gboolean fill(struct pmb_tree *tree, const struct pmb_suite *suite,
                 : write_commit(tree, suite->repository, error)))
         return FALSE;
     g_mkdir_with_parents(tree->place->folder, 0777); /* an old revision may lack it */
+    pmb_backdate_compiled(tree->place->copy);
     return (!suite->build || build(tree, suite->build, broken, error)) &&
            pmb_cache_keep(tree->entry, error);
 }

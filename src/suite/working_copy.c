@@ -15,11 +15,13 @@
 #define READ_LIMIT (8 << 20) /* a larger file is known by its size and times */
 #define UNTRACKED_LIMIT ((int64_t)2 << 30)
 #define UNTRACKED_FILE_LIMIT 100000
+#define LONG_AGO 946684800 /* 2000: zip cannot store a time before 1980 */
 #define REPORTS "\\.(json|md|csv|html|svg|png|pdf|log)$"
 
 struct file {
     char *path;
     gboolean tracked;
+    long edit; /* for a tracked file that differs from HEAD, its place in the order of edits */
     struct stat status;
 };
 
@@ -27,6 +29,7 @@ struct lister {
     struct pmb_working_files *self;
     const char *cache;
     char *scratch;
+    GHashTable *edited; /* paths */
     int64_t untracked_bytes, untracked_files;
 };
 
@@ -142,9 +145,22 @@ static gboolean add_listed(struct lister *lister, const char *folder, const char
     return names != NULL;
 }
 
+/* None before the first commit. */
+static void note_edited(struct lister *lister, const char *folder)
+{
+    g_auto(GStrv) names =
+        pmb_git_lines(folder, (const char *[]){"diff-index", "--name-only", "HEAD", "--", NULL}, NULL);
+    for (char **listed = names; names && *listed; listed++) {
+        g_autofree char *name = pmb_git_unquote(*listed);
+        g_hash_table_add(lister->edited, g_canonicalize_filename(name, folder));
+    }
+}
+
 static gboolean list_folder(struct lister *lister, const char *folder, gboolean in_git,
                             gboolean tracked, GError **error)
 {
+    if (in_git)
+        note_edited(lister, folder);
     if (in_git)
         return add_listed(lister, folder, (const char *[]){"ls-files", NULL}, tracked, error) &&
                add_listed(lister, folder,
@@ -194,6 +210,25 @@ static int by_path(const void *left, const void *right)
     return strcmp(((const struct file *)left)->path, ((const struct file *)right)->path);
 }
 
+static int by_time(const void *left, const void *right)
+{
+    const struct timespec *a = &((const struct file *)left)->status.st_mtim,
+                          *b = &((const struct file *)right)->status.st_mtim;
+    return a->tv_sec != b->tv_sec ? (a->tv_sec > b->tv_sec) - (a->tv_sec < b->tv_sec)
+                                  : (a->tv_nsec > b->tv_nsec) - (a->tv_nsec < b->tv_nsec);
+}
+
+static void number_edits(GArray *files, GHashTable *edited)
+{
+    long count = 0;
+    g_array_sort(files, by_time);
+    for (guint i = 0; i < files->len; i++) {
+        struct file *file = &g_array_index(files, struct file, i);
+        if (file->tracked && g_hash_table_contains(edited, file->path))
+            file->edit = ++count;
+    }
+}
+
 struct pmb_working_files *pmb_working_files_list(const struct pmb_repository *repository,
                                                  GError **error)
 {
@@ -205,9 +240,11 @@ struct pmb_working_files *pmb_working_files_list(const struct pmb_repository *re
     if (!cache)
         return NULL;
     g_autofree char *real = realpath(scratch, NULL), *ours = g_path_get_dirname(cache);
-    struct lister lister = {self, ours, .scratch = real ? real : ours};
+    g_autoptr(GHashTable) edited = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    struct lister lister = {self, ours, .scratch = real ? real : ours, .edited = edited};
     if (!list_folder(&lister, repository->top, repository->git_dir != NULL, TRUE, error))
         return NULL;
+    number_edits(self->files, edited);
     g_array_sort(self->files, by_path);
     self->digest = digest_files(self->files);
     return g_steal_pointer(&self);
@@ -244,7 +281,8 @@ gboolean pmb_copy_file(const char *from, const char *to, GError **error)
 }
 
 /* Tracked files all get one time, and untracked ones stay older, so make takes none of those for up
- * to date if it can be made from a tracked one. */
+ * to date if it can be made from a tracked one. Edited files are newer, in their order, so a tracked
+ * file that is generated from one is made again. */
 gboolean pmb_working_files_copy(const struct pmb_working_files *files,
                                 const struct pmb_revision *place, GError **error)
 {
@@ -260,6 +298,7 @@ gboolean pmb_working_files_copy(const struct pmb_working_files *files,
             g_strconcat(place->copy, pmb_path_below(place->top, file->path), NULL);
         struct timespec time = file->tracked ? now : file->status.st_mtim;
         time.tv_sec -= file->tracked ? 0 : MAX(newest + 1 - now.tv_sec, 0);
+        time.tv_nsec += file->edit;
         if (pmb_interrupted())
             return pmb_fail(error, PMB_ERROR_INTERRUPTED, "interrupted");
         make_parent(copy);
@@ -269,4 +308,20 @@ gboolean pmb_working_files_copy(const struct pmb_working_files *files,
         utimensat(AT_FDCWD, copy, (struct timespec[]){time, time}, AT_SYMLINK_NOFOLLOW);
     }
     return TRUE;
+}
+
+void pmb_backdate_compiled(const char *folder)
+{
+    static const struct timespec times[] = {{.tv_sec = LONG_AGO}, {.tv_sec = LONG_AGO}};
+    g_autoptr(GDir) entries = g_dir_open(folder, 0, NULL);
+    for (const char *name; entries && (name = g_dir_read_name(entries));) {
+        g_autofree char *path = g_build_filename(folder, name, NULL);
+        struct stat status;
+        if (lstat(path, &status) != 0)
+            continue;
+        if (S_ISDIR(status.st_mode))
+            pmb_backdate_compiled(path);
+        else if (S_ISREG(status.st_mode) && pmb_is_compiled(path))
+            utimensat(AT_FDCWD, path, times, 0);
+    }
 }

@@ -29,5 +29,9 @@ gboolean pmb_is_compiled(const char *path);
  * as configure's and cmake's files and libtool's wrappers are. */
 gboolean pmb_is_built(const char *top, const char *path);
 
+/* Makes the objects, libraries and programs below a folder older than any source, so that make
+ * does not take one that was committed for up to date. */
+void pmb_backdate_compiled(const char *folder);
+
 /* Makes the folders above `to`. Keeps the file's permissions. */
 gboolean pmb_copy_file(const char *from, const char *to, GError **error);

@@ -56,6 +56,7 @@ refused() {
     refused 5 "[a] gate: 'tmie' is not among the events measured; did you mean time" \
         '[a]\nstat = true\ngate = tmie'
     refused 3 "[b] gate: 'peak-memory'" 'gate = peak-memory\n[a]\nstat = true\n[b]\nrun = load'
+    refused 5 "'voilà'" '[a]\nrun = load\ngate = voilà'
     refused 5 "'sim.instructions'" '[a]\nrun = load\ngate = sim.instructions'
     refused 4 'page-faults' '[a]\nstat = -e page-fault true\ngate = time'
     printf '[a]\nstat = --metric twice=page-faults+page-faults true\ngate = twice,time\n' >pmubench.ini

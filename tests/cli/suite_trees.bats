@@ -37,6 +37,20 @@ load suite
     contains "$stderr" 'build = make'
 }
 
+@test "products that were committed are made again" {
+    program
+    echo '#define PAGES 500' >pages.in
+    printf 'pages.h: pages.in\n\tcp $< $@\n' >>Makefile
+    make
+    commit
+    echo '#define PAGES 1000' >pages.in
+    against 1 HEAD
+    git checkout -q pages.in
+    sed -i 's/PAGES/(2 * &)/' prog.c
+    commit
+    against 1 HEAD~
+}
+
 @test "a side borrows scripts and data, but no sources" {
     program
     echo '*.big' >.gitignore
