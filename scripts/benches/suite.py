@@ -58,9 +58,9 @@ def make_project(bench: Bench) -> Path:
     return project
 
 
-def trial(bench: Bench, project: Path, quick: list[str]) -> Trial:
+def trial(bench: Bench, project: Path) -> Trial:
     done = run(["env", f"PMUBENCH_BUILD_CACHE={bench.work}", bench.pmubench, "suite", project,
-                "--against", "HEAD", "--format", "json", *quick], statuses=(0, 1, 3))
+                "--against", "HEAD", "--format", "json"], statuses=(0, 1, 3))
     outcomes = {entry["name"]: entry["outcome"] for entry in done.json()["suite"]}
     return Trial(done.status, outcomes, done.seconds)
 
@@ -72,15 +72,14 @@ def share(scale: int, outcomes: list[bool]) -> Estimate:
 def measure(bench: Bench) -> Section:
     bench.need("git")
     project = make_project(bench)
-    count, planted = bench.pick(full=(50, 5), quick=(2, 1))
-    quick = bench.pick(full="", quick="--max-time 0.5").split()
-    same = [trial(bench, project, quick) for _ in range(count)]
+    count, planted = bench.pick(full=(50, 5), quick=(1, 1))
+    same = [trial(bench, project) for _ in range(count)]
     write_kernel(bench, project, 0, SLOWER_STEPS)
     write_command(project, 0, SLOWER_STEPS)
-    slower = [trial(bench, project, quick) for _ in range(planted)]
+    slower = [trial(bench, project) for _ in range(planted)]
     return Section(
         f"A suite of {KERNELS} kernels and {COMMANDS} commands of some milliseconds, with "
-        f"{' '.join(quick) or 'default options'}: {count} trials of two builds of the same "
+        f"default options: {count} trials of two builds of the same "
         f"sources, and {planted} in which a kernel and a command have {SLOWER_STEPS} "
         f"multiplications for {STEPS}. A trial without a verdict counts as one that does not pass.",
         [Figure("20 unchanged benchmarks: the suite does not pass", "in 50",

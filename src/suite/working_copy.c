@@ -148,8 +148,8 @@ static gboolean add_listed(struct lister *lister, const char *folder, const char
 /* None before the first commit. */
 static void note_edited(struct lister *lister, const char *folder)
 {
-    g_auto(GStrv) names =
-        pmb_git_lines(folder, (const char *[]){"diff-index", "--name-only", "HEAD", "--", NULL}, NULL);
+    g_auto(GStrv) names = pmb_git_lines(
+        folder, (const char *[]){"diff-index", "--name-only", "HEAD", "--", NULL}, NULL);
     for (char **listed = names; names && *listed; listed++) {
         g_autofree char *name = pmb_git_unquote(*listed);
         g_hash_table_add(lister->edited, g_canonicalize_filename(name, folder));
@@ -281,8 +281,8 @@ gboolean pmb_copy_file(const char *from, const char *to, GError **error)
 }
 
 /* Tracked files all get one time, and untracked ones stay older, so make takes none of those for up
- * to date if it can be made from a tracked one. Edited files are newer, in their order, so a tracked
- * file that is generated from one is made again. */
+ * to date if it can be made from a tracked one. Edited files are newer, in their order, so a
+ * tracked file that is generated from one is made again. */
 gboolean pmb_working_files_copy(const struct pmb_working_files *files,
                                 const struct pmb_revision *place, GError **error)
 {
