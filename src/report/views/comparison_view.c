@@ -216,7 +216,10 @@ static const char *qualified_pass_headline(const struct pmb_comparison *comparis
             return "Passed, but incomplete";
     if (pmb_suite_has(comparison, PMB_SUITE_NEW) || pmb_suite_has(comparison, PMB_SUITE_REMOVED))
         return "Passed, but incomplete";
-    return gate_has(comparison, PMB_INCONCLUSIVE) ? "Passed, but inconclusive" : NULL;
+    return gate_has(comparison, PMB_INCONCLUSIVE) ||
+                   pmb_suite_has(comparison, PMB_SUITE_INCONCLUSIVE)
+               ? "Passed, but inconclusive"
+               : NULL;
 }
 
 static const char *failure_headline(const struct pmb_comparison *comparison)
