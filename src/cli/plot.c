@@ -34,8 +34,8 @@ static struct pmb_charts *pick_charts(const struct pmb_stored *stored)
     if (stored->type != &pmb_result_type)
         return NULL;
     const struct pmb_result *const *results = (const void *)stored->documents->pdata;
-    g_auto(GStrv) sides = pmb_label_results(results, stored->documents->len,
-                                            (const char *const *)stored->files->pdata);
+    g_auto(GStrv) sides = pmb_label_documents((const void *)results, stored->documents->len,
+                                              (const char *const *)stored->files->pdata);
     return pmb_charts_of_results(&(struct pmb_results){results, stored->documents->len, sides});
 }
 
@@ -92,6 +92,8 @@ static int run(const struct pmb_options *options, GError **error)
     enum pmb_picture_type type;
     if (!pmb_stored_open(&stored, options, error) || !choose_type(options->output, &type, error))
         return PMB_ERROR_INPUT;
+    if (stored.type == &pmb_comparison_type && stored.documents->len > 1)
+        return pmb_fail(error, PMB_ERROR_INPUT, "a chart holds one comparison; give each alone");
     g_autoptr(PmbCharts) picked = pick_charts(&stored);
     if (!picked)
         return pmb_fail(error, PMB_ERROR_INPUT,

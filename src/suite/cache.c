@@ -20,7 +20,7 @@
 static gboolean cannot(const char *verb, const char *path, GError **error)
 {
     return pmb_fail(error, PMB_ERROR_MEASURE,
-                    "cannot %s %s: %s; set XDG_CACHE_HOME to another folder", verb, path,
+                    "cannot %s %s: %s; set PMUBENCH_BUILD_CACHE to another folder", verb, path,
                     g_strerror(errno));
 }
 
@@ -29,7 +29,9 @@ const char *pmb_cache_folder(GError **error)
     static char *folder;
     if (folder)
         return folder;
-    g_autofree char *usual = g_build_filename(g_get_user_cache_dir(), "pmubench", "builds", NULL);
+    const char *typed = g_getenv("PMUBENCH_BUILD_CACHE");
+    g_autofree char *usual = g_build_filename(typed && *typed ? typed : g_get_user_cache_dir(),
+                                              "pmubench", "builds", NULL);
     if (g_mkdir_with_parents(usual, 0700) == 0 && access(usual, W_OK) == 0 &&
         (folder = realpath(usual, NULL)))
         return folder;
@@ -38,21 +40,6 @@ const char *pmb_cache_folder(GError **error)
     if (own && (mkdir(own, 0700) != 0 || !(folder = realpath(own, NULL))))
         cannot("make", own, error);
     return folder;
-}
-
-/* Follows no link. Some builds leave folders that are read-only. */
-static void remove_all(const char *path)
-{
-    if (unlink(path) == 0 || (errno != EISDIR && errno != EPERM) ||
-        g_file_test(path, G_FILE_TEST_IS_SYMLINK))
-        return;
-    chmod(path, 0700);
-    g_autoptr(GDir) entries = g_dir_open(path, 0, NULL);
-    for (const char *name; entries && (name = g_dir_read_name(entries));) {
-        g_autofree char *inner = g_build_filename(path, name, NULL);
-        remove_all(inner);
-    }
-    rmdir(path);
 }
 
 /* Returns whether to go into it, if it is a folder. */
@@ -97,7 +84,7 @@ static gboolean check_file(const char *path, const struct stat *status, void *ex
     g_autofree char *line = describe(path, status);
     if (g_hash_table_remove(expected, line))
         return TRUE;
-    remove_all(path);
+    pmb_remove_all(path);
     return FALSE;
 }
 
@@ -150,7 +137,7 @@ static void empty_entry(const char *entry)
     for (const char *name; entries && (name = g_dir_read_name(entries));) {
         g_autofree char *path = g_build_filename(entry, name, NULL);
         if (!g_str_equal(name, "lock") && !g_str_equal(name, "log"))
-            remove_all(path);
+            pmb_remove_all(path);
     }
 }
 

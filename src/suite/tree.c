@@ -3,8 +3,10 @@
 
 #include "suite/build_key.h"
 #include "suite/cache.h"
+#include "suite/namesakes.h"
 #include "suite/working_copy.h"
 #include "util/interrupt.h"
+#include "util/nearest.h"
 #include "util/redirect.h"
 
 #include <fcntl.h>
@@ -17,19 +19,10 @@ void pmb_tree_free(struct pmb_tree *tree)
     pmb_record_clear(&pmb_revision_info_record, &tree->info);
     g_clear_pointer(&tree->place, pmb_revision_free);
     g_clear_pointer(&tree->entry, pmb_cache_close);
+    g_clear_pointer(&tree->products, g_hash_table_unref);
     g_free(tree->label);
     g_free(tree->hint);
     g_free(tree);
-}
-
-static char *list_some(const GPtrArray *names, size_t skip)
-{
-    GString *text = g_string_new(NULL);
-    for (guint i = 0; i < MIN(names->len, NAMES_SHOWN); i++)
-        g_string_append_printf(text, "%s%s", i ? ", " : "", (char *)names->pdata[i] + skip);
-    if (names->len > NAMES_SHOWN)
-        g_string_append_printf(text, " and %u more", names->len - NAMES_SHOWN);
-    return g_string_free(text, FALSE);
 }
 
 static char *last_lines(const char *path)
@@ -99,6 +92,7 @@ static gboolean write_commit(struct pmb_tree *tree, const struct pmb_repository 
     if (!pmb_revision_write(tree->place, repository->git_dir, tree->info.commit, index, submodules,
                             error))
         return FALSE;
+    g_autoptr(GPtrArray) missing = g_ptr_array_new();
     for (guint i = 0; i < submodules->len; i++) {
         const char *name = pmb_path_below(tree->place->copy, submodules->pdata[i]) + 1;
         g_autofree char *git = g_build_filename(repository->top, name, ".git", NULL);
@@ -107,8 +101,9 @@ static gboolean write_commit(struct pmb_tree *tree, const struct pmb_repository 
                 error, PMB_ERROR_MEASURE,
                 "%s needs a commit of the submodule %s that is not here; run git fetch there",
                 tree->label, name);
+        g_ptr_array_add(missing, (void *)name);
     }
-    g_autofree char *names = list_some(submodules, strlen(tree->place->copy) + 1);
+    g_autofree char *names = pmb_list_some(missing, NAMES_SHOWN);
     if (*names)
         tree->hint =
             g_strdup_printf("it lacks the submodules %s; run git submodule update --init", names);
@@ -118,7 +113,7 @@ static gboolean write_commit(struct pmb_tree *tree, const struct pmb_repository 
 static gboolean describe_working(struct pmb_tree *tree, const struct pmb_repository *repository,
                                  const struct pmb_working_files *files, GError **error)
 {
-    g_autofree char *names = list_some(files->left_out, 0);
+    g_autofree char *names = pmb_list_some(files->left_out, NAMES_SHOWN);
     if (*names)
         tree->hint = g_strdup_printf("its copy lacks what git ignores, and these untracked files, "
                                      "which look built: %s",
@@ -144,6 +139,7 @@ static gboolean fill(struct pmb_tree *tree, const struct pmb_suite *suite,
                 : write_commit(tree, suite->repository, error)))
         return FALSE;
     g_mkdir_with_parents(tree->place->folder, 0777); /* an old revision may lack it */
+    pmb_backdate_compiled(tree->place->copy);
     return (!suite->build || build(tree, suite->build, broken, error)) &&
            pmb_cache_keep(tree->entry, error);
 }
@@ -167,7 +163,10 @@ static gboolean open_tree(struct pmb_tree *tree, const struct pmb_suite *suite, 
     g_autofree char *name = g_path_get_basename(repository->top);
     g_autofree char *copy = g_build_filename(tree->entry->tree, name, NULL);
     tree->place = pmb_revision_at(repository->top, repository->folder, copy);
-    return tree->entry->built || fill(tree, suite, files, broken, error);
+    if (!tree->entry->built && !fill(tree, suite, files, broken, error))
+        return FALSE;
+    tree->products = pmb_namesakes_list(tree->place);
+    return TRUE;
 }
 
 struct pmb_tree *pmb_tree_open(const struct pmb_suite *suite, const char *commit,

@@ -113,7 +113,7 @@ END
         holds '[.rows[] | select(.event == "page-faults").value] | add > 1000' "../out/$host.json"
         holds ".revision.commit == \"$(git rev-parse HEAD)\" and .revision.dirty == false" "../out/$host.json"
     done
-    equals "$(find "$BATS_FILE_TMPDIR"/{one,two} -name project.tar -o -name 'tmp.*')" ''
+    equals "$(find "$BATS_FILE_TMPDIR"/{one,two} -name project.tar -o -name touch.c -o -name 'tmp.*')" ''
     equals "$(git status --porcelain --ignored)" ''
 }
 
@@ -128,6 +128,9 @@ END
     exits 1 run-on-hosts one,two ../out suite "$PWD/pmubench.ini" --against=base
     contains "$stderr" 'not sent, as git does not track them: secret'
     holds 'any(.rows[]; .event == "page-faults" and .verdict == "regressed" and .new - .old > 990)' ../out/two.json
+    contains "$output" 'one: The working tree against'
+    contains "$output" 'two: Failed'
+    contains "$(<../out/report.html)" 'two: The working tree against'
     exits 3 run-on-hosts one,stranger ../again suite --against base
     holds '.passed == false' ../again/one.json
 }

@@ -45,13 +45,30 @@ refused() {
     refused 4 'no command' '[a]\nstat = -r 3'
     refused 4 'no shell' '[a]\nstat = ls > out'
     refused 4 'quote is not closed' "[a]\nstat = echo 'x"
+    refused 4 '--pid does not belong' '[a]\nstat = -p 1 -- true'
+    refused 4 '--duration does not belong' '[a]\nstat = --duration 1 -- yes'
+    refused 4 '--interval does not belong' '[a]\nstat = -I 100 -- true'
+    refused 4 '--profile does not belong' '[a]\nrun = load --profile'
     [[ ! -e x.json ]]
+}
+
+@test "a gate that names no event of its benchmark is refused before anything is built" {
+    refused 5 "[a] gate: 'tmie' is not among the events measured; did you mean time" \
+        '[a]\nstat = true\ngate = tmie'
+    refused 3 "[b] gate: 'peak-memory'" 'gate = peak-memory\n[a]\nstat = true\n[b]\nrun = load'
+    refused 5 "'voilà'" '[a]\nrun = load\ngate = voilà'
+    refused 5 "'sim.instructions'" '[a]\nrun = load\ngate = sim.instructions'
+    refused 4 'page-faults' '[a]\nstat = -e page-fault true\ngate = time'
+    printf '[a]\nstat = --metric twice=page-faults+page-faults true\ngate = twice,time\n' >pmubench.ini
+    exits 2 pmubench suite --against HEAD --gate twic
+    contains "$stderr" "pmubench.ini:2: [a] --gate: 'twic'"
+    exits 0 pmubench suite -r 1
 }
 
 @test "a byte order mark, CRLF, comments, letter case and backslashes do no harm" {
     printf '%s\r\n' $'\xef\xbb\xbf# first' '; second' '[ Two Words ] # third' \
         "  STAT=-r 2 --show-output \\" "    -- printf '<%s>' 'a\\nb\\s # c' \"d\\\\e\" # it's (x)" \
-        'Threshold = 2.5 % # loose' >pmubench.ini
+        'Threshold = "2.5 %" # loose' >pmubench.ini
     exits 0 pmubench suite --format json --benchmark 'two words'
     contains "$stderr" '<a\nb\s # c><d\e>'
     holds '.suite == [.suite[0] | .name = "Two Words" | .threshold = 0.025]'
