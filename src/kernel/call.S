@@ -1,7 +1,7 @@
 /* pmb_kernel_call and pmb_kernel_empty.
  *
  * Each callee-saved register enters the kernel holding a mark of its own, whose upper half is all
- * ones so that a 32-bit write cannot reproduce it. The check has no branch and reads no data. The
+ * ones so that a 32-bit write cannot reproduce it. The check has no branch, and reads only the stack. The
  * mask's bits follow the order of the names in cpu.c. */
 
 #define MARK(n) (-0x5a00 - 16 * (n))
@@ -32,7 +32,13 @@ pmb_kernel_call:
 
     call    *%r8
 
-    cld /* left set, the direction flag would turn the harness's own memcpy around */
+    /* Left set, the direction flag would turn the harness's own memcpy around, and on AMD the
+     * alignment-check flag would trap its unaligned vector moves. */
+    pushfq
+    .cfi_adjust_cfa_offset 8
+    andl    $~0x40400, (%rsp)
+    popfq
+    .cfi_adjust_cfa_offset -8
     add     $8, %rsp
     .cfi_adjust_cfa_offset -8
     xor     %eax, %eax

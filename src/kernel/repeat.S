@@ -36,7 +36,12 @@ pmb_kernel_repeat:
     sub     $1, %rbx
     jnz     1b
 
-    cld /* as in pmb_kernel_call */
+    /* As in pmb_kernel_call. */
+    pushfq
+    .cfi_adjust_cfa_offset 8
+    andl    $~0x40400, (%rsp)
+    popfq
+    .cfi_adjust_cfa_offset -8
     add     $8, %rsp
     .cfi_adjust_cfa_offset -8
     .irp    saved, r15, r14, r13, r12, rbp, rbx

@@ -38,7 +38,7 @@ static gboolean programs_open(Programs *self, const struct pmb_experiment *exper
         return FALSE;
     }
     struct pmb_job choosing = *job;
-    choosing.selection.simulating = pmb_job_simulating(job);
+    choosing.selection.simulating = own->pids ? PMB_SIMULATE_NEVER : pmb_job_simulating(job);
     if (!pmb_setup_open_for_programs(&self->setup, &choosing, "basic", error) ||
         !(self->schedule = pmb_program_schedule(self->setup.selection, self->setup.machine, error)))
         return FALSE;
@@ -118,14 +118,6 @@ struct pmb_result *pmb_measure_running(const struct pmb_job *job, char **words,
         !programs_open_one(&self, &experiment, targets.names->pdata[0], words, error) ||
         !pmb_running_fit_schedule(self.schedule, error))
         return NULL;
-    const struct pmb_event *simulated = pmb_selection_simulated(self.setup.selection);
-    if (simulated) {
-        pmb_fail(error, PMB_ERROR_INPUT,
-                 "%s is simulated, which has to start the program in Valgrind, so it cannot go "
-                 "with -p",
-                 simulated->info.name);
-        return NULL;
-    }
     g_autoptr(PmbSource) source = pmb_running_source_open(job, self.programs->pdata[0], &targets);
     pmb_experiment_run(&experiment, source);
     return pmb_experiment_result(&experiment, error);
