@@ -158,7 +158,7 @@ UNIT_TESTS = \
 	tests/unit/test_regions tests/unit/test_result tests/unit/test_sampling \
 	tests/unit/test_schedule tests/unit/test_self_check tests/unit/test_simulator tests/unit/test_valgrind \
 	tests/unit/test_statistics tests/unit/test_steps tests/unit/test_text tests/unit/test_topology \
-	tests/unit/test_units
+	tests/unit/test_survey tests/unit/test_units
 BATS_TESTS = \
 	tests/cli/ab.bats tests/cli/ab_cmd.bats tests/cli/ab_relink.bats tests/cli/bench.bats \
 	tests/cli/best.bats tests/cli/bisect.bats \
@@ -177,6 +177,7 @@ BATS_TESTS = \
 	tests/cli/simulate_ab.bats tests/cli/simulate_programs.bats \
 	tests/cli/simulate_faults.bats tests/cli/simulate_reports.bats tests/cli/stat.bats \
 	tests/cli/running.bats tests/cli/windows.bats tests/guest/running.bats \
+	tests/cli/survey.bats \
 	tests/cli/est_cycles.bats tests/cli/left_running.bats tests/cli/standard_input.bats \
 	tests/cli/suite.bats tests/cli/suite_file.bats tests/cli/suite_trees.bats \
 	tests/cli/terminal.bats tests/cli/vendor_tables.bats tests/guest/ab.bats \

@@ -25,6 +25,7 @@ enum pmb_option_scope {
     PMB_FOR_BISECT = 1 << 14,
     PMB_FOR_HISTORY = 1 << 15,
     PMB_FOR_SUITE_STAT = 1 << 16, /* a suite file's `stat`, besides the options of stat */
+    PMB_FOR_SURVEY = 1 << 17,
 };
 
 struct pmb_option {

@@ -1,6 +1,8 @@
 /* Matches rows by identity. */
 #include "compare/match.h"
 
+#include "result/survey.h"
+
 #include <math.h>
 
 const char *const pmb_side_names[] = {"old", "new", NULL};
@@ -88,6 +90,8 @@ static void file_rows(const struct filing *filing, enum pmb_side side,
     for (size_t i = 0; i < result->rows.count; i++) {
         const struct pmb_row *row = &result->rows.items[i];
         struct pmb_key key = row->key;
+        if (pmb_key_is_survey_curve(&key)) /* its figures stand for it */
+            continue;
         if (name && alias && !strcmp(key.benchmark, name))
             key.benchmark = alias;
         g_autofree char *benchmark = composed(key.benchmark, names);

@@ -16,6 +16,10 @@ struct pmb_comparison *pmb_compare_kernels(const struct pmb_job *asked,
 struct pmb_result *pmb_measure_instructions(const struct pmb_job *asked, char **texts,
                                             const struct pmb_observer *observer, GError **error);
 
+/* pmubench survey, which takes only the job's CPU and rounds. */
+struct pmb_result *pmb_measure_survey(const struct pmb_job *asked,
+                                      const struct pmb_observer *observer, GError **error);
+
 /* pmubench stat, with the command's words. */
 struct pmb_result *pmb_measure_program(const struct pmb_job *job, char **words,
                                        const struct pmb_observer *observer, GError **error);

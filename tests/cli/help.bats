@@ -22,7 +22,7 @@ completions() {
 
 @test "every subcommand's help has examples, whose options exist" {
     local command example used option
-    equals "$(commands | xargs)" 'run insn stat ab suite bisect history compare report plot layout list encode doctor'
+    equals "$(commands | xargs)" 'run insn stat ab suite bisect history compare report plot layout list encode survey doctor'
     for command in $(commands); do
         exits 0 pmubench "$command" --help
         example=$(sed -n '/^Examples:$/,$p' <<<"$output" | grep "^  pmubench $command")

@@ -9,7 +9,7 @@ load helpers
         [set]=1 [metric]=1 [event-table]=1 [benchmark]=1 [phase]=1 [align]=1 [call]=1 [include]=1
         [libs]=1 [old-libs]=1 [new-libs]=1 [init]=1 [pid]=1)
     local tried=0
-    for command in run insn stat ab suite bisect history compare report plot layout list encode doctor; do
+    for command in run insn stat ab suite bisect history compare report plot layout list encode survey doctor; do
         while IFS='=' read -r option placeholder; do
             [[ -z ${lists[$option]-} && -n $placeholder ]] || continue
             [[ $command/$option != ab/prepare ]] || continue # one for each command

@@ -6,9 +6,11 @@
 #include "report/views/pivot.h"
 #include "report/views/profile_view.h"
 #include "report/views/series_view.h"
+#include "report/views/survey_table.h"
 #include "report/views/views.h"
 #include "result/calls.h"
 #include "result/instruction.h"
+#include "result/survey.h"
 
 #define LONG_SWEEP 6 /* points */
 #define MAX_NAMED 3  /* events or reasons that one footnote spells out */
@@ -166,8 +168,12 @@ struct pmb_view *pmb_view_of_results(const struct pmb_results *results,
     pmb_view_add_warnings(view, documents, count);
     pmb_view_add_simulated(view, dataset->data);
     g_autoptr(GPtrArray) families = pmb_dataset_families(dataset);
+    gboolean surveyed = pmb_view_add_surveys(view, dataset);
     for (guint i = 0; i < families->len; i++) {
-        if (pmb_key_is_instruction(pmb_first_datum(families, i)->key))
+        const struct pmb_key *key = pmb_first_datum(families, i)->key;
+        if (surveyed && (pmb_key_is_survey_figure(key) || pmb_key_is_survey_curve(key)))
+            continue;
+        if (pmb_key_is_instruction(key))
             add_instructions(view, results, families->pdata[i]);
         else
             add_family(view, dataset, families->pdata[i]);
