@@ -1,6 +1,7 @@
 /* Every option of every subcommand, in the order of --help. A name comes twice only where it means
  * something else to another subcommand. */
 #include "cli/option_types.h"
+#include "measure/survey/describe.h"
 #include "source/kernel/plan.h"
 
 #define ROUND_LIMIT 1000000
@@ -209,7 +210,7 @@ const struct pmb_option pmb_option_table[] = {
            .most = ROUND_LIMIT),
     OPTION("rounds", PMB_FOR_SURVEY, integer, job.rounds, "N",
            "Take exactly N rounds, however long that takes (default: up to 7)", .letter = 'r',
-           .least = 1, .most = ROUND_LIMIT),
+           .least = PMB_SURVEY_FEWEST_ROUNDS, .most = ROUND_LIMIT),
     OPTION("cpu", BENCHMARKS | SUITES | PMB_FOR_PROFILE | LOOKUPS | PMB_FOR_SURVEY, integer, job.cpu, "N",
            "The CPU to run on", .letter = 'C', .most = G_MAXINT),
     OPTION("output", DOCUMENTS, text, saved_json, "FILE", "Also save the JSON in this file",

@@ -12,6 +12,8 @@
 /* The events of a cache's measured size, and of a TLB's reach on small pages. */
 #define PMB_CAPACITY "capacity"
 #define PMB_REACH "reach"
+/* That of the time that a mispredicted branch adds. */
+#define PMB_PENALTY "penalty"
 
 static inline bool pmb_key_is_survey_figure(const struct pmb_key *key)
 {

@@ -63,7 +63,7 @@ static struct pmb_curve curve_of(const struct model *model, int64_t stride, uint
             double pages = stride == LINE && model->huge ? 1 : (double)size / PAGE;
             double noise = seed ? (double)pmb_random_below(&random, 80) / 1000 : 0;
             curve.points[curve.count++] = (struct pmb_curve_point){
-                size, load_ns(model, (double)size / (double)stride, pages) * (1 + noise), false};
+                size, load_ns(model, (double)size / (double)stride, pages) * (1 + noise), NULL};
         }
     }
     if (seed)
@@ -154,10 +154,11 @@ TEST(a_cache_step_is_not_taken_for_a_tlb)
 
 TEST(a_step_into_disturbed_points_gives_no_size)
 {
+    static const struct pmb_reason disturbed = {"disturbed", "made up"};
     struct pmb_curves curves = curves_of(&zen, 0);
     for (size_t i = 0; i < curves.lines.count; i++)
         if (curves.lines.points[i].size > 4 * MIB)
-            curves.lines.points[i] = (struct pmb_curve_point){curves.lines.points[i].size, 400, true};
+            curves.lines.points[i] = (struct pmb_curve_point){curves.lines.points[i].size, 400, &disturbed};
     struct pmb_levels levels = pmb_levels_find(&curves);
     assert_near(&levels.caches[1], MIB);
     assert_no_size(&levels.caches[2], "disturbed");

@@ -9,6 +9,16 @@
 /* A load that misses the first TLB is slower than one that hits by more than this. */
 #define TLB_MISS 1.3
 
+/* A latency that is this many times the level's least is not the level's own. */
+#define UNSTEADY 1.5
+
+static const struct pmb_reason disturbed = {
+    "disturbed", "something else had the CPU in most rounds; choose an idle one with -C"};
+static const struct pmb_reason few_rounds = {
+    "few-rounds", "there was time for too few rounds; use an idle machine, or -r 7"};
+static const struct pmb_reason unsteady = {
+    "unsteady", "most rounds were far slower than the quickest; others may be using that level"};
+
 static const char *const durations[] = {"time", PMB_EST_CYCLES};
 
 static int64_t size_of(const json_t *params)
@@ -25,9 +35,11 @@ static const struct pmb_state *state_at(const struct pmb_result *run, int64_t si
     return state;
 }
 
-static bool is_disturbed(const struct pmb_state *state)
+static const struct pmb_reason *doubt_of(const struct pmb_state *state)
 {
-    return 2 * state->disturbed > state->samples;
+    if (2 * state->disturbed > state->samples)
+        return &disturbed;
+    return state->samples < PMB_SURVEY_FEWEST_ROUNDS ? &few_rounds : NULL;
 }
 
 static const struct pmb_row *row_of(const struct pmb_result *run, const struct pmb_state *state,
@@ -46,7 +58,7 @@ static struct pmb_curve curve_of(const struct pmb_result *run)
     for (size_t i = 0; i < curve.count; i++) {
         const struct pmb_state *state = &run->states.items[i];
         const struct pmb_row *time = row_of(run, state, "time");
-        curve.points[i] = (struct pmb_curve_point){size_of(state->params), NAN, is_disturbed(state)};
+        curve.points[i] = (struct pmb_curve_point){size_of(state->params), NAN, doubt_of(state)};
         for (size_t round = 0; round < time->samples.count; round++)
             curve.points[i].ns = fmin(curve.points[i].ns, pmb_row_sample(time, round));
     }
@@ -111,22 +123,20 @@ static void add_measured(struct pmb_result *result, const char *part, const char
                          const struct pmb_result *run, const struct pmb_state *state,
                          const char *event)
 {
-    add_figure(result, part, per, *row_of(run, state, event),
-               is_disturbed(state) ? &pmb_survey_disturbed : NULL);
+    add_figure(result, part, per, *row_of(run, state, event), doubt_of(state));
 }
 
 static void add_level(struct pmb_result *result, const char *part, struct pmb_result *const *runs,
                       const struct pmb_found_level *level)
 {
     const struct pmb_result *lines = runs[PMB_SURVEY_LINES], *loads = runs[PMB_SURVEY_BANDWIDTH];
-    for (size_t i = 0; i < G_N_ELEMENTS(durations); i++) {
-        if (level->typical)
-            add_measured(result, part, "load", lines, state_at(lines, level->typical),
-                         durations[i]);
-        else
-            add_figure(result, part, "load", *row_of(lines, lines->states.items, durations[i]),
-                       &level->reason);
-    }
+    const struct pmb_state *state =
+        level->typical ? state_at(lines, level->typical) : lines->states.items;
+    const struct pmb_reason *reason = level->typical ? doubt_of(state) : &level->reason;
+    if (!reason && row_of(lines, state, "time")->value > UNSTEADY * level->ns)
+        reason = &unsteady;
+    for (size_t i = 0; i < G_N_ELEMENTS(durations); i++)
+        add_figure(result, part, "load", *row_of(lines, state, durations[i]), reason);
     if (level->typical) {
         add_measured(result, part, NULL, loads, state_at(loads, level->typical), "bandwidth");
         return;
@@ -156,22 +166,25 @@ static void add_misprediction(struct pmb_result *result, const struct pmb_result
     row.divisor = 1;
     row.overhead = 0;
     row.repeats = 1;
-    row.source = g_str_equal(event, PMB_EST_CYCLES) ? PMB_ESTIMATED : "derived";
+    if (g_str_equal(event, "time")) {
+        row.key.event = PMB_PENALTY;
+        row.source = "derived";
+    }
     if (!row.reason.code)
-        row.reason = never->reason.code    ? never->reason
-                     : always->reason.code ? always->reason
-                                           : pmb_survey_disturbed;
-    bool disturbed =
-        is_disturbed(&states[0]) || is_disturbed(&states[1]) || is_disturbed(&states[2]);
-    add_figure(result, "branch miss", "miss", row, disturbed ? &pmb_survey_disturbed : NULL);
+        row.reason = never->reason.code ? never->reason : always->reason.code ? always->reason : disturbed;
+    const struct pmb_reason *reason = NULL;
+    for (size_t i = 0; !reason && i < run->states.count; i++)
+        reason = doubt_of(&states[i]);
+    add_figure(result, "branch miss", "miss", row, reason);
 }
 
-static void add_curve(struct pmb_result *result, const char *name, const struct pmb_result *run)
+static void add_curve(struct pmb_result *result, const char *name, const char *per, const struct pmb_result *run)
 {
     for (size_t i = 0; i < run->states.count; i++) {
         struct pmb_row row = *row_of(run, &run->states.items[i], "time");
         row.key.benchmark = name;
         row.key.variant = PMB_VARIANT_CURVE;
+        row.per = per;
         row.pass = PMB_NONE;
         pmb_need_memory(pmb_result_add_row(result, &row));
     }
@@ -179,19 +192,19 @@ static void add_curve(struct pmb_result *result, const char *name, const struct 
 
 static void find_disturbance(struct pmb_result *result, struct pmb_result *const *runs)
 {
-    int64_t samples = 0, disturbed = 0;
+    int64_t samples = 0, spoilt = 0;
     for (size_t k = 0; k < PMB_SURVEY_RUNS; k++) {
         for (size_t i = 0; runs[k] && i < runs[k]->states.count; i++) {
             samples += runs[k]->states.items[i].samples;
-            disturbed += runs[k]->states.items[i].disturbed;
+            spoilt += runs[k]->states.items[i].disturbed;
         }
     }
     /* Few, as most samples are short and are taken again until they are undisturbed. */
-    if (20 * disturbed > samples)
+    if (20 * spoilt > samples)
         pmb_say(&result->header.findings, "disturbed", NULL,
                 "The survey was disturbed: in %" PRId64 " of %" PRId64 " samples something else "
                 "had CPU %" PRId64 ", so caches may look smaller and slower than they are.",
-                disturbed, samples, result->header.machine.pinned_cpu);
+                spoilt, samples, result->header.machine.pinned_cpu);
 }
 
 struct pmb_result *pmb_survey_describe(struct pmb_result *const *runs)
@@ -215,8 +228,8 @@ struct pmb_result *pmb_survey_describe(struct pmb_result *const *runs)
         add_measured(result, "page fault", "fault", faults, faults->states.items, durations[i]);
     for (size_t i = 0; i < G_N_ELEMENTS(durations); i++)
         add_misprediction(result, runs[PMB_SURVEY_BRANCH], durations[i]);
-    add_curve(result, "cache curve", runs[PMB_SURVEY_LINES]);
-    add_curve(result, "TLB curve", runs[PMB_SURVEY_PAGES]);
+    add_curve(result, "cache-curve", "line", runs[PMB_SURVEY_LINES]);
+    add_curve(result, "tlb-curve", "page", runs[PMB_SURVEY_PAGES]);
 
     find_disturbance(result, runs);
     if (!curves.huge)

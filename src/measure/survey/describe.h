@@ -4,6 +4,9 @@
 #include "measure/survey/levels.h"
 #include "util/failure.h"
 
+/* With fewer, a busy neighbour on the core can pass for a smaller cache. */
+#define PMB_SURVEY_FEWEST_ROUNDS 3
+
 enum pmb_survey_run {
     PMB_SURVEY_LINES,     /* chase, over sizes, on huge pages */
     PMB_SURVEY_PAGES,     /* tlb, over sizes, on small pages */

@@ -18,8 +18,6 @@
 /* Taken for the last cache's size where the system reports none. */
 #define USUAL_LAST_CACHE ((int64_t)128 << 20)
 
-const struct pmb_reason pmb_survey_disturbed = {
-    "disturbed", "something else had the CPU in most rounds; choose an idle one with -C"};
 static const struct pmb_reason no_step = {
     "no-step", "the latency curve shows no such level; other programs or guests may be using it"};
 static const struct pmb_reason two_steps = {
@@ -93,10 +91,10 @@ static void drop_size(struct pmb_found_level *level, struct pmb_reason reason)
 static struct pmb_found_level level_of(const struct pmb_curve *curve, struct plateau plateau)
 {
     int64_t first = curve->points[plateau.first].size, last = curve->points[plateau.last].size;
-    struct pmb_found_level level = {last, point_at(curve, sqrt((double)first * (double)last))->size,
-                                    {0}};
-    if (curve->points[plateau.last + 1].disturbed)
-        drop_size(&level, pmb_survey_disturbed);
+    const struct pmb_curve_point *middle = point_at(curve, sqrt((double)first * (double)last));
+    struct pmb_found_level level = {last, middle->size, middle->ns, {0}};
+    if (curve->points[plateau.last + 1].doubt)
+        drop_size(&level, *curve->points[plateau.last + 1].doubt);
     return level;
 }
 
@@ -174,7 +172,7 @@ static struct pmb_found_level find_memory(const struct pmb_curves *curves,
     const struct pmb_curve_point *top = &lines->points[lines->count - 1];
     bool flat = top->ns <= FLAT * point_at(lines, (double)top->size / 2)->ns;
     if (top->size >= (flat ? 2 : 4) * cache)
-        return (struct pmb_found_level){.typical = top->size};
+        return (struct pmb_found_level){.typical = top->size, .ns = top->ns};
     return (struct pmb_found_level){.reason = not_reached};
 }
 

@@ -13,7 +13,7 @@ struct pmb_curve {
     struct pmb_curve_point {
         int64_t size;
         double ns;      /* of the quickest round, as noise only adds time */
-        bool disturbed; /* in most rounds */
+        const struct pmb_reason *doubt; /* why `ns` may be too high, or NULL */
     } points[PMB_CURVE_LIMIT];
 };
 
@@ -26,17 +26,16 @@ struct pmb_curves {
 };
 
 struct pmb_found_level {
-    int64_t size;             /* 0 if there is a reason */
+    int64_t size;             /* or 0 */
     int64_t typical;          /* a size of the curve that lies well inside the level, or 0 */
-    struct pmb_reason reason; /* for whichever of those is missing */
+    double ns;                /* the least latency from `typical` on */
+    struct pmb_reason reason; /* why `size` or `typical` is missing */
 };
 
 struct pmb_levels {
     size_t cache_count;
     struct pmb_found_level caches[PMB_CACHE_LIMIT], memory, tlbs[PMB_TLB_LEVELS];
 };
-
-extern const struct pmb_reason pmb_survey_disturbed;
 
 /* Neither curve may be empty. */
 struct pmb_levels pmb_levels_find(const struct pmb_curves *curves);

@@ -1,4 +1,5 @@
 /* Runs the built-in kernels that describe a machine. */
+#include "event/cpus.h"
 #include "measure/measure.h"
 #include "measure/survey/describe.h"
 #include "source/kernel/plan.h"
@@ -7,6 +8,7 @@
 #define KIB ((int64_t)1 << 10)
 #define MIB (KIB * KIB)
 #define LEAST_MEMORY (16 * MIB)
+#define OUTER (4 * MIB) /* where the sweep of the outer caches starts */
 #define MOST_PAGES 16384 /* four times the largest TLBs */
 #define PROBE_PAGES 384  /* more than a first TLB holds, in fewer lines than a first cache does */
 #define FAULTS 512
@@ -19,6 +21,7 @@ struct survey {
 };
 
 struct run {
+    enum pmb_survey_run which; /* two may be parts of one */
     const char *kernel, *title;
     double seconds; /* after which it takes no more rounds, unless the job fixes their number */
     GArray *sizes;
@@ -46,9 +49,16 @@ static GArray *sizes_between(int64_t first, int64_t fine, int64_t last)
     return sizes;
 }
 
+static void append_points(struct pmb_result *into, const struct pmb_result *more)
+{
+    for (size_t i = 0; i < more->states.count; i++)
+        pmb_need_memory(pmb_record_append(&pmb_state_record, &into->states, &more->states.items[i]));
+    for (size_t i = 0; i < more->rows.count; i++)
+        pmb_need_memory(pmb_record_append(&pmb_row_record, &into->rows, &more->rows.items[i]));
+}
+
 /* Frees the run's sizes. A result that it keeps has every point. */
-static gboolean take(struct survey *survey, enum pmb_survey_run which, struct run run,
-                     GError **error)
+static gboolean take(struct survey *survey, struct run run, GError **error)
 {
     struct pmb_job job = PMB_JOB_INIT;
     job.cpu = survey->job->cpu;
@@ -72,11 +82,13 @@ static gboolean take(struct survey *survey, enum pmb_survey_run which, struct ru
 
     if (survey->observer && survey->observer->step)
         survey->observer->step(run.title);
-    struct pmb_result *result = pmb_measure_kernels(&job, survey->observer, error);
+    const struct pmb_cpus allowed = pmb_cpus_allowed();
+    g_autoptr(PmbResult) result = pmb_measure_kernels(&job, survey->observer, error);
+    sched_setaffinity(0, sizeof allowed.set, allowed.set); /* a run leaves its caller pinned */
     if (survey->observer && survey->observer->step)
         survey->observer->step(NULL);
     pmb_sweep_clear(sweep);
-    if (!(survey->runs[which] = result))
+    if (!result)
         return FALSE;
     if (result->header.partial)
         return pmb_fail(error, PMB_ERROR_INTERRUPTED, "interrupted; nothing was saved");
@@ -86,6 +98,10 @@ static gboolean take(struct survey *survey, enum pmb_survey_run which, struct ru
         if (failure->benchmark || !result->states.count)
             return pmb_fail(error, PMB_ERROR_MEASURE, "%s", failure->message);
     }
+    if (survey->runs[run.which])
+        append_points(survey->runs[run.which], result);
+    else
+        survey->runs[run.which] = g_steal_pointer(&result);
     return TRUE;
 }
 
@@ -100,8 +116,7 @@ static gboolean take_bandwidths(struct survey *survey, enum pmb_pages pages, GEr
     if (levels.memory.typical)
         g_array_append_val(sizes, levels.memory.typical);
     return !sizes->len ||
-           take(survey, PMB_SURVEY_BANDWIDTH,
-                (struct run){"load", "bandwidth", 2.5, g_array_ref(sizes), pages, .variant = PMB_WARM},
+           take(survey, (struct run){PMB_SURVEY_BANDWIDTH, "load", "bandwidth", 2.4, g_array_ref(sizes), pages, .variant = PMB_WARM},
                 error);
 }
 
@@ -127,23 +142,26 @@ static gboolean take_all(struct survey *survey, const struct pmb_machine_info *m
     enum pmb_pages huge =
         machine->huge_page_size <= MIN(top, 32 * MIB) ? PMB_PAGES_THP : PMB_PAGES_SMALL;
     const struct run runs[] = {
-        [PMB_SURVEY_LINES] = {"chase", "caches", 7, sizes_between(4 * KIB, 4 * MIB, top), huge,
-                              .variant = PMB_WARM},
-        [PMB_SURVEY_PAGES] = {"tlb", "TLBs", 3,
+        /* In two parts, so that slow rounds of large buffers leave the small ones all of theirs. */
+        {PMB_SURVEY_LINES, "chase", "inner caches", 2, sizes_between(4 * KIB, OUTER, OUTER - 1), huge,
+         .variant = PMB_WARM},
+        {PMB_SURVEY_LINES, "chase", "outer caches", 6, sizes_between(OUTER, OUTER, top), huge,
+         .variant = PMB_WARM},
+        {PMB_SURVEY_PAGES, "tlb", "TLBs", 3,
                               sizes_between(4 * page, MOST_PAGES / 4 * page,
                                             MIN(MOST_PAGES * page, top)),
                               .variant = PMB_WARM},
-        [PMB_SURVEY_HUGE] = {"tlb", "huge pages", 0.3, axis_of(PROBE_PAGES * page), huge,
+        {PMB_SURVEY_HUGE, "tlb", "huge pages", 0.3, axis_of(PROBE_PAGES * page), huge,
                              .variant = PMB_WARM},
-        [PMB_SURVEY_FAULT] = {"store_line", "page faults", 0.3, axis_of(FAULTS * page),
+        {PMB_SURVEY_FAULT, "store_line", "page faults", 0.3, axis_of(FAULTS * page),
                               .variant = PMB_NO_INIT, .stride = page},
-        [PMB_SURVEY_BRANCH] = {"branch", "branches", 0.4, axis_of(BRANCHES), .variant = PMB_WARM,
+        {PMB_SURVEY_BRANCH, "branch", "branches", 0.4, axis_of(BRANCHES), .variant = PMB_WARM,
                                .stride = 1, .taken = "0,50,100"},
     };
     gboolean taken = TRUE;
-    for (enum pmb_survey_run i = 0; i < G_N_ELEMENTS(runs); i++) {
+    for (size_t i = 0; i < G_N_ELEMENTS(runs); i++) {
         if (taken)
-            taken = take(survey, i, runs[i], error);
+            taken = take(survey, runs[i], error);
         else
             g_array_unref(runs[i].sizes);
     }

@@ -5,6 +5,7 @@
 #include "report/rows/changes.h"
 #include "report/rows/labels.h"
 #include "report/rows/text.h"
+#include "result/survey.h"
 
 #include <math.h>
 
@@ -348,11 +349,14 @@ struct pmb_charts *pmb_charts_of_results(const struct pmb_results *results)
         picker.partial |= results->items[i]->header.partial;
         picker.emulated |= results->items[i]->header.machine.emulated;
     }
-    /* An event that is 0 throughout gets a chart only if there is no other. */
+    /* An event that is 0 throughout gets a chart only if there is no other. So do the figures of a
+     * single survey, whose curves say more. */
     g_autoptr(GPtrArray) families = pmb_dataset_families(dataset);
     for (int zeros = FALSE; zeros <= TRUE && !picker.charts->charts->len; zeros++)
         for (guint i = 0; i < families->len; i++)
-            add_family(&picker, families->pdata[i], zeros);
+            if (zeros || results->count > 1 ||
+                !pmb_key_is_survey_figure(pmb_first_datum(families, i)->key))
+                add_family(&picker, families->pdata[i], zeros);
     return picker.charts;
 }
 

@@ -28,7 +28,7 @@ static enum column column_of(const char *event)
     for (enum column column = TIME; column < COLUMNS; column++)
         if (g_str_equal(event, headings[column]))
             return column;
-    return SIZE;
+    return g_str_equal(event, PMB_PENALTY) ? TIME : SIZE;
 }
 
 static char *reported_size(const struct pmb_datum *datum)
@@ -92,7 +92,7 @@ static void add_table(struct pmb_view *view, const GPtrArray *data, gboolean lab
         labelled ? g_strconcat("Survey of ", pmb_datum_label(first, PMB_BY_MACHINE), NULL)
                  : g_strdup("Survey");
     struct pmb_block *block =
-        pmb_view_add_block(view, title, "one core's loads; cycles are estimated from time");
+        pmb_view_add_block(view, title, "one core; cycles are estimated from time");
     for (enum column column = PART; column < COLUMNS; column++)
         pmb_block_add_column(block, NULL, headings[column], column == PART);
     block->label_columns = 1;
