@@ -18,11 +18,12 @@ extern const struct pmb_subcommand pmb_subcommand_run, pmb_subcommand_insn, pmb_
     pmb_subcommand_survey;
 
 static const struct pmb_subcommand *const commands[] = {
-    &pmb_subcommand_run,     &pmb_subcommand_insn,    &pmb_subcommand_stat,
-    &pmb_subcommand_ab,      &pmb_subcommand_suite,   &pmb_subcommand_bisect,
-    &pmb_subcommand_history, &pmb_subcommand_compare, &pmb_subcommand_report,
-    &pmb_subcommand_plot,    &pmb_subcommand_layout,  &pmb_subcommand_list,
-    &pmb_subcommand_encode,  &pmb_subcommand_survey, &pmb_subcommand_doctor,  &pmb_subcommand_fetch_guest,
+    &pmb_subcommand_run,         &pmb_subcommand_insn,    &pmb_subcommand_stat,
+    &pmb_subcommand_ab,          &pmb_subcommand_suite,   &pmb_subcommand_bisect,
+    &pmb_subcommand_history,     &pmb_subcommand_compare, &pmb_subcommand_report,
+    &pmb_subcommand_plot,        &pmb_subcommand_layout,  &pmb_subcommand_list,
+    &pmb_subcommand_encode,      &pmb_subcommand_survey,  &pmb_subcommand_doctor,
+    &pmb_subcommand_fetch_guest,
 };
 
 static void print_help(FILE *stream)

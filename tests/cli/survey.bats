@@ -2,12 +2,12 @@
 # `pmubench survey`. Its accuracy is for scripts/bench, and its steps for tests/unit/test_survey.c.
 load helpers
 
-# The one real survey. With little memory it is short.
+# The one real survey. With little memory it is short; AddressSanitizer takes no such limit.
 setup_file() {
     cd "$BATS_FILE_TMPDIR" || exit
     (
-        ulimit -v 131072
-        "$PMUBENCH_BUILD/pmubench" survey -r 3 -o real.json >real.txt
+        grep -q __asan_init "$PMUBENCH" || ulimit -v 131072
+        pmubench survey -r 3 -o real.json >real.txt
     )
 }
 
@@ -36,7 +36,7 @@ stored() {
         "branch miss est.cycles estimated"]' real.json
     holds '.rows[] | (.value > 0) != (.reason != null)' real.json
     holds '[.rows[] | select(.benchmark == "cache-curve") | .params.size] |
-        . == unique and first == 4096 and last <= 67108864' real.json
+        . == unique and first == 4096 and last >= 8388608' real.json
 }
 
 @test "report prints what the survey did" {
@@ -50,7 +50,7 @@ stored() {
     equals "$(grep '^L1d' <<<"$output" | xargs)" 'L1d 40 KiB 48 KiB 1.25 ns 4 4 GB/s'
     equals "$(grep '^branch' <<<"$output" | xargs)" 'branch miss 4 ns 4'
     contains "$output" 'n/a for memory: made up.'
-    [[ $output != *curve* ]]
+    lacks "$output" curve
     exits 0 pmubench report a.json --benchmark cache-curve
     contains "$output" '4 KiB'
 }
@@ -70,10 +70,10 @@ stored() {
     exits 0 pmubench plot a.json
     contains "$output" cache-curve
     contains "$output" tlb-curve
-    [[ $output != *bandwidth* ]]
+    lacks "$output" bandwidth
     exits 0 pmubench plot a.json b.json -e bandwidth
     contains "$output" L1d
-    [[ $output != *'64 MiB'* ]]
+    lacks "$output" '64 MiB'
 }
 
 @test "an operand, or too few rounds, is refused" {

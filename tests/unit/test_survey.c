@@ -158,7 +158,8 @@ TEST(a_step_into_disturbed_points_gives_no_size)
     struct pmb_curves curves = curves_of(&zen, 0);
     for (size_t i = 0; i < curves.lines.count; i++)
         if (curves.lines.points[i].size > 4 * MIB)
-            curves.lines.points[i] = (struct pmb_curve_point){curves.lines.points[i].size, 400, &disturbed};
+            curves.lines.points[i] =
+                (struct pmb_curve_point){curves.lines.points[i].size, 400, &disturbed};
     struct pmb_levels levels = pmb_levels_find(&curves);
     assert_near(&levels.caches[1], MIB);
     assert_no_size(&levels.caches[2], "disturbed");

@@ -171,14 +171,17 @@ static void add_misprediction(struct pmb_result *result, const struct pmb_result
         row.source = "derived";
     }
     if (!row.reason.code)
-        row.reason = never->reason.code ? never->reason : always->reason.code ? always->reason : disturbed;
+        row.reason = never->reason.code    ? never->reason
+                     : always->reason.code ? always->reason
+                                           : disturbed;
     const struct pmb_reason *reason = NULL;
     for (size_t i = 0; !reason && i < run->states.count; i++)
         reason = doubt_of(&states[i]);
     add_figure(result, "branch miss", "miss", row, reason);
 }
 
-static void add_curve(struct pmb_result *result, const char *name, const char *per, const struct pmb_result *run)
+static void add_curve(struct pmb_result *result, const char *name, const char *per,
+                      const struct pmb_result *run)
 {
     for (size_t i = 0; i < run->states.count; i++) {
         struct pmb_row row = *row_of(run, &run->states.items[i], "time");

@@ -100,8 +100,8 @@ static struct pmb_found_level level_of(const struct pmb_curve *curve, struct pla
 
 static void assign(struct pmb_found_level *level, struct pmb_found_level found)
 {
-    *level = level->reason.code == no_step.code ? found
-                                                : (struct pmb_found_level){.reason = two_steps};
+    *level =
+        level->reason.code == no_step.code ? found : (struct pmb_found_level){.reason = two_steps};
 }
 
 /* The pages' curve as it would be if their lines stayed in the first cache. The lines' curve is

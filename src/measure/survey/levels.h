@@ -12,7 +12,7 @@ struct pmb_curve {
     size_t count;
     struct pmb_curve_point {
         int64_t size;
-        double ns;      /* of the quickest round, as noise only adds time */
+        double ns;                      /* of the quickest round, as noise only adds time */
         const struct pmb_reason *doubt; /* why `ns` may be too high, or NULL */
     } points[PMB_CURVE_LIMIT];
 };

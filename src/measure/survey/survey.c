@@ -8,7 +8,7 @@
 #define KIB ((int64_t)1 << 10)
 #define MIB (KIB * KIB)
 #define LEAST_MEMORY (16 * MIB)
-#define OUTER (4 * MIB) /* where the sweep of the outer caches starts */
+#define OUTER (4 * MIB)  /* where the sweep of the outer caches starts */
 #define MOST_PAGES 16384 /* four times the largest TLBs */
 #define PROBE_PAGES 384  /* more than a first TLB holds, in fewer lines than a first cache does */
 #define FAULTS 512
@@ -23,7 +23,7 @@ struct survey {
 struct run {
     enum pmb_survey_run which; /* two may be parts of one */
     const char *kernel, *title;
-    double seconds; /* after which it takes no more rounds, unless the job fixes their number */
+    double seconds; /* a limit, unless the job fixes the number of rounds; 0 for none */
     GArray *sizes;
     enum pmb_pages pages;
     enum pmb_variant variant;
@@ -52,7 +52,8 @@ static GArray *sizes_between(int64_t first, int64_t fine, int64_t last)
 static void append_points(struct pmb_result *into, const struct pmb_result *more)
 {
     for (size_t i = 0; i < more->states.count; i++)
-        pmb_need_memory(pmb_record_append(&pmb_state_record, &into->states, &more->states.items[i]));
+        pmb_need_memory(
+            pmb_record_append(&pmb_state_record, &into->states, &more->states.items[i]));
     for (size_t i = 0; i < more->rows.count; i++)
         pmb_need_memory(pmb_record_append(&pmb_row_record, &into->rows, &more->rows.items[i]));
 }
@@ -67,7 +68,8 @@ static gboolean take(struct survey *survey, struct run run, GError **error)
     job.selection.events = (char *[]){PMB_EST_CYCLES, NULL};
     job.kernels.no_findings = TRUE;
     g_autoptr(GArray) specs = g_array_new(FALSE, FALSE, sizeof(struct pmb_kernel_spec));
-    job.kernels.specs = g_array_append_vals(specs, &(struct pmb_kernel_spec){.operand = run.kernel}, 1);
+    job.kernels.specs =
+        g_array_append_vals(specs, &(struct pmb_kernel_spec){.operand = run.kernel}, 1);
     struct pmb_sweep *sweep = &job.kernels.sweep;
     sweep->axes[PMB_AXIS_SIZE] = run.sizes;
     sweep->axes[PMB_AXIS_PAGES] = axis_of(run.pages);
@@ -115,9 +117,10 @@ static gboolean take_bandwidths(struct survey *survey, enum pmb_pages pages, GEr
             g_array_append_val(sizes, levels.caches[i].typical);
     if (levels.memory.typical)
         g_array_append_val(sizes, levels.memory.typical);
-    return !sizes->len ||
-           take(survey, (struct run){PMB_SURVEY_BANDWIDTH, "load", "bandwidth", 2.4, g_array_ref(sizes), pages, .variant = PMB_WARM},
-                error);
+    return !sizes->len || take(survey,
+                               (struct run){PMB_SURVEY_BANDWIDTH, "load", "bandwidth", 3,
+                                            g_array_ref(sizes), pages, .variant = PMB_WARM},
+                               error);
 }
 
 static int64_t largest_buffer(const struct pmb_machine_info *machine, int64_t memory)
@@ -143,20 +146,19 @@ static gboolean take_all(struct survey *survey, const struct pmb_machine_info *m
         machine->huge_page_size <= MIN(top, 32 * MIB) ? PMB_PAGES_THP : PMB_PAGES_SMALL;
     const struct run runs[] = {
         /* In two parts, so that slow rounds of large buffers leave the small ones all of theirs. */
-        {PMB_SURVEY_LINES, "chase", "inner caches", 2, sizes_between(4 * KIB, OUTER, OUTER - 1), huge,
-         .variant = PMB_WARM},
+        {PMB_SURVEY_LINES, "chase", "inner caches", 0, sizes_between(4 * KIB, OUTER, OUTER - 1),
+         huge, .variant = PMB_WARM},
         {PMB_SURVEY_LINES, "chase", "outer caches", 6, sizes_between(OUTER, OUTER, top), huge,
          .variant = PMB_WARM},
-        {PMB_SURVEY_PAGES, "tlb", "TLBs", 3,
-                              sizes_between(4 * page, MOST_PAGES / 4 * page,
-                                            MIN(MOST_PAGES * page, top)),
-                              .variant = PMB_WARM},
-        {PMB_SURVEY_HUGE, "tlb", "huge pages", 0.3, axis_of(PROBE_PAGES * page), huge,
-                             .variant = PMB_WARM},
-        {PMB_SURVEY_FAULT, "store_line", "page faults", 0.3, axis_of(FAULTS * page),
-                              .variant = PMB_NO_INIT, .stride = page},
-        {PMB_SURVEY_BRANCH, "branch", "branches", 0.4, axis_of(BRANCHES), .variant = PMB_WARM,
-                               .stride = 1, .taken = "0,50,100"},
+        {PMB_SURVEY_PAGES, "tlb", "TLBs", 0,
+         sizes_between(4 * page, MOST_PAGES / 4 * page, MIN(MOST_PAGES * page, top)),
+         .variant = PMB_WARM},
+        {PMB_SURVEY_HUGE, "tlb", "huge pages", 0, axis_of(PROBE_PAGES * page), huge,
+         .variant = PMB_WARM},
+        {PMB_SURVEY_FAULT, "store_line", "page faults", 0, axis_of(FAULTS * page),
+         .variant = PMB_NO_INIT, .stride = page},
+        {PMB_SURVEY_BRANCH, "branch", "branches", 0, axis_of(BRANCHES), .variant = PMB_WARM,
+         .stride = 1, .taken = "0,50,100"},
     };
     gboolean taken = TRUE;
     for (size_t i = 0; i < G_N_ELEMENTS(runs); i++) {

@@ -3,6 +3,7 @@
 
 #include "report/rows/text.h"
 #include "result/instruction.h"
+#include "result/survey.h"
 #include "util/units.h"
 
 #include <inttypes.h>
@@ -11,8 +12,8 @@
 
 gboolean pmb_param_applies(const struct pmb_param *param, const struct pmb_key *key)
 {
-    return (key->variant && !pmb_key_is_instruction(key)) || param->user ||
-           json_object_get(key->params, param->name);
+    return (key->variant && !pmb_key_is_instruction(key) && !pmb_key_is_survey_figure(key)) ||
+           param->user || json_object_get(key->params, param->name);
 }
 
 char *pmb_label_case(const struct pmb_key *key)

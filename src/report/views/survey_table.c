@@ -15,8 +15,7 @@ enum column {
     BANDWIDTH,
     COLUMNS,
 };
-static const char *const headings[] = {"",     "size",         "reported",
-                                       "time", PMB_EST_CYCLES, "bandwidth"};
+static const char *const headings[] = {"", "size", "reported", "time", PMB_EST_CYCLES, "bandwidth"};
 
 static gboolean is_figure(const struct pmb_datum *datum)
 {
@@ -50,10 +49,10 @@ static void place(struct pmb_table_line *line, const struct pmb_datum *datum, gb
     enum column column = column_of(row->key.event);
     struct pmb_cell *cell = &line->cells[column];
     gboolean valued = pmb_datum_has_value(datum);
-    pmb_cell_take(cell, !valued          ? g_strdup("n/a")
-                        : column == SIZE ? pmb_format_size(row->value)
-                                         : pmb_format_quantity(
-                                               row->value, column == CYCLES ? NULL : row->unit));
+    pmb_cell_take(cell, !valued ? g_strdup("n/a")
+                        : column == SIZE
+                            ? pmb_format_size(row->value)
+                            : pmb_format_quantity(row->value, column == CYCLES ? NULL : row->unit));
     cell->tone = valued ? PMB_TONE_PLAIN : PMB_TONE_MUTED;
     g_free(cell->suffix);
     cell->suffix = pmb_row_margin(row);
