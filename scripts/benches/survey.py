@@ -7,7 +7,7 @@ CACHES = {"L1d": 1, "L2": 2}
 
 
 def measure(bench: Bench) -> Section:
-    rounds = bench.pick(full=[], quick=["-r", "3"])
+    rounds = ["-r", "3"] if bench.quick else []
     done = run([bench.pmubench, "survey", *rounds, "--format", "json"])
     result = done.json()
     reported = {cache["level"]: cache["size"] for cache in result["machine"]["caches"]
