@@ -189,7 +189,12 @@ static void add_curve(struct pmb_result *result, const char *name, const char *p
         row.key.variant = PMB_VARIANT_CURVE;
         row.per = per;
         row.pass = PMB_NONE;
-        pmb_need_memory(pmb_result_add_row(result, &row));
+        struct pmb_state state = run->states.items[i];
+        state.benchmark = name;
+        state.variant = PMB_VARIANT_CURVE;
+        state.isa = state.digest = NULL; /* so that surveys of two architectures compare */
+        pmb_need_memory(pmb_result_add_row(result, &row) &&
+                        pmb_record_append(&pmb_state_record, &result->states, &state));
     }
 }
 

@@ -21,7 +21,7 @@ struct survey {
 };
 
 struct run {
-    enum pmb_survey_run which; /* two may be parts of one */
+    enum pmb_survey_run which; /* several may be parts of one */
     const char *kernel, *title;
     double seconds; /* a limit, unless the job fixes the number of rounds; 0 for none */
     GArray *sizes;
@@ -111,16 +111,16 @@ static gboolean take_bandwidths(struct survey *survey, enum pmb_pages pages, GEr
 {
     const struct pmb_curves curves = pmb_survey_curves(survey->runs);
     const struct pmb_levels levels = pmb_levels_find(&curves);
-    g_autoptr(GArray) sizes = g_array_new(FALSE, FALSE, sizeof(int64_t));
-    for (size_t i = 0; i < levels.cache_count; i++)
-        if (levels.caches[i].typical)
-            g_array_append_val(sizes, levels.caches[i].typical);
-    if (levels.memory.typical)
-        g_array_append_val(sizes, levels.memory.typical);
-    return !sizes->len || take(survey,
-                               (struct run){PMB_SURVEY_BANDWIDTH, "load", "bandwidth", 3,
-                                            g_array_ref(sizes), pages, .variant = PMB_WARM},
-                               error);
+    for (size_t i = 0; i <= levels.cache_count; i++) {
+        int64_t size = i < levels.cache_count ? levels.caches[i].typical : levels.memory.typical;
+        if (size && !take(survey,
+                          (struct run){PMB_SURVEY_BANDWIDTH, "load", "bandwidth",
+                                       i < levels.cache_count ? 0 : 3, axis_of(size), pages,
+                                       .variant = PMB_WARM},
+                          error))
+            return FALSE;
+    }
+    return TRUE;
 }
 
 static int64_t largest_buffer(const struct pmb_machine_info *machine, int64_t memory)

@@ -2,6 +2,7 @@
 #include "report/rows/grouping.h"
 
 #include "report/rows/text.h"
+#include "result/survey.h"
 
 #include <math.h>
 
@@ -265,11 +266,17 @@ char *pmb_dataset_describe_shared(const struct pmb_dataset *dataset, const GPtrA
     return g_string_free(text, FALSE);
 }
 
+static gboolean is_not_survey(const struct pmb_datum *datum)
+{
+    return !pmb_key_is_survey_figure(datum->key) && !pmb_key_is_survey_curve(datum->key);
+}
+
 char *pmb_data_title(const GPtrArray *data)
 {
+    g_autoptr(GPtrArray) others = pmb_data_where(data, is_not_survey);
     g_autoptr(GPtrArray) benchmarks = pmb_data_split_by(data, PMB_BY_BENCHMARK);
     if (benchmarks->len > 5)
-        return g_strdup_printf("%u benchmarks", benchmarks->len);
+        return others->len ? g_strdup_printf("%u benchmarks", benchmarks->len) : g_strdup("survey");
     GString *text = g_string_new(NULL);
     for (guint i = 0; i < benchmarks->len; i++)
         pmb_text_join(text, ", ", "%s", pmb_first_datum(benchmarks, i)->key->benchmark);
