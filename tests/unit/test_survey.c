@@ -189,3 +189,11 @@ TEST(levels_go_by_their_order_where_the_report_is_absent_or_made_up)
             assert_near(&levels.caches[i], zen.caches[i]);
     }
 }
+
+TEST(half_of_the_first_cache_suggests_a_shared_core)
+{
+    struct model model = zen;
+    assert_false(levels_of(&model, 1).shared_core);
+    model.caches[0] /= 2;
+    assert_true(levels_of(&model, 1).shared_core);
+}

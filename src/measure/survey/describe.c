@@ -1,6 +1,7 @@
 /* Turns the runs of a survey into its one result. */
 #include "measure/survey/describe.h"
 
+#include "result/instruction.h"
 #include "result/survey.h"
 
 #include <inttypes.h>
@@ -240,6 +241,10 @@ struct pmb_result *pmb_survey_describe(struct pmb_result *const *runs)
     add_curve(result, "tlb-curve", "page", runs[PMB_SURVEY_PAGES]);
 
     find_disturbance(result, runs);
+    if (levels.shared_core)
+        pmb_say(&result->header.findings, PMB_SHARED_CORE, NULL,
+                "L1d held far less than reported, as it does beside a busy hardware thread. If "
+                "there was one, all sizes are what it left over, and times are too high.");
     if (!curves.huge)
         pmb_say(&result->header.findings, "small-pages", NULL,
                 "Huge pages were refused%s, so latencies beyond a TLB's reach include its misses.",

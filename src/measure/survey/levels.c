@@ -204,5 +204,7 @@ struct pmb_levels pmb_levels_find(const struct pmb_curves *curves)
     struct pmb_levels levels = {.memory = find_memory(curves, &lines)};
     find_caches(curves, &lines, &translation, &levels);
     find_tlbs(curves, &translation, &levels);
+    double first = (double)levels.caches[0].size;
+    levels.shared_core = first > 0 && SPAN * first <= (double)curves->reported[0];
     return levels;
 }

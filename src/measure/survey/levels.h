@@ -33,6 +33,7 @@ struct pmb_found_level {
 };
 
 struct pmb_levels {
+    bool shared_core; /* the first cache, which no other core uses, is far below its report */
     size_t cache_count;
     struct pmb_found_level caches[PMB_CACHE_LIMIT], memory, tlbs[PMB_TLB_LEVELS];
 };

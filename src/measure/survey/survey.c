@@ -148,7 +148,7 @@ static gboolean take_all(struct survey *survey, const struct pmb_machine_info *m
         /* In two parts, so that slow rounds of large buffers leave the small ones all of theirs. */
         {PMB_SURVEY_LINES, "chase", "inner caches", 0, sizes_between(4 * KIB, OUTER, OUTER - 1),
          huge, .variant = PMB_WARM},
-        {PMB_SURVEY_LINES, "chase", "outer caches", 6, sizes_between(OUTER, OUTER, top), huge,
+        {PMB_SURVEY_LINES, "chase", "outer caches", 5, sizes_between(OUTER, OUTER, top), huge,
          .variant = PMB_WARM},
         {PMB_SURVEY_PAGES, "tlb", "TLBs", 0,
          sizes_between(4 * page, MOST_PAGES / 4 * page, MIN(MOST_PAGES * page, top)),
