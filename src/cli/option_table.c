@@ -1,6 +1,7 @@
 /* Every option of every subcommand, in the order of --help. A name comes twice only where it means
  * something else to another subcommand. */
 #include "cli/option_types.h"
+#include "measure/survey/describe.h"
 #include "source/kernel/plan.h"
 
 #define ROUND_LIMIT 1000000
@@ -17,7 +18,8 @@ enum {
     BENCHMARKS = KERNELS | PROGRAMS | PMB_FOR_INSN,
     EVENTS = BENCHMARKS | PMB_FOR_DOCTOR | PMB_FOR_ENCODE,
     LAYOUT = PMB_FOR_LAYOUT | PMB_FOR_PROFILE,
-    DOCUMENTS = BENCHMARKS | PMB_FOR_SUITE | PMB_FOR_BISECT | PMB_FOR_COMPARE | LAYOUT,
+    DOCUMENTS =
+        BENCHMARKS | PMB_FOR_SUITE | PMB_FOR_BISECT | PMB_FOR_COMPARE | LAYOUT | PMB_FOR_SURVEY,
     LOOKUPS = PMB_FOR_LIST | PMB_FOR_ENCODE | PMB_FOR_DOCTOR,
     STORED = PMB_FOR_REPORT | PMB_FOR_PLOT,
 };
@@ -210,8 +212,11 @@ const struct pmb_option pmb_option_table[] = {
     OPTION("rounds", PMB_FOR_SUITE | PMB_FOR_HISTORY, integer, job.rounds, "N",
            "Take exactly N rounds of each benchmark", .letter = 'r', .least = 1,
            .most = ROUND_LIMIT),
-    OPTION("cpu", BENCHMARKS | SUITES | PMB_FOR_PROFILE | LOOKUPS, integer, job.cpu, "N",
-           "The CPU to run on", .letter = 'C', .most = G_MAXINT),
+    OPTION("rounds", PMB_FOR_SURVEY, integer, job.rounds, "N",
+           "Take exactly N rounds, however long that takes (default 7, or as time allows)",
+           .letter = 'r', .least = PMB_SURVEY_FEWEST_ROUNDS, .most = ROUND_LIMIT),
+    OPTION("cpu", BENCHMARKS | SUITES | PMB_FOR_PROFILE | LOOKUPS | PMB_FOR_SURVEY, integer,
+           job.cpu, "N", "The CPU to run on", .letter = 'C', .most = G_MAXINT),
     OPTION("output", DOCUMENTS, text, saved_json, "FILE", "Also save the JSON in this file",
            .letter = 'o'),
     OPTION("output", PMB_FOR_DOCTOR, text, saved_json, "FILE",
