@@ -45,20 +45,21 @@ static char *remark_on(const struct pmb_check *check)
                : g_strdup_printf("rounds from %.6g to %.6g", check->least, check->most);
 }
 
-static void print_checks(const pmb_checks *checks, const struct pmb_report_options *options)
+static gboolean is_uncounted(const struct pmb_check *check)
 {
-    size_t failed = 0, untested = 0;
-    gboolean simulated = FALSE;
-    for (size_t i = 0; i < checks->count; i++) {
-        failed += checks->items[i].grade >= PMB_OVERCOUNTS;
-        untested += checks->items[i].grade == PMB_UNTESTED;
-        simulated |= isfinite(checks->items[i].simulated) != 0;
-    }
+    return check->grade == PMB_UNTESTED && !isfinite(check->measured);
+}
+
+static void print_counted(const pmb_checks *checks, gboolean simulated,
+                          const struct pmb_report_options *options)
+{
     g_autoptr(PmbView) listing =
         pmb_listing_new("event", "grade", "kernel", ">expected", ">measured",
                         simulated ? ">simulated" : "remarks", simulated ? "remarks" : NULL, NULL);
     for (size_t i = 0; i < checks->count; i++) {
         const struct pmb_check *check = &checks->items[i];
+        if (is_uncounted(check))
+            continue;
         g_autofree char *expected = describe_answer(check);
         g_autofree char *measured = pmb_format_number(check->measured);
         g_autofree char *model =
@@ -67,7 +68,50 @@ static void print_checks(const pmb_checks *checks, const struct pmb_report_optio
         pmb_listing_add(listing, check->row, pmb_grade_names[check->grade], check->kernel, expected,
                         measured, simulated ? model : remark, remark);
     }
+    putchar('\n');
     pmb_table_format.write_view(listing, stdout, options);
+}
+
+/* One line for each cause, as most often all have the same. */
+static void print_uncounted(const pmb_checks *checks, const struct pmb_report_options *options)
+{
+    g_autoptr(GPtrArray) causes = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) rows = g_ptr_array_new();
+    for (size_t i = 0; i < checks->count; i++) {
+        if (!is_uncounted(&checks->items[i]))
+            continue;
+        g_autofree char *cause = remark_on(&checks->items[i]);
+        guint index;
+        if (!g_ptr_array_find_with_equal_func(causes, cause, g_str_equal, &index)) {
+            index = causes->len;
+            g_ptr_array_add(causes, g_steal_pointer(&cause));
+            g_ptr_array_add(rows, g_string_new(NULL));
+        }
+        pmb_text_join(rows->pdata[index], ", ", "%s", checks->items[i].row);
+    }
+    g_autoptr(PmbView) listing = pmb_listing_new("untested because", "events", NULL);
+    for (guint i = 0; i < causes->len; i++) {
+        g_autofree char *names = g_string_free(rows->pdata[i], FALSE);
+        pmb_listing_add(listing, causes->pdata[i], names);
+    }
+    putchar('\n');
+    pmb_table_format.write_view(listing, stdout, options);
+}
+
+static void print_checks(const pmb_checks *checks, const struct pmb_report_options *options)
+{
+    size_t failed = 0, untested = 0, uncounted = 0;
+    gboolean simulated = FALSE;
+    for (size_t i = 0; i < checks->count; i++) {
+        failed += checks->items[i].grade >= PMB_OVERCOUNTS;
+        untested += checks->items[i].grade == PMB_UNTESTED;
+        uncounted += is_uncounted(&checks->items[i]);
+        simulated |= isfinite(checks->items[i].simulated) != 0;
+    }
+    if (uncounted < checks->count)
+        print_counted(checks, simulated, options);
+    if (uncounted)
+        print_uncounted(checks, options);
     printf("\nCounts are per line, in user mode. %zu passed, %zu failed, %zu untested.\n%s",
            checks->count - failed - untested, failed, untested,
            simulated ? "Simulated figures come from a model, and decide no grade.\n" : "");
@@ -125,7 +169,6 @@ static gboolean print(const struct pmb_doctor_report *report, const struct pmb_o
     if (options->words[0])
         print_origin(&report->header);
     print_conditions(&report->conditions, &options->report);
-    putchar('\n');
     print_checks(&report->events, &options->report);
     return TRUE;
 }

@@ -18,8 +18,11 @@ load helpers
     needs_no_pmu
     exits 0 pmubench doctor
     grep -E '^pmu +missing' <<<"$output"
-    grep -E '^instructions +untested' <<<"$output"
-    grep -E '^llc_miss +untested' <<<"$output"
+    grep -E '^page-faults +exact' <<<"$output"
+    local untested=${output#*untested because}
+    grep -E '^this machine has no PMU +instructions, cycles' <<<"$untested"
+    contains "$untested" llc_miss
+    equals "$(grep -c 'no PMU' <<<"$untested")" 1
     lacks "$output" simulated
 }
 

@@ -12,6 +12,7 @@ enum {
 static double ghz; /* if set, each point has est.cycles too */
 static enum pmb_per per;
 static gboolean untouched;
+static int64_t disturbed; /* of the last point's three samples */
 
 /* Explains a sweep of `axis` whose i-th point took times[i], and `quickest` in one of its rounds.
  * Sizes double from 4 KiB, on a machine with a 32 KiB L1d and a 1 MiB L2. */
@@ -19,7 +20,7 @@ static char *explain(enum pmb_axis axis, const double *times, size_t count, doub
 {
     struct pmb_kernel kernel = {.name = "k", .per = per};
     struct pmb_point points[MOST];
-    const struct pmb_point_stats stats = {.untouched = untouched};
+    struct pmb_point_stats stats[MOST];
     g_autoptr(PmbRequest) request = pmb_request_new(&(struct pmb_job){0});
     g_autoptr(PmbResult) result = pmb_document_new(&pmb_result_type);
     g_autoptr(GArray) measured_points = g_array_new(FALSE, FALSE, sizeof(struct pmb_point_rows));
@@ -42,6 +43,8 @@ static char *explain(enum pmb_axis axis, const double *times, size_t count, doub
                                        .threads = 1,
                                        .align = axis == PMB_AXIS_ALIGN ? offset : 0,
                                        .code_offset = axis == PMB_AXIS_ALIGN ? 0 : offset};
+        stats[i] = (struct pmb_point_stats){
+            .untouched = untouched, .samples = 3, .disturbed = i + 1 == count ? disturbed : 0};
         g_array_append_vals(request->sweep.axes[axis], axis == PMB_AXIS_SIZE ? &size : &offset, 1);
         struct pmb_row row = pmb_row_blank();
         row.key.event = "time";
@@ -51,11 +54,13 @@ static char *explain(enum pmb_axis axis, const double *times, size_t count, doub
         row.key.event = PMB_EST_CYCLES;
         row.samples = (pmb_numbers){&(double){times[i] * ghz}, 1};
         assert_true(ghz == 0 || pmb_result_add_row(result, &row));
-        g_array_append_vals(measured_points,
-                            &(struct pmb_point_rows){&points[i], &stats, first, result->rows.count},
-                            1);
+        g_array_append_vals(
+            measured_points,
+            &(struct pmb_point_rows){&points[i], &stats[i], first, result->rows.count}, 1);
     }
-    pmb_findings_add(&(struct pmb_plan){.request = request}, measured_points, result);
+    struct pmb_machine machine = {.cpu = 1};
+    pmb_findings_add(&(struct pmb_plan){.request = request, .machine = &machine}, measured_points,
+                     result);
     GString *text = g_string_new(NULL);
     for (size_t i = 0; i < result->header.findings.count; i++)
         g_string_append(text, result->header.findings.items[i].message);
@@ -120,6 +125,18 @@ TEST(a_flat_or_merely_noisy_sweep_has_no_knee)
     g_autofree char *of_noisy = explain(PMB_AXIS_SIZE, noisy, G_N_ELEMENTS(noisy), 1);
     assert_string_equal(of_flat, "");
     assert_string_equal(of_noisy, "");
+}
+
+TEST(one_disturbed_point_of_a_calm_sweep_is_reported)
+{
+    const double times[] = {1, 1, 1, 1, 1, 100};
+    disturbed = 2;
+    g_autofree char *of_most = explain(PMB_AXIS_SIZE, times, G_N_ELEMENTS(times), INFINITY);
+    disturbed = 1;
+    g_autofree char *of_few = explain(PMB_AXIS_SIZE, times, G_N_ELEMENTS(times), INFINITY);
+    disturbed = 0;
+    assert_non_null(strstr(of_most, "1 of the 6 points was disturbed"));
+    assert_null(strstr(of_few, "disturbed"));
 }
 
 TEST(slow_offsets_are_listed)
