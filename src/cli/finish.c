@@ -4,10 +4,13 @@
 
 #include <stdlib.h>
 
+/* Several benchmarks may have the same message. It is printed once. */
 static void print_messages(const char *label, const pmb_messages *messages)
 {
+    g_autoptr(GHashTable) said = g_hash_table_new(g_str_hash, g_str_equal);
     for (size_t i = 0; i < messages->count; i++)
-        pmb_cli_say("pmubench: %s: %s\n", label, messages->items[i].message);
+        if (g_hash_table_add(said, (gpointer)messages->items[i].message))
+            pmb_cli_say("pmubench: %s: %s\n", label, messages->items[i].message);
 }
 
 gboolean pmb_cli_save(const char *path, const struct pmb_document *const *documents, size_t count,

@@ -101,6 +101,12 @@ stored() {
     done
 }
 
+@test "a core that several bodies shared is mentioned once" {
+    exits 0 insn "$MULTIPLY" nop 'nop; nop'
+    holds 'any(.notes[]; .code == "shared-core")' 2>/dev/null || skip 'the core was not shared'
+    equals "$(grep -c 'shared the core' <<<"$stderr")" 1
+}
+
 @test "compare fails on a change, and gives no verdict that a shared core could explain" {
     stored old.json 3
     stored slow.json 5

@@ -238,9 +238,7 @@ void pmb_insn_rows_add(const struct pmb_insn_store *store, size_t rounds, struct
                              &result->header.notes);
         if (!alone)
             pmb_say(&result->header.notes, PMB_SHARED_CORE, name,
-                    "'%s' shared its core with another hardware thread in most rounds, which can "
-                    "double a figure below one cycle per instruction; -r 50 waits longer for an "
-                    "idle core",
-                    name);
+                    "another hardware thread shared the core in most rounds, which can double a "
+                    "figure below one cycle per instruction; -r 50 waits longer for an idle core");
     }
 }
