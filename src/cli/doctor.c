@@ -189,9 +189,6 @@ static int run(const struct pmb_options *options, GError **error)
 {
     if (!pmb_lookup_check_format(options, error))
         return PMB_ERROR_INPUT;
-    if (options->job.selection.metrics)
-        return pmb_fail(error, PMB_ERROR_INPUT,
-                        "doctor grades only events; name them with -e or --set");
     g_autoptr(PmbDoctorReport) report =
         options->words[0] ? read_report(options, error)
                           : pmb_doctor_examine(&options->job, &pmb_cli_observer, error);

@@ -16,3 +16,10 @@ gboolean pmb_fail_with(GError **error, const struct pmb_error *cause)
 {
     return pmb_fail(error, cause->kind, "%s", cause->message);
 }
+
+void pmb_say_because(pmb_messages *notes, const char *code, const char *effect, const char *cause)
+{
+    gboolean told = notes->count && g_str_has_prefix(notes->items[notes->count - 1].message, cause);
+    pmb_say(notes, code, NULL, "%s%s%s", effect, told ? ", for the same reason" : ": ",
+            told ? "" : cause);
+}

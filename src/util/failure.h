@@ -25,6 +25,9 @@ static inline void pmb_need_memory(bool allocated)
 #define pmb_say(list, code, benchmark, ...)                                                        \
     pmb_need_memory(pmb_messages_add(list, code, benchmark, __VA_ARGS__))
 
+/* Adds the note "EFFECT: CAUSE", without the cause if the last note starts with it. */
+void pmb_say_because(pmb_messages *notes, const char *code, const char *effect, const char *cause);
+
 typedef struct pmb_result PmbResult;
 typedef struct pmb_comparison PmbComparison;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PmbResult, pmb_document_free)

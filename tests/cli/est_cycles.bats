@@ -25,7 +25,7 @@ estimates() {
     holds '.rows[] | select(.event == "ghz" and .phase == "main")
         | .source == "estimated" and .value > 0.1 and .value < 10'
     exits 0 pmubench report out.json
-    contains "$output" 'the rows ghz come from est.cycles'
+    contains "$output" 'come from est.cycles, and not from a count: ghz.'
     exits 0 pmubench report out.json --format bencher
     holds 'any(.[]; has("est.ghz") and has("est.cycles"))'
     exits 0 pmubench report out.json -e est.cycles --format csv

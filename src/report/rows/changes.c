@@ -38,6 +38,8 @@ char *pmb_changes_title(const struct pmb_comparison *comparison, const GPtrArray
     g_autofree char *names = pmb_data_title(data);
     const char *old =
         pmb_changes_have_one_baseline(comparison) ? comparison->rows.items[0].old_benchmark : NULL;
+    if (old && g_str_equal(old, "old") && g_str_equal(names, "new"))
+        return g_strdup("new against old");
     if (old && !g_str_equal(old, names))
         return g_strdup_printf("%s (new) against %s (old)", names, old);
     if (!comparison->old_label || !comparison->new_label ||

@@ -13,7 +13,8 @@
 char *pmb_event_heading(const struct pmb_datum *datum, const char *name, const char *per)
 {
     g_autoptr(GString) unit = g_string_new(NULL);
-    if (!pmb_datum_is_scaled(datum) && !g_str_equal(datum->unit, "events"))
+    if (!pmb_datum_is_scaled(datum) && !g_str_equal(datum->unit, "events") &&
+        !g_str_has_suffix(name, datum->unit))
         g_string_append(unit, datum->unit);
     if (datum->per && g_strcmp0(datum->per, per))
         pmb_text_join(unit, " ", "per %s", datum->per);

@@ -43,7 +43,7 @@ static void add_estimated(struct pmb_view *view, const GPtrArray *data)
             pmb_text_join(names, ", ", "%s", name);
     }
     g_autofree char *text =
-        g_strdup_printf("the rows %s come from est.cycles, and not from a count.", names->str);
+        g_strdup_printf("these rows come from est.cycles, and not from a count: %s.", names->str);
     if (names->len)
         warn(view, "Estimated", NULL, text);
 }
@@ -278,10 +278,12 @@ void pmb_view_add_machines(struct pmb_view *view, const struct pmb_metadata *doc
     }
     struct pmb_block *block = pmb_view_add_block(view, NULL, NULL);
     for (const struct pmb_metadata *doc = documents; doc < documents + count; doc++) {
-        g_autofree char *machine = pmb_label_machine(doc->machine);
+        g_autofree char *machine =
+            doc->machine->kernel || doc->machine->cpu ? pmb_label_machine(doc->machine) : NULL;
         g_autofree char *command = pmb_label_command(&doc->header->tool);
         g_autoptr(GString) text = g_string_new(doc->label);
-        pmb_text_join(text, ": ", "%s", machine);
+        if (machine)
+            pmb_text_join(text, ": ", "%s", machine);
         if (doc->method)
             pmb_text_join(text, "; ", "%s", doc->method);
         g_autofree char *revision = pmb_label_revision(&doc->header->revision);
@@ -289,7 +291,8 @@ void pmb_view_add_machines(struct pmb_view *view, const struct pmb_metadata *doc
             pmb_text_join(text, "; ", "commit %s", revision);
         if (!view->format->terminal && *command)
             pmb_text_join(text, "; ", "%s", command);
-        pmb_block_explain(block, "%s", text->str);
+        if (text->len)
+            pmb_block_explain(block, "%s", text->str);
         g_autofree char *simulation = describe_simulation(doc);
         if (simulation)
             pmb_block_explain(block, "sim.*: %s", simulation);

@@ -77,7 +77,7 @@ static void explain_missing_events(struct pmb_block *block, const GPtrArray *mis
         if (count > MAX_NAMED)
             g_string_append_printf(names, " and %u more", count - MAX_NAMED);
         if (cause && !gives_cause(&first->result->header.failures, first) &&
-            !g_str_equal(code, "missing-input") && pmb_view_first_says(block->view, cause))
+            pmb_view_first_says(block->view, cause))
             pmb_text_join(names, "; ", "%s", cause);
         pmb_text_list_add(block->footnotes, "Not measured (%s): %s.", code, names->str);
     }

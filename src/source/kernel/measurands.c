@@ -178,13 +178,6 @@ static void add_pass(struct pmb_result *result, const char *read_path)
                                       &(struct pmb_pass_info){read_path}));
 }
 
-static void note_unsplit(const char *cause, pmb_messages *notes)
-{
-    gboolean told = notes->count && g_str_has_prefix(notes->items[notes->count - 1].message, cause);
-    pmb_say(notes, "cpu-time-unsplit", NULL, "cpu-time has no user and kernel split%s%s",
-            told ? ", for the same reason" : ": ", told ? "" : cause);
-}
-
 void pmb_measurands_describe(const struct pmb_measurands *measurands, struct pmb_result *result)
 {
     pmb_need_memory(pmb_record_append(&pmb_event_info_record, &result->events,
@@ -206,6 +199,7 @@ void pmb_measurands_describe(const struct pmb_measurands *measurands, struct pmb
             info->pass = (int64_t)pass;
     }
     if (measurands->unsplit)
-        note_unsplit(measurands->unsplit, &result->header.notes);
+        pmb_say_because(&result->header.notes, "cpu-time-unsplit",
+                        "cpu-time has no user and kernel split", measurands->unsplit);
     pmb_selection_describe(measurands->selection, result);
 }

@@ -137,8 +137,8 @@ static void find_faults(const struct variant_group *group, const struct pmb_poin
     quote_kernel_share(group, measured, text);
     if (main_row(group, measured, "page-faults", PMB_MODE_USER))
         g_string_append(
-            text, pmb_findings_once(
-                      group->run, " The faults themselves count under U, the mode that faulted."));
+            text, pmb_findings_once(group->run,
+                                    " The faults themselves count in user mode, which took them."));
     pmb_findings_put(group->run, "fault-per-page", point, "%s", text->str);
 }
 

@@ -102,9 +102,9 @@ static gboolean warm_up(struct pmb_source *source, GError **error)
     if (cause.code)
         return pmb_fail(error, PMB_ERROR_MEASURE, "cannot profile: %s", cause.message);
     if (!self->sees_kernel)
-        pmb_say(&self->kernels->result->header.notes, "user-only", NULL,
-                "the profile cannot say what Linux was doing: %s",
-                pmb_cputime_explain_user_only().message);
+        pmb_say_because(&self->kernels->result->header.notes, "user-only",
+                        "the profile cannot say what Linux was doing",
+                        pmb_cputime_explain_user_only().message);
     return TRUE;
 }
 
