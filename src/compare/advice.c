@@ -31,7 +31,7 @@ static gboolean is_large(const struct pmb_key *key)
     return (size ? json_number_value(size) : (double)PMB_DEFAULT_SIZE) > SMALL_SIZE;
 }
 
-char *pmb_advise(const struct pmb_comparison *comparison, const GPtrArray *rows)
+char *pmb_advise(const struct pmb_comparison *comparison, const GPtrArray *rows, gboolean in_suite)
 {
     const struct pmb_change *first = rows->pdata[0];
     if (g_strcmp0(first->method, "paired") != 0 ||
@@ -52,26 +52,34 @@ char *pmb_advise(const struct pmb_comparison *comparison, const GPtrArray *rows)
     for (size_t i = 0; i < comparison->rows.count; i++)
         elapsed |= g_str_equal(comparison->rows.items[i].key.event, "time");
     gboolean simulated = comparison->simulation.engine != NULL;
-    g_autofree char *longer =
-        g_str_equal(first->reason.code, "few-samples")
-            ? g_strdup("more pairs (--max-time, -r)")
-            : g_strdup_printf("about %.0f times the pairs (--max-time)", fmax(ceil(times), 2));
-    const char *const remedies[] = {
-        times <= PATIENCE ? longer : NULL,
-        large ? "a smaller --size" : NULL,
-        cold ? "--variant Warm" : NULL,
-        commands && elapsed && !pmb_source_is_simulated(first->source) ? "--duet" : NULL,
-        simulated ? NULL : "--simulate, which gates on instructions",
-    };
     GString *text = g_string_new(first->reason.message);
-    const char *last = "another --threshold", *lead = "; try ";
-    for (size_t i = 0, found = 0; i < G_N_ELEMENTS(remedies); i++) {
-        if (remedies[i] && found++) {
-            g_string_append_printf(text, "%s%s", lead, last);
-            lead = ", ";
-        }
-        last = remedies[i] ? remedies[i] : last;
+    g_string_append(text, "; try ");
+    gsize start = text->len;
+    if (times <= PATIENCE && g_str_equal(first->reason.code, "few-samples"))
+        g_string_append_printf(text, "more pairs (--max-time%s)", in_suite ? "" : ", -r");
+    else if (times <= PATIENCE)
+        g_string_append_printf(text, "about %.0f times the pairs (--max-time)",
+                               fmax(ceil(times), 2));
+
+    const char *options[4];
+    size_t count = 0;
+    if (large)
+        options[count++] = "a smaller --size";
+    if (cold)
+        options[count++] = "--variant Warm";
+    if (commands && elapsed && !pmb_source_is_simulated(first->source))
+        options[count++] = "--duet";
+    if (!simulated)
+        options[count++] = "--simulate, which gates on instructions";
+    for (size_t i = 0; i < count; i++) {
+        gboolean leads = text->len == start;
+        if (in_suite && !i)
+            g_string_append(text, leads ? "in the suite file: " : ", or in the suite file: ");
+        else if (!leads)
+            g_string_append(text, i + 1 == count ? " or " : ", ");
+        g_string_append(text, options[i]);
     }
-    g_string_append_printf(text, "%s%s", *lead == ',' ? " or " : lead, last);
+    if (text->len == start)
+        g_string_append(text, "another --threshold");
     return g_string_free(text, FALSE);
 }

@@ -7,4 +7,4 @@
 
 /* The rows' reason, which they share, with the remedies that suit them. `rows` holds struct
  * pmb_change. */
-char *pmb_advise(const struct pmb_comparison *comparison, const GPtrArray *rows);
+char *pmb_advise(const struct pmb_comparison *comparison, const GPtrArray *rows, gboolean in_suite);

@@ -193,7 +193,7 @@ static GPtrArray *by_reason(const struct pmb_comparison *comparison, gboolean un
     return groups;
 }
 
-void pmb_explain_undecided(struct pmb_comparison *comparison)
+void pmb_explain_undecided(struct pmb_comparison *comparison, const struct pmb_rules *rules)
 {
     g_autoptr(GPtrArray) groups = by_reason(comparison, TRUE);
     for (guint i = 0; i < groups->len; i++) {
@@ -202,22 +202,24 @@ void pmb_explain_undecided(struct pmb_comparison *comparison)
         const struct pmb_change *row = rows->pdata[0];
         g_autoptr(GString) text = g_string_new("no verdict on ");
         append_name(text, row);
-        g_string_append(text, " (");
-        append_cell(text, comparison, &row->key);
-        g_string_append(text, ")");
+        g_autoptr(GString) cell = g_string_new(NULL);
+        append_cell(cell, comparison, &row->key);
+        /* A suite puts the benchmark's name before its messages. */
+        if (!rules->in_suite || !g_str_equal(cell->str, row->key.benchmark))
+            g_string_append_printf(text, " (%s)", cell->str);
         if (rows->len > 1)
             g_string_append_printf(text, " and %u more", rows->len - 1);
-        g_autofree char *advice = pmb_advise(comparison, rows);
+        g_autofree char *advice = pmb_advise(comparison, rows, rules->in_suite);
         pmb_say(&comparison->header.failures, PMB_UNDECIDED, NULL, "%s: %s", text->str, advice);
     }
 }
 
-void pmb_explain_inconclusive(struct pmb_comparison *comparison)
+void pmb_explain_inconclusive(struct pmb_comparison *comparison, const struct pmb_rules *rules)
 {
     g_autoptr(GPtrArray) groups = by_reason(comparison, FALSE);
     for (guint i = 0; i < groups->len; i++) {
         const GPtrArray *rows = groups->pdata[i];
-        g_autofree char *advice = pmb_advise(comparison, rows);
+        g_autofree char *advice = pmb_advise(comparison, rows, rules->in_suite);
         pmb_say(&comparison->header.findings, "inconclusive", NULL, "%u gated %s inconclusive: %s.",
                 rows->len, rows->len == 1 ? "row is" : "rows are", advice);
     }

@@ -123,10 +123,10 @@ void pmb_gate_decide(struct pmb_comparison *comparison, const GArray *matches,
     if (sound && !fails) {
         refuse_missing_work(comparison, matches);
         refuse_lost(comparison, matches, rules);
-        pmb_explain_undecided(comparison);
+        pmb_explain_undecided(comparison, rules);
     }
     if (!header->failures.count)
-        pmb_explain_inconclusive(comparison);
+        pmb_explain_inconclusive(comparison, rules);
     comparison->passed = sound && !fails && !header->failures.count;
     if (!comparison->passed)
         comparison->ruled_out = NAN;

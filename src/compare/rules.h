@@ -14,6 +14,7 @@ struct pmb_rules {
     double fine_threshold; /* for simulated instructions that repeat; 0 if a threshold was given */
     gboolean narrow;       /* sampling ends at narrow intervals, and not at a verdict */
     double alpha;          /* the chance that any gated row's interval misses; 0 for PMB_ALPHA */
+    gboolean in_suite;     /* remedies such as --duet go in the suite file */
 };
 
 /* Whether the row counts towards the exit status. By default every row does that has a better

@@ -39,6 +39,8 @@ static gboolean programs_open(Programs *self, const struct pmb_experiment *exper
     }
     struct pmb_job choosing = *job;
     choosing.selection.simulating = own->pids ? PMB_SIMULATE_NEVER : pmb_job_simulating(job);
+    if (own->duration || own->interval || own->huge_text)
+        choosing.selection.hint = PMB_HINT_NONE;
     if (!pmb_setup_open_for_programs(&self->setup, &choosing, "basic", error) ||
         !(self->schedule = pmb_program_schedule(self->setup.selection, self->setup.machine, error)))
         return FALSE;
@@ -229,7 +231,8 @@ static gboolean check_gate(const Programs *self, const struct pmb_job *job, GErr
 gboolean pmb_check_program_events(const struct pmb_job *job, GError **error)
 {
     g_auto(Programs) self = {0};
-    return programs_open(&self, &(struct pmb_experiment){.job = job}, 2, error) && check_gate(&self, job, error);
+    return programs_open(&self, &(struct pmb_experiment){.job = job}, 2, error) &&
+           check_gate(&self, job, error);
 }
 
 struct pmb_comparison *pmb_compare_programs(const struct pmb_job *asked, char **commands,

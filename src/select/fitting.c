@@ -169,8 +169,11 @@ static const char *advise_simulating(const struct pmb_selection *selection,
     if (event->named)
         return PMB_NO_PMU "; -e 'sim.*' gives simulated ones, and bare metal or a VM with a "
                           "virtual PMU real ones";
-    return pmb_selection_simulated(selection) ? PMB_NO_PMU
-                                              : PMB_NO_PMU "; add --simulate for simulated ones";
+    if (pmb_selection_simulated(selection))
+        return PMB_NO_PMU;
+    if (selection->hint == PMB_HINT_SUITE_FILE)
+        return PMB_NO_PMU "; add --simulate in the suite file for simulated ones";
+    return PMB_NO_PMU "; add --simulate for simulated ones";
 }
 
 /* Where nothing at all can be counted, that is the one reason worth giving for every event. */
@@ -185,7 +188,7 @@ static gboolean share_lack_of_pmu(struct pmb_selection *selection, const struct 
         pmb_counter_try(&(struct pmb_counter){&cycles, PMB_MODE_USER}, backend);
     if (!cause.code || !pmb_cause_is_general(cause.code))
         return FALSE;
-    gboolean advise = g_str_equal(cause.code, "no-pmu") && selection->may_simulate;
+    gboolean advise = g_str_equal(cause.code, "no-pmu") && selection->hint != PMB_HINT_NONE;
     for (size_t i = 0; i < events->count; i++)
         if (events->items[i].kind == PMB_EVENT_HARDWARE)
             mark_unavailable(&events->items[i], cause.code,

@@ -182,7 +182,7 @@ struct pmb_selection *pmb_selection_gather(const struct pmb_selection_request *r
 {
     g_autoptr(PmbSelection) selection = g_new0(PmbSelection, 1);
     selection->metrics = g_ptr_array_new_with_free_func((GDestroyNotify)pmb_metric_free);
-    selection->may_simulate = request->simulating != PMB_SIMULATE_NEVER;
+    selection->hint = request->simulating == PMB_SIMULATE_NEVER ? PMB_HINT_NONE : request->hint;
     g_autoptr(GPtrArray) sets = g_ptr_array_new_with_free_func((GDestroyNotify)pmb_set_free);
     gboolean ok = load_sets(sets, request, names, error);
     for (char **list = request->events; ok && !is_empty(list); list++)

@@ -11,18 +11,26 @@ enum pmb_simulating {
     PMB_SIMULATE_SETS,  /* --simulate */
 };
 
+/* What a machine without a PMU is told of the simulator. */
+enum pmb_simulate_hint {
+    PMB_HINT_OPTION,     /* add --simulate to the command line */
+    PMB_HINT_SUITE_FILE, /* add it to the benchmark's line */
+    PMB_HINT_NONE,       /* it cannot go with this measurement */
+};
+
 /* Each list holds an option's arguments as typed, and may be NULL. */
 struct pmb_selection_request {
     GStrv events, sets, metrics, tables;
     const char *default_set; /* for when there are no events and no sets; may be NULL */
     enum pmb_simulating simulating;
+    enum pmb_simulate_hint hint;
 };
 
 struct pmb_selection {
     pmb_events events;  /* each name once; `time` is never among them */
     GPtrArray *metrics; /* struct pmb_metric */
     pmb_messages notes;
-    gboolean may_simulate; /* the subcommand can */
+    enum pmb_simulate_hint hint;
 };
 typedef struct pmb_selection PmbSelection;
 

@@ -87,6 +87,7 @@ struct pmb_rules pmb_benchmark_rules(const struct pmb_benchmark *benchmark,
         rules.gate = settings->gate;
     rules.strict = settings->strict;
     rules.alpha = settings->alpha;
+    rules.in_suite = TRUE;
     return rules;
 }
 
@@ -99,6 +100,7 @@ static Task task_new(const struct pmb_benchmark *benchmark,
     struct pmb_job *job = &task.job;
     job->kernels.specs = task.specs;
     job->rules = pmb_benchmark_rules(benchmark, settings);
+    job->selection.hint = PMB_HINT_SUITE_FILE;
     job->seed = settings->seed;
     job->cpu = settings->cpu >= 0 ? settings->cpu : job->cpu;
     job->timeout = settings->timeout ? settings->timeout : job->timeout;

@@ -105,5 +105,5 @@ void pmb_named_files_compare(const struct pmb_benchmark *benchmark, const struct
     }
     if (!any)
         pmb_say(notes, "outside-project", NULL,
-                "it names no file of the project, so both sides may measure the same code");
+                "no file of the project is named, so both sides may measure the same code");
 }

@@ -180,3 +180,17 @@ END
     equals "$(outcomes)" 'fine=regressed loose=unchanged'
     holds '[.suite[].fine_threshold] == [0.0001, null] and .suite[0].simulation == .simulation'
 }
+
+@test "remedies that only a benchmark takes are said to go in the suite file, once" {
+    section one 'stat = true'
+    section two 'stat = true'
+    commit
+    exits 3 pmubench suite --against HEAD -r 2
+    contains "$stderr" 'error: no verdict on time: an interval needs'
+    contains "$stderr" 'more pairs (--max-time), or in the suite file: --duet or --simulate'
+    equals "$(grep -c 'no verdict' <<<"$stderr")" 1
+    can_count instructions || equals "$(grep -c 'add --simulate in the suite' <<<"$stderr")" 1
+    exits 0 git commit -q --allow-empty -m second
+    exits 3 pmubench bisect HEAD~ HEAD --max-time 0.001
+    contains "$output" 'No answer (a regression is not ruled out)'
+}

@@ -189,3 +189,11 @@ print(*(sum(int(line[key] or 0) for line in lines) for key in ("value", "interva
     exits 0 pmubench stat sh -c 'echo "$*" >words' sh -p 1 -I2 --pid=3 --duration 4 --interval --simulate --stdout
     equals "$(<words)" '-p 1 -I2 --pid=3 --duration 4 --interval --simulate --stdout'
 }
+
+@test "--simulate is not advised where it would be refused" {
+    needs_no_pmu
+    needs_perf_event
+    exits 0 pmubench stat --duration 0.05 -- sleep 10
+    contains "$stderr" 'no PMU'
+    lacks "$stderr" --simulate
+}

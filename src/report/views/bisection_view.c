@@ -92,6 +92,11 @@ static const char *headline_without_steps(const struct pmb_bisection *bisection)
     const pmb_messages *failures = &bisection->header.failures;
     if (bisection->header.partial)
         return "No answer (interrupted)";
+    size_t undecided = 0;
+    for (size_t i = 0; i < failures->count; i++)
+        undecided += !g_strcmp0(failures->items[i].code, PMB_UNDECIDED);
+    if (undecided && undecided == failures->count)
+        return "No answer (a regression is not ruled out)";
     if (failures->count && g_strcmp0(failures->items->code, PMB_NO_REGRESSION))
         return "No answer (could not measure)";
     return bisection->regressed.count ? "No bad commit" : "No regression found";
