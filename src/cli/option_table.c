@@ -164,8 +164,9 @@ const struct pmb_option pmb_option_table[] = {
     OPTION("timeout", BENCHMARKS | SUITES, seconds, job.timeout, "SECONDS",
            "Fail if one run or sample takes longer (for kernels, default 60)"),
 
-    OPTION("top", LAYOUT, count, report.top, "N",
-           "How many functions of each kind a table lists, or all (default 10)", .most = INT64_MAX),
+    OPTION("top", LAYOUT | PMB_FOR_REPORT, count, report.top, "N",
+           "How many functions each table of a layout lists, or all (default 10)",
+           .most = INT64_MAX),
     OPTION("events", PMB_FOR_PROFILE, texts, job.selection.events, "EVENT",
            "The event to sample (default cpu-clock)", .letter = 'e'),
     OPTION("period", PMB_FOR_PROFILE, integer, job.programs.period, "N",

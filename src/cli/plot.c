@@ -36,7 +36,8 @@ static struct pmb_charts *pick_charts(const struct pmb_stored *stored)
     const struct pmb_result *const *results = (const void *)stored->documents->pdata;
     g_auto(GStrv) sides = pmb_label_documents((const void *)results, stored->documents->len,
                                               (const char *const *)stored->files->pdata);
-    return pmb_charts_of_results(&(struct pmb_results){results, stored->documents->len, sides});
+    return pmb_charts_of_results(&(struct pmb_results){results, stored->documents->len, sides},
+                                 FALSE);
 }
 
 static char *name_machines(const struct pmb_stored *stored)

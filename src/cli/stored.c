@@ -101,7 +101,8 @@ static bool add_document(void *data, const json_t *document, const char *name,
     gboolean comparisons = type == &pmb_comparison_type && stored->type == type;
     if (stored->type && other != &pmb_result_type && !comparisons)
         return pmb_error_set(error, PMB_ERROR_INPUT,
-                             "a %s cannot be drawn with other files; give it alone", other->noun);
+                             "a %s cannot be drawn with the %s in %s; give it alone", type->noun,
+                             stored->type->noun, (char *)stored->files->pdata[0]);
     void *read = pmb_document_from_json(document, stored->type = type, error);
     if (read) {
         g_ptr_array_add(stored->documents, read);

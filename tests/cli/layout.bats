@@ -114,9 +114,12 @@ END
     exits 0 pmubench layout app --top 2
     contains "$output" "more in .text"
     lacks "$output" edit_constant
-    exits 0 pmubench layout app --top ALL
+    exits 0 pmubench layout app --top ALL -o layout.json
     contains "$output" edit_constant
     lacks "$output" "more in"
+    local all=$output
+    exits 0 pmubench report layout.json --top all
+    equals "$output" "$all"
 }
 
 @test "a symbol's name stays text in every format" {

@@ -41,6 +41,33 @@ END
     equals "$(tr -d '\n' <kernels.svg | grep -o '<path[^>]*stroke-dasharray[^>]*>' | grep -o 'M[0-9]' | wc -l)" 6
 }
 
+@test "values without intervals fill their axis" {
+    made_up stores
+    jq '.rows |= map(select(.event == "time") + {value: 100, low: null, high: null})' \
+        stores.json >exact.json
+    exits 0 pmubench plot exact.json -o exact.svg
+    read_svg exact.svg
+    has_line 80
+    lacks "$output" 120
+}
+
+@test "an interval that runs off the axis ends in an arrowhead" {
+    made_up stores
+    exits 0 pmubench plot stores.json -e time --variant NoInit -o whole.svg
+    exits 0 pmubench plot - -e time --variant NoInit -o cut.svg < <(jq '.rows[].high = 1e6' stores.json)
+    equals "$(grep -c '<polygon' cut.svg)" $(($(grep -c '<polygon' whole.svg) + 1))
+}
+
+@test "a page has no chart of a single bar, but plot draws one" {
+    made_up stores
+    exits 0 pmubench report stores.json -e time --format html
+    contains "$output" Charts
+    exits 0 pmubench report stores.json -e time --variant NoInit --format html
+    lacks "$output" Charts
+    exits 0 pmubench plot stores.json -e time --variant NoInit
+    contains "$output" '####'
+}
+
 @test "a comparison gets a forest plot" {
     made_up changes
     exits 0 pmubench plot changes.json

@@ -135,6 +135,8 @@ FORMATS=(table json csv markdown html gbench bencher github)
     made_up changes
     exits 2 pmubench report stores.json changes.json
     contains "$stderr" 'give it alone'
+    exits 2 pmubench report changes.json stores.json
+    contains "$stderr" 'stores.json: a result cannot be drawn with the comparison in changes.json'
 }
 
 @test "several comparisons each get their name, in the formats for people" {

@@ -84,6 +84,27 @@ load reports
     has_line Exactly 0 at every point: page-faults.
 }
 
+@test "a sweep names an event that stays 0 in the only mode that may be counted" {
+    made_up sweep
+    jq '.rows |= map(if .event == "page-faults" then .mode = "user" |
+        ., . + {mode: "kernel", value: null, low: null, high: null, samples: [],
+                reason: {code: "kernel-forbidden", message: "forbidden"}} else . end) |
+        .rows |= unique_by([.params, .event, .mode, .phase, .variant])' sweep.json >user.json
+    exits 0 pmubench report user.json -e time,page-faults
+    has_line Exactly 0 at every point: page-faults:u.
+    lacks "$output" n/a
+}
+
+@test "with several reasons for n/a, each footnote names its events" {
+    made_up stores
+    jq '.rows |= map(if .variant == "NoInit" and (.event | IN("cpu-time", "cycles")) then
+        . + {value: null, low: null, high: null, reason: {code: .event, message: "why \(.event)"}}
+        else . end)' stores.json >gaps.json
+    exits 0 pmubench report gaps.json -e cpu-time,cycles
+    has_line n/a for cpu-time: why cpu-time
+    has_line n/a for cycles: why cycles
+}
+
 @test "several kernels of a sweep stand beside each other" {
     made_up kernels
     exits 0 pmubench report kernels.json

@@ -76,6 +76,8 @@ struct pmb_chart_axis pmb_axis_of_values(const struct pmb_chart *chart)
             const struct pmb_chart_point *point =
                 &g_array_index(series->points, struct pmb_chart_point, k);
             include(&axis, point->value);
+            if (!changes && isnan(point->low) && isnan(point->high))
+                continue;
             /* One wild interval must not squeeze all else into a corner. */
             double reach =
                 changes ? fabs(point->value) + 3 * chart->threshold : fabs(point->value) / 3;

@@ -19,6 +19,7 @@ struct picker {
     struct pmb_charts *charts;
     const struct pmb_dataset *dataset;
     gboolean partial, emulated;
+    gboolean beside_table;
 };
 
 static char *cleaned(char *text)
@@ -73,6 +74,8 @@ static void name_chart(struct pmb_chart *chart, const GPtrArray *data)
 
 static void add_bars(const struct picker *picker, const GPtrArray *data)
 {
+    if (picker->beside_table && data->len == 1)
+        return;
     g_autoptr(GArray) by = pmb_case_dimensions(picker->dataset, data);
     if (pmb_data_vary(data, PMB_BY_MACHINE))
         pmb_dimensions_add(by, PMB_BY_MACHINE);
@@ -240,10 +243,11 @@ static void add_family(const struct picker *picker, const GPtrArray *family, gbo
         add_bars(picker, single_calls);
 }
 
-struct pmb_charts *pmb_charts_of_results(const struct pmb_results *results)
+struct pmb_charts *pmb_charts_of_results(const struct pmb_results *results, gboolean beside_table)
 {
     g_autoptr(PmbDataset) dataset = pmb_dataset_of_results(results);
-    struct picker picker = {.charts = pmb_charts_new(), .dataset = dataset};
+    struct picker picker = {
+        .charts = pmb_charts_new(), .dataset = dataset, .beside_table = beside_table};
     for (size_t i = 0; i < results->count; i++) {
         picker.partial |= results->items[i]->header.partial;
         picker.emulated |= results->items[i]->header.machine.emulated;
@@ -253,7 +257,7 @@ struct pmb_charts *pmb_charts_of_results(const struct pmb_results *results)
     g_autoptr(GPtrArray) families = pmb_dataset_families(dataset, FALSE);
     for (int zeros = FALSE; zeros <= TRUE && !picker.charts->charts->len; zeros++)
         for (guint i = 0; i < families->len; i++)
-            if (zeros || results->count > 1 ||
+            if (zeros || pmb_data_vary(families->pdata[i], PMB_BY_MACHINE) ||
                 !pmb_key_is_survey_figure(pmb_first_datum(families, i)->key))
                 add_family(&picker, families->pdata[i], zeros);
     return picker.charts;
@@ -283,9 +287,11 @@ static gboolean is_not_zero_throughout(const struct pmb_datum *datum)
 struct pmb_charts *pmb_charts_of_comparison(const struct pmb_comparison *comparison)
 {
     g_autoptr(PmbDataset) dataset = pmb_dataset_of_comparison(comparison);
-    const struct picker picker = {pmb_charts_new(), dataset, comparison->header.partial,
-                                  comparison->header.machine.emulated ||
-                                      comparison->old_machine.emulated};
+    const struct picker picker = {.charts = pmb_charts_new(),
+                                  .dataset = dataset,
+                                  .partial = comparison->header.partial,
+                                  .emulated = comparison->header.machine.emulated ||
+                                              comparison->old_machine.emulated};
     g_autoptr(GPtrArray) nonzero = pmb_data_where(dataset->data, is_not_zero_throughout);
     g_autoptr(GPtrArray) sorted = pmb_changes_by_verdict(nonzero->len ? nonzero : dataset->data);
     g_autoptr(GArray) by = pmb_case_dimensions(dataset, sorted);

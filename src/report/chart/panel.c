@@ -10,6 +10,7 @@
 #define MAX_LABEL_WIDTH 70
 #define BAR_AREA_WIDTH 42 /* characters kept for the bars and their values */
 #define VERDICT_WIDTH 13  /* further characters, in a forest plot */
+#define ARROWHEAD 8       /* pixels */
 
 /* Indexed by a series' style. */
 static const int symbols[PMB_SERIES_LIMIT] = {7, 5, 9, 13, 11, 6, 4, 8};
@@ -290,6 +291,20 @@ static void put_char_run(const struct pmb_canvas *canvas, const struct pmb_chart
         PMB_EMIT(canvas, "%.17g %g\n", from + (to - from) * i / steps, y);
 }
 
+/* Arrowheads say that an interval goes on past the axis. */
+static void put_overflow(const struct pmb_canvas *canvas, const struct pmb_chart_axis *axis,
+                         const struct pmb_chart_point *point, double y, const char *colour)
+{
+    const gboolean cut[] = {point->low<axis->min, point->high> axis->max};
+    for (int side = 0; side < 2 && !canvas->is_text; side++)
+        if (cut[side])
+            PMB_EMIT(canvas,
+                     "set arrow from graph 0.%s, first %g to graph %d, first %g front head filled "
+                     "size screen %f, 25 fixed linecolor rgb '%s'\n",
+                     side ? "99" : "01", y, side, y,
+                     pmb_canvas_x(canvas, ARROWHEAD) - pmb_canvas_x(canvas, 0), colour);
+}
+
 static void put_bars(struct pmb_canvas *canvas, const struct pmb_chart_axis *axis, guint index)
 {
     const struct pmb_series *series = series_at(canvas->chart, index);
@@ -311,6 +326,8 @@ static void put_bars(struct pmb_canvas *canvas, const struct pmb_chart_axis *axi
         pmb_canvas_label(canvas, point->text, canvas->palette->foreground,
                          "%.17g, %g left offset %g,0", CLAMP(end, 0, axis->max),
                          line_of(canvas, point, index), canvas->is_text ? 2 : 0.6);
+        put_overflow(canvas, axis, point, line_of(canvas, point, index),
+                     canvas->palette->foreground);
     }
     if (canvas->is_text) {
         pmb_canvas_plot(canvas, NULL, "with points pointtype '%c'", char_of(canvas, series));
@@ -338,6 +355,7 @@ static void put_changes(struct pmb_canvas *canvas, const struct pmb_chart_axis *
                          "graph 1, first %g left offset 2,0", y);
         if (!isfinite(point->value))
             continue;
+        put_overflow(canvas, axis, point, y, colour);
         pmb_canvas_begin_data(canvas);
         if (canvas->is_text)
             put_char_run(canvas, axis, low, high, y);

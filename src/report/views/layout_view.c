@@ -19,11 +19,11 @@ static void add_binaries(const struct pmb_layout_tables *tables)
         if (tables->sampled)
             pmb_text_join(text, "; ", "%s samples, %" G_GINT64_FORMAT " lost", samples,
                           binary->lost_samples);
-        pmb_text_list_add(block->footnotes, "%s%s: %s",
+        pmb_text_list_add(block->footnotes, "%s%s: %s", binary->path,
                           !tables->is_diff ? ""
-                          : i              ? "new "
-                                           : "old ",
-                          binary->path, text->str);
+                          : i              ? " (new)"
+                                           : " (old)",
+                          text->str);
     }
 }
 

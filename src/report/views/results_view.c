@@ -54,6 +54,23 @@ static GPtrArray *without_missing_events(const GPtrArray *data, GPtrArray *missi
     return kept;
 }
 
+/* Names the events of `data` that have this reason. */
+static GString *name_events(const GPtrArray *data, const char *code)
+{
+    GString *names = g_string_new(NULL);
+    g_autoptr(GHashTable) events = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < data->len; i++) {
+        const struct pmb_datum *datum = data->pdata[i];
+        if (g_str_equal(reason_code(datum), code) &&
+            g_hash_table_add(events, (gpointer)datum->key->event) &&
+            g_hash_table_size(events) <= MAX_NAMED)
+            pmb_text_join(names, ", ", "%s", datum->key->event);
+    }
+    if (g_hash_table_size(events) > MAX_NAMED)
+        g_string_append_printf(names, " and %u more", g_hash_table_size(events) - MAX_NAMED);
+    return names;
+}
+
 static void explain_missing_events(struct pmb_block *block, const GPtrArray *missing)
 {
     g_autoptr(GHashTable) done = g_hash_table_new(g_str_hash, g_str_equal);
@@ -67,15 +84,7 @@ static void explain_missing_events(struct pmb_block *block, const GPtrArray *mis
         const char *code = reason_code(first), *cause = first->row->reason.message;
         if (!g_hash_table_add(done, (gpointer)code))
             continue;
-        g_autoptr(GString) names = g_string_new(NULL);
-        guint count = 0;
-        for (guint k = i; k < missing->len; k++) {
-            const struct pmb_datum *datum = missing->pdata[k];
-            if (g_str_equal(reason_code(datum), code) && ++count <= MAX_NAMED)
-                pmb_text_join(names, ", ", "%s", datum->key->event);
-        }
-        if (count > MAX_NAMED)
-            g_string_append_printf(names, " and %u more", count - MAX_NAMED);
+        g_autoptr(GString) names = name_events(missing, code);
         if (cause && !gives_cause(&first->result->header.failures, first) &&
             !g_str_equal(code, "missing-input") && pmb_view_first_says(block->view, cause))
             pmb_text_join(names, "; ", "%s", cause);
@@ -83,20 +92,37 @@ static void explain_missing_events(struct pmb_block *block, const GPtrArray *mis
     }
 }
 
+static gboolean lacks_value(const struct pmb_datum *datum)
+{
+    return !pmb_datum_has_value(datum);
+}
+
+/* With several reasons, each footnote says which events it is about. */
 static void explain_missing_cells(struct pmb_block *block, const GPtrArray *data)
 {
+    g_autoptr(GPtrArray) missing = pmb_data_where(data, lacks_value);
     g_autoptr(GHashTable) done = g_hash_table_new(g_str_hash, g_str_equal);
-    for (guint i = 0; i < data->len && g_hash_table_size(done) < MAX_NAMED; i++) {
-        const struct pmb_datum *datum = data->pdata[i];
-        if (pmb_datum_has_value(datum) || !g_hash_table_add(done, (gpointer)reason_code(datum)))
-            continue;
-        const char *message = datum->row->reason.message;
+    g_autoptr(GPtrArray) firsts = g_ptr_array_new();
+    for (guint i = 0; i < missing->len && firsts->len < MAX_NAMED; i++)
+        if (g_hash_table_add(done, (gpointer)reason_code(missing->pdata[i])))
+            g_ptr_array_add(firsts, missing->pdata[i]);
+    for (guint i = 0; i < firsts->len; i++) {
+        const struct pmb_datum *datum = firsts->pdata[i];
+        const char *code = reason_code(datum), *message = datum->row->reason.message;
+        g_autoptr(GString) events = name_events(missing, code);
+        g_autofree char *mark =
+            g_strjoin(" for ", "n/a", firsts->len > 1 ? events->str : NULL, NULL);
         if (is_noted(datum))
-            pmb_text_list_add(block->footnotes, "n/a: not measured (%s); the note says why",
-                              reason_code(datum));
+            pmb_text_list_add(block->footnotes, "%s: not measured (%s); the note says why", mark,
+                              code);
         else
-            pmb_text_list_add(block->footnotes, "n/a: %s", message ? message : reason_code(datum));
+            pmb_text_list_add(block->footnotes, "%s: %s", mark, message ? message : code);
     }
+}
+
+static gboolean is_permitted(const struct pmb_datum *datum)
+{
+    return pmb_datum_has_value(datum) || !g_str_equal(reason_code(datum), "kernel-forbidden");
 }
 
 /* In a long sweep, columns of zeros would crowd out the curve. Returns the other data, and names
@@ -108,11 +134,14 @@ static GPtrArray *without_zero_events(const struct pmb_dataset *dataset, const G
     g_autoptr(GArray) points = pmb_point_dimensions(dataset, data);
     g_autoptr(GPtrArray) events = pmb_data_split_by(data, PMB_BY_EVENT);
     for (guint i = 0; i < events->len; i++) {
-        g_autoptr(GPtrArray) nonzero = pmb_data_where(events->pdata[i], pmb_datum_is_not_zero);
-        if (nonzero->len || i == 0 || pmb_data_count_subsets(events->pdata[i], points) < LONG_SWEEP)
-            g_ptr_array_extend(kept, events->pdata[i], NULL, NULL);
+        GPtrArray *rows = events->pdata[i];
+        g_autoptr(GPtrArray) permitted = pmb_data_where(rows, is_permitted);
+        g_autoptr(GPtrArray) nonzero = pmb_data_where(permitted, pmb_datum_is_not_zero);
+        if (nonzero->len || i == 0 || pmb_data_count_subsets(permitted, points) < LONG_SWEEP)
+            g_ptr_array_extend(kept, rows, NULL, NULL);
         else
-            pmb_text_join(zeros, ", ", "%s", pmb_first_datum(events, i)->key->event);
+            pmb_text_join(zeros, ", ", "%s%s", pmb_first_datum(events, i)->key->event,
+                          permitted->len < rows->len ? pmb_mode_suffixes[PMB_MODE_USER] : "");
     }
     return g_steal_pointer(&kept);
 }
@@ -239,7 +268,7 @@ struct pmb_view *pmb_view_of_results(const struct pmb_results *results,
     gboolean surveyed = pmb_view_add_surveys(view, dataset);
     gboolean charts_first = format->rich && !surveyed && has_long_sweep(dataset, families);
     if (charts_first)
-        pmb_view_add_charts(view, pmb_charts_of_results(results));
+        pmb_view_add_charts(view, pmb_charts_of_results(results, TRUE));
     for (guint i = 0; i < families->len; i++) {
         const struct pmb_key *key = pmb_first_datum(families, i)->key;
         if (surveyed && (pmb_key_is_survey_figure(key) || pmb_key_is_survey_curve(key)))
@@ -256,7 +285,7 @@ struct pmb_view *pmb_view_of_results(const struct pmb_results *results,
         pmb_view_add_block(view, NULL, "Nothing was measured.");
     pmb_view_add_findings(view, documents, count, pmb_data_vary(dataset->data, PMB_BY_BENCHMARK));
     if (format->rich && !charts_first)
-        pmb_view_add_charts(view, pmb_charts_of_results(results));
+        pmb_view_add_charts(view, pmb_charts_of_results(results, TRUE));
     pmb_view_add_notes(view, documents, count);
     pmb_view_add_machines(view, documents, count);
 
