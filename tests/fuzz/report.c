@@ -65,7 +65,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     }
     const struct pmb_result *const results[] = {result};
     if (result)
-        write_script(pmb_charts_of_results(&(struct pmb_results){results, 1, (char *[]){"here"}}));
+        write_script(
+            pmb_charts_of_results(&(struct pmb_results){results, 1, (char *[]){"here"}}, FALSE));
     if (comparison)
         write_script(pmb_charts_of_comparison(comparison));
     if (history)

@@ -252,10 +252,10 @@ struct pmb_charts *pmb_charts_of_results(const struct pmb_results *results, gboo
         picker.partial |= results->items[i]->header.partial;
         picker.emulated |= results->items[i]->header.machine.emulated;
     }
-    /* An event that is 0 throughout gets a chart only if there is no other. So do the figures of a
-     * single survey, whose curves say more. */
+    /* An event that is 0 throughout gets a chart only if there is nothing else to see. So do the
+     * figures of a single survey, whose curves say more. */
     g_autoptr(GPtrArray) families = pmb_dataset_families(dataset, FALSE);
-    for (int zeros = FALSE; zeros <= TRUE && !picker.charts->charts->len; zeros++)
+    for (int zeros = FALSE; zeros <= !beside_table && !picker.charts->charts->len; zeros++)
         for (guint i = 0; i < families->len; i++)
             if (zeros || pmb_data_vary(families->pdata[i], PMB_BY_MACHINE) ||
                 !pmb_key_is_survey_figure(pmb_first_datum(families, i)->key))

@@ -64,7 +64,7 @@ struct pmb_chart *pmb_charts_add(struct pmb_charts *charts, enum pmb_chart_kind 
 void pmb_chart_add_point(struct pmb_chart *chart, const char *name, guint style,
                          struct pmb_chart_point point);
 
-/* `beside_table` leaves out charts of one bar, which would only repeat it. */
+/* `beside_table` leaves out charts of one bar or of zeros, which would only repeat it. */
 struct pmb_charts *pmb_charts_of_results(const struct pmb_results *results, gboolean beside_table);
 struct pmb_charts *pmb_charts_of_comparison(const struct pmb_comparison *comparison);
 void pmb_charts_free(struct pmb_charts *charts);
