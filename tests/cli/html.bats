@@ -6,7 +6,7 @@ load reports
 # browse SHAPE WIDTH [FLAG...]: leaves in $output what inspect.html sees of the shape's page.
 browse() {
     needs chromium gnuplot
-    made_up "$1"
+    [[ -e $1.json ]] || made_up "$1"
     pmubench report "$1.json" -o page.html
     cp "$PMUBENCH_SRC/tests/cli/inspect.html" .
     local flags=(--headless --disable-gpu --disable-quic --no-first-run --disable-sync
@@ -52,7 +52,9 @@ browse() {
 }
 
 @test "awkward names stay text in the page" {
-    browse awkward 1200
+    made_up awkward
+    jq '.rows += (.rows | map(.phase = "init"))' awkward.json >two-bars.json
+    browse two-bars 1200
     holds '.scripts == 0 and (.charts | length > 0 and all(. > 0))'
     check_python "$output" <<<'assert json.loads(sys.argv[1])["headings"][:len(SHOWN)] == SHOWN'
 }
