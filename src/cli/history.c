@@ -57,7 +57,8 @@ static int run(const struct pmb_options *options, GError **error)
         if (g_error_matches(*error, PMB_ERROR, PMB_ERROR_INTERRUPTED)) {
             g_clear_error(error);
             pmb_fail(error, PMB_ERROR_INTERRUPTED,
-                     "interrupted with %u commits saved in %s; the same command goes on from there",
+                     "interrupted, with %u of the commits saved in %s; the same command goes on "
+                     "from there",
                      pmb_history_builder_count(builder), options->folder);
         }
         return PMB_ERROR_MEASURE;

@@ -39,7 +39,7 @@ static gboolean programs_open(Programs *self, const struct pmb_experiment *exper
     }
     struct pmb_job choosing = *job;
     choosing.selection.simulating = own->pids ? PMB_SIMULATE_NEVER : pmb_job_simulating(job);
-    if (own->duration || own->interval || own->huge_text)
+    if (own->duration || own->interval || own->huge_text || own->layouts)
         choosing.selection.hint = PMB_HINT_NONE;
     if (!pmb_setup_open_for_programs(&self->setup, &choosing, "basic", error) ||
         !(self->schedule = pmb_program_schedule(self->setup.selection, self->setup.machine, error)))

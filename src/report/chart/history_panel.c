@@ -93,7 +93,8 @@ static void put_frame(const struct pmb_canvas *canvas, struct pmb_chart_axis *va
     int bottom = top + plot_height(spacing);
     put_line(canvas, 0, chart->title, canvas->palette->foreground, " font title_font");
     put_line(canvas, 1, chart->subtitle, canvas->palette->muted, "");
-    g_autofree char *below = g_strdup_printf("%u commits, oldest first%s", chart->labels->len,
+    g_autofree char *below = g_strdup_printf("%u commit%s, oldest first%s", chart->labels->len,
+                                             chart->labels->len == 1 ? "" : "s",
                                              !has_gaps         ? ""
                                              : canvas->is_text ? "; x has no figure"
                                                                : "; × has no figure");

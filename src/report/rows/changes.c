@@ -33,8 +33,19 @@ gboolean pmb_changes_have_one_baseline(const struct pmb_comparison *comparison)
     return comparison->rows.count > 0;
 }
 
+static char *suite_title(const struct pmb_comparison *comparison)
+{
+    g_autofree char *old = pmb_label_revision(&comparison->old_revision);
+    g_autofree char *new = pmb_label_revision(&comparison->header.revision);
+    gboolean working = comparison->header.revision.dirty || !g_strcmp0(old, new);
+    return g_strdup_printf("%s against %s", working || !new ? "The working tree" : new,
+                           old ? old : "old");
+}
+
 char *pmb_changes_title(const struct pmb_comparison *comparison, const GPtrArray *data)
 {
+    if (comparison->header.suite.count)
+        return suite_title(comparison);
     g_autofree char *names = pmb_data_title(data);
     const char *old =
         pmb_changes_have_one_baseline(comparison) ? comparison->rows.items[0].old_benchmark : NULL;

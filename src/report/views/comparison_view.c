@@ -112,13 +112,13 @@ static void add_change(const struct builder *builder, struct pmb_block *block,
     pmb_cell_take(&cells[CHANGE], pmb_change_format(change));
     pmb_cell_take(&cells[INTERVAL], pmb_change_format_interval(change));
     gboolean ungated =
-        !change->gated && (change->verdict == PMB_REGRESSED ||
-                           (builder->comparison->strict && change->verdict == PMB_INCONCLUSIVE));
+        !change->gated && (change->verdict == PMB_REGRESSED || change->verdict == PMB_INCONCLUSIVE);
     gboolean negligible = is_negligible(change, builder->comparison);
     const char *remark = ungated ? " (not gated)" : negligible ? " (negligible)" : "";
     pmb_cell_take(&cells[VERDICT], g_strconcat(pmb_verdict_names[change->verdict], remark, NULL));
-    cells[CHANGE].tone = cells[VERDICT].tone =
-        ungated ? PMB_TONE_WARNING : verdict_styles[change->verdict].tone;
+    cells[CHANGE].tone = cells[VERDICT].tone = ungated && change->verdict == PMB_REGRESSED
+                                                   ? PMB_TONE_WARNING
+                                                   : verdict_styles[change->verdict].tone;
     add_details(builder, &cells[CHANGE], datum);
 }
 
@@ -360,9 +360,7 @@ struct pmb_view *pmb_view_of_comparison(const struct pmb_comparison *comparison,
 {
     g_autoptr(PmbDataset) dataset = pmb_dataset_of_comparison(comparison);
     g_autoptr(GArray) labels = pmb_case_dimensions(dataset, dataset->data);
-    g_autofree char *title = comparison->header.suite.count
-                                 ? pmb_suite_title(comparison)
-                                 : pmb_changes_title(comparison, dataset->data);
+    g_autofree char *title = pmb_changes_title(comparison, dataset->data);
     struct builder builder = {pmb_view_new(format, title), comparison, dataset,
                               pmb_data_per(dataset->data), labels};
     g_autofree char *seed =

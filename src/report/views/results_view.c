@@ -80,14 +80,20 @@ static void explain_missing_events(struct pmb_block *block, const GPtrArray *mis
     if (noted->len) /* and so are the metrics that need those events */
         g_hash_table_add(done, "missing-input");
     for (guint i = 0; i < missing->len; i++) {
-        const struct pmb_datum *first = missing->pdata[i];
-        const char *code = reason_code(first), *cause = first->row->reason.message;
+        const char *code = reason_code(missing->pdata[i]);
         if (!g_hash_table_add(done, (gpointer)code))
             continue;
         g_autoptr(GString) names = name_events(missing, code);
-        if (cause && !gives_cause(&first->result->header.failures, first) &&
-            pmb_view_first_says(block->view, cause))
-            pmb_text_join(names, "; ", "%s", cause);
+        for (guint k = i, causes = 0; k < missing->len && causes < MAX_NAMED; k++) {
+            const struct pmb_datum *datum = missing->pdata[k];
+            const char *cause = datum->row->reason.message;
+            if (cause && g_str_equal(reason_code(datum), code) &&
+                !gives_cause(&datum->result->header.failures, datum) &&
+                pmb_view_first_says(block->view, cause)) {
+                pmb_text_join(names, "; ", "%s", cause);
+                causes++;
+            }
+        }
         pmb_text_list_add(block->footnotes, "Not measured (%s): %s.", code, names->str);
     }
 }
@@ -113,8 +119,7 @@ static void explain_missing_cells(struct pmb_block *block, const GPtrArray *data
         g_autofree char *mark =
             g_strjoin(" for ", "n/a", firsts->len > 1 ? events->str : NULL, NULL);
         if (is_noted(datum))
-            pmb_text_list_add(block->footnotes, "%s: not measured (%s); the note says why", mark,
-                              code);
+            pmb_block_explain(block, "%s: not measured (%s); the note says why", mark, code);
         else
             pmb_text_list_add(block->footnotes, "%s: %s", mark, message ? message : code);
     }

@@ -36,15 +36,6 @@ static const struct {
     [PMB_SUITE_UNCHANGED] = {"unchanged", PMB_TONE_MUTED},
 };
 
-char *pmb_suite_title(const struct pmb_comparison *comparison)
-{
-    g_autofree char *old = pmb_label_revision(&comparison->old_revision);
-    g_autofree char *new = pmb_label_revision(&comparison->header.revision);
-    gboolean working = comparison->header.revision.dirty || !g_strcmp0(old, new);
-    return g_strdup_printf("%s against %s", working || !new ? "The working tree" : new,
-                           old ? old : "old");
-}
-
 static size_t count(const struct pmb_comparison *comparison, enum pmb_suite_outcome outcome)
 {
     size_t found = 0;

@@ -4,9 +4,6 @@
 #include "report/rows/grouping.h"
 #include "report/views/view.h"
 
-/* "The working tree against 1a2b3c4d5e" */
-char *pmb_suite_title(const struct pmb_comparison *comparison);
-
 /* Appends "1 regressed, 19 unchanged". */
 void pmb_suite_append_counts(GString *text, const struct pmb_comparison *comparison);
 /* Whether any benchmark came out so. */
