@@ -165,7 +165,7 @@ END
         kill "$(<../stalled)" 2>/dev/null || true
         equals "$(find "$H" -type f | wc -l)" 2
     done
-    contains "$(<../INT)" $'2 commits saved in '"$H"$'; the same command goes on from there\nexit 130'
+    contains "$(<../INT)" $'2 of the commits saved in '"$H"$'; the same command goes on from there\nexit 130'
     rm ../stall
     exits 0 history HEAD~2..
     contains "$stderr" 'Measuring 1 of 3 commits'
