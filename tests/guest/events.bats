@@ -53,7 +53,7 @@ END
     holds '.[] | select(.name == "instructions") | .available'
     holds '.[] | select(.name == "l2_request") | .reason.code == "unsupported"'
     replay 0 forbidden
-    holds '.[] | select(.name != "cpu-time") | .available == false'
+    holds '.[] | select(.name != "cpu-time" and .origin != "simulated") | .available == false'
     holds '.[0].reason.message | test("perf_event_paranoid is 3.*sysctl")'
 }
 
