@@ -73,7 +73,7 @@ static void put_commit_axis(const struct pmb_canvas *canvas, double room)
     double spare = fmax(0.5, 0.015 * last);
     PMB_EMIT(canvas, "set xrange [%g:%g]\nset xtics (", -spare, last + spare);
     for (guint i = 0; i < ticks && i * stride <= last; i++) {
-        guint index = last - (stride ? i * stride : i * last / (ticks - 1));
+        guint index = last - (stride ? i * stride : i * last / MAX(ticks - 1, 1));
         const char *label = labels->pdata[index];
         /* A tick's label is a format. */
         g_autofree char *plain = g_strcanon(g_strndup(label, TICK_DIGITS), "0123456789abcdef", ' ');
