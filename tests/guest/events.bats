@@ -54,7 +54,7 @@ END
     holds '.[] | select(.name == "l2_request") | .reason.code == "unsupported"'
     replay 0 forbidden
     holds '.[] | select(.name != "cpu-time" and .origin != "simulated") | .available == false'
-    holds '.[0].reason.message | test("perf_event_paranoid is 3.*sysctl")'
+    holds '.[] | select(.name == "instructions") | .reason.message | test("perf_event_paranoid is 3.*sysctl")'
 }
 
 @test "doctor gives a plain user the remedy, and passes nothing that it could not count" {
