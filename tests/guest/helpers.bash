@@ -4,6 +4,8 @@
 . "${BASH_SOURCE[0]%/*}/../cli/helpers.bash"
 
 export GUEST_OUT=$BATS_FILE_TMPDIR/out
+# Linux signs every return address where it can, which QEMU 7 is very slow at.
+export SVE_CPU=max,pauth=off
 
 # Where the guest cannot be set up, every test of the file reports a skip.
 setup() {

@@ -49,14 +49,14 @@ insn drift 'fmul d0, d0, d1' --init 'fmov d1, #0.375'
 insn fault 'ldr x0, [x1]' --init 'mov x1, #8'
 record plain pmubench insn -r 1 'mul x0, x0, x0'
 END
-    boot --qemu-cpu max --file cc <commands
+    boot --qemu-cpu "$SVE_CPU" --file cc <commands
     [[ ! -e no-guest ]] || return 0
     mkdir built
     local source
     for source in "$GUEST_OUT"/*.s; do
         guest_cc -shared -o "built/$(basename "$source" .s).so" "$source"
     done
-    boot --qemu-cpu max --file cc --file built <commands
+    boot --qemu-cpu "$SVE_CPU" --file cc --file built <commands
 }
 
 # counts NAME CHAINED INDEPENDENT

@@ -51,7 +51,7 @@ record moved pmubench run rmw --size 1M -r 1 --code-offset 4,60 -e instructions:
 record odd pmubench run rmw --code-offset 0..63
 END
     make_rivals
-    boot --qemu-cpu max --file setter.so --file probe.so --file libset.so --file libprobe.so \
+    boot --qemu-cpu "$SVE_CPU" --file setter.so --file probe.so --file libset.so --file libprobe.so \
         --file trap.so <<'END'
 mkdir set probe && mv libset.so set/libw.so && mv libprobe.so probe/libw.so
 record rivals pmubench run setter.so probe.so --size 64K -r 2 -e instructions:u
