@@ -33,6 +33,10 @@ setup_file() {
         ' IdentityAgent none' " IdentityFile $PWD/host.key" " UserKnownHostsFile $PWD/known" >>ssh_config
     printf '%s\n' "ListenAddress 127.0.0.1:$port" "HostKey $PWD/host.key" "PidFile $PWD/sshd.pid" \
         "AuthorizedKeysFile $PWD/authorized" 'AuthenticationMethods publickey' 'StrictModes no' >sshd_config
+    # From OpenSSH 9.8 on, one host's refused key would shut out all of loopback for a while.
+    if "$(command -v sshd)" -G -f sshd_config 2>/dev/null | grep -q '^persourcepenalties '; then
+        echo 'PerSourcePenalties no' >>sshd_config
+    fi
     # As root, sshd insists on a folder that only its service makes.
     if ((EUID == 0)) && [[ ! -d /run/sshd ]]; then
         unshare --mount true || return 0

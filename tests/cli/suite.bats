@@ -61,7 +61,7 @@ valid() {
     against 1 HEAD -o ../saved.json
     valid ../saved.json comparison
     equals "$(outcomes)" 'prog=regressed loose=unchanged'
-    holds '.threshold == null and [.suite[].threshold] == [0.2, 9] and .confidence == 0.95'
+    holds '.threshold == null and [.suite[].threshold + 0] == [0.2, 9] and .confidence + 0 == 0.95'
     holds '.rows[] | .gated == (.event == "page-faults" and .mode == "user") and .count == 24'
     holds '.old_revision.dirty == false and .revision.dirty'
     exits 0 pmubench report ../saved.json --format markdown

@@ -71,7 +71,7 @@ refused() {
         'Threshold = "2.5 %" # loose' >pmubench.ini
     exits 0 pmubench suite --format json --benchmark 'two words'
     contains "$stderr" '<a\nb\s # c><d\e>'
-    holds '.suite == [.suite[0] | .name = "Two Words" | .threshold = 0.025]'
+    holds '[.suite[] | .name, .threshold + 0] == ["Two Words", 0.025]'
     holds '.rows[] | .benchmark == "Two Words" and (.samples | length) <= 2'
     holds 'has("revision") | not'
 }
