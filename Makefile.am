@@ -159,32 +159,31 @@ UNIT_TESTS = \
 	tests/unit/test_schedule tests/unit/test_self_check tests/unit/test_simulator tests/unit/test_valgrind \
 	tests/unit/test_statistics tests/unit/test_steps tests/unit/test_text tests/unit/test_topology \
 	tests/unit/test_survey tests/unit/test_units tests/unit/test_usage
+# The slowest come first, so that no core waits for them at the end.
 BATS_TESTS = \
-	tests/cli/ab.bats tests/cli/ab_cmd.bats tests/cli/ab_relink.bats tests/cli/bench.bats \
-	tests/cli/best.bats tests/cli/bisect.bats \
-	tests/cli/call.bats tests/cli/contents.bats \
-	tests/cli/compare.bats tests/cli/dead_code.bats tests/cli/descriptor_limit.bats \
-	tests/cli/docs.bats tests/cli/doctor.bats tests/cli/events.bats tests/cli/export.bats \
-	tests/cli/faults.bats tests/cli/hardware.bats tests/cli/help.bats \
-	tests/cli/history.bats tests/cli/history_report.bats \
-	tests/cli/host_beside_guest.bats tests/cli/html.bats tests/cli/isolation.bats \
-	tests/cli/kernels.bats tests/cli/layout.bats tests/cli/layout_compare.bats \
-	tests/cli/layout_debug.bats tests/cli/layout_inlining.bats tests/cli/layout_rust.bats \
-	tests/cli/layout_example.bats tests/cli/layout_sample.bats tests/cli/options.bats \
-	tests/cli/output.bats tests/cli/page_state.bats tests/cli/plot.bats tests/cli/regions.bats \
-	tests/cli/region_calls.bats tests/cli/profile.bats \
-	tests/cli/report.bats tests/cli/run.bats tests/cli/sets.bats tests/cli/simulate.bats \
-	tests/cli/simulate_ab.bats tests/cli/simulate_programs.bats \
-	tests/cli/simulate_faults.bats tests/cli/simulate_reports.bats tests/cli/stat.bats \
-	tests/cli/running.bats tests/cli/windows.bats tests/guest/running.bats \
-	tests/cli/survey.bats \
-	tests/cli/est_cycles.bats tests/cli/left_running.bats tests/cli/standard_input.bats \
-	tests/cli/suite.bats tests/cli/suite_file.bats tests/cli/suite_trees.bats \
-	tests/cli/terminal.bats tests/cli/vendor_tables.bats tests/guest/ab.bats \
+	tests/guest/simulate.bats tests/guest/insn.bats tests/guest/ab.bats \
 	tests/guest/counters.bats tests/guest/doctor.bats tests/guest/events.bats \
 	tests/guest/faults.bats tests/guest/kernels.bats tests/guest/layout.bats \
 	tests/guest/other_cpus.bats tests/guest/programs.bats tests/guest/run.bats \
-	tests/guest/script.bats tests/guest/simulate.bats tests/cli/hosts.bats tests/cli/insn.bats tests/guest/insn.bats
+	tests/guest/running.bats tests/guest/script.bats \
+	tests/cli/ab.bats tests/cli/ab_cmd.bats tests/cli/ab_relink.bats tests/cli/bench.bats \
+	tests/cli/best.bats tests/cli/bisect.bats tests/cli/call.bats tests/cli/compare.bats \
+	tests/cli/contents.bats tests/cli/dead_code.bats tests/cli/descriptor_limit.bats \
+	tests/cli/docs.bats tests/cli/doctor.bats tests/cli/est_cycles.bats tests/cli/events.bats \
+	tests/cli/export.bats tests/cli/faults.bats tests/cli/hardware.bats tests/cli/help.bats \
+	tests/cli/history.bats tests/cli/history_report.bats tests/cli/host_beside_guest.bats \
+	tests/cli/hosts.bats tests/cli/html.bats tests/cli/insn.bats tests/cli/isolation.bats \
+	tests/cli/kernels.bats tests/cli/layout.bats tests/cli/layout_compare.bats \
+	tests/cli/layout_debug.bats tests/cli/layout_example.bats tests/cli/layout_inlining.bats \
+	tests/cli/layout_rust.bats tests/cli/layout_sample.bats tests/cli/left_running.bats \
+	tests/cli/options.bats tests/cli/output.bats tests/cli/page_state.bats tests/cli/plot.bats \
+	tests/cli/profile.bats tests/cli/region_calls.bats tests/cli/regions.bats \
+	tests/cli/report.bats tests/cli/run.bats tests/cli/running.bats tests/cli/sets.bats \
+	tests/cli/simulate.bats tests/cli/simulate_ab.bats tests/cli/simulate_faults.bats \
+	tests/cli/simulate_programs.bats tests/cli/simulate_reports.bats \
+	tests/cli/standard_input.bats tests/cli/stat.bats tests/cli/suite.bats \
+	tests/cli/suite_file.bats tests/cli/suite_trees.bats tests/cli/survey.bats \
+	tests/cli/terminal.bats tests/cli/vendor_tables.bats tests/cli/windows.bats
 
 LDADD = $(PARTS) $(CMOCKA_LIBS)
 FAKES = tests/unit/fake_pmu.c
