@@ -5,6 +5,7 @@
 #include "stats/median.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -95,6 +96,14 @@ static double scaled(const struct pmb_row *row, double raw)
 double pmb_row_sample(const struct pmb_row *row, size_t i)
 {
     return scaled(row, row->samples.items[i]);
+}
+
+double pmb_row_quickest(const struct pmb_row *time)
+{
+    double quickest = NAN;
+    for (size_t i = 0; i < time->samples.count; i++)
+        quickest = fmin(quickest, pmb_row_sample(time, i));
+    return quickest;
 }
 
 bool pmb_row_summarize(struct pmb_row *row)

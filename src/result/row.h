@@ -93,6 +93,8 @@ bool pmb_row_summarize(struct pmb_row *row);
 
 /* Round i's sample on the scale of the row's value. */
 double pmb_row_sample(const struct pmb_row *row, size_t i);
+/* The least of those, or NaN. Noise only ever adds time. */
+double pmb_row_quickest(const struct pmb_row *time);
 
 /* Whether two keys of one document differ at most in event and mode. */
 bool pmb_key_same_case(const struct pmb_key *a, const struct pmb_key *b);

@@ -5,7 +5,6 @@
 #include "result/survey.h"
 
 #include <inttypes.h>
-#include <math.h>
 
 /* A load that misses the first TLB is slower than one that hits by more than this. */
 #define TLB_MISS 1.3
@@ -58,10 +57,8 @@ static struct pmb_curve curve_of(const struct pmb_result *run)
     struct pmb_curve curve = {.count = run->states.count};
     for (size_t i = 0; i < curve.count; i++) {
         const struct pmb_state *state = &run->states.items[i];
-        const struct pmb_row *time = row_of(run, state, "time");
-        curve.points[i] = (struct pmb_curve_point){size_of(state->params), NAN, doubt_of(state)};
-        for (size_t round = 0; round < time->samples.count; round++)
-            curve.points[i].ns = fmin(curve.points[i].ns, pmb_row_sample(time, round));
+        double ns = pmb_row_quickest(row_of(run, state, "time"));
+        curve.points[i] = (struct pmb_curve_point){size_of(state->params), ns, doubt_of(state)};
     }
     return curve;
 }

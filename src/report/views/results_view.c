@@ -11,6 +11,7 @@
 #include "result/calls.h"
 #include "result/instruction.h"
 #include "result/survey.h"
+#include "util/nearest.h"
 
 #define LONG_SWEEP 6 /* points */
 #define MAX_TABLES 24
@@ -57,18 +58,16 @@ static GPtrArray *without_missing_events(const GPtrArray *data, GPtrArray *missi
 /* Names the events of `data` that have this reason. */
 static GString *name_events(const GPtrArray *data, const char *code)
 {
-    GString *names = g_string_new(NULL);
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
     g_autoptr(GHashTable) events = g_hash_table_new(g_str_hash, g_str_equal);
     for (guint i = 0; i < data->len; i++) {
         const struct pmb_datum *datum = data->pdata[i];
         if (g_str_equal(reason_code(datum), code) &&
-            g_hash_table_add(events, (gpointer)datum->key->event) &&
-            g_hash_table_size(events) <= MAX_NAMED)
-            pmb_text_join(names, ", ", "%s", datum->key->event);
+            g_hash_table_add(events, (gpointer)datum->key->event))
+            g_ptr_array_add(names, (gpointer)datum->key->event);
     }
-    if (g_hash_table_size(events) > MAX_NAMED)
-        g_string_append_printf(names, " and %u more", g_hash_table_size(events) - MAX_NAMED);
-    return names;
+    g_autofree char *text = pmb_list_some(names, MAX_NAMED);
+    return g_string_new(text);
 }
 
 static void explain_missing_events(struct pmb_block *block, const GPtrArray *missing)

@@ -156,14 +156,6 @@ int pmb_findings_digits(double value)
     return value < 999 ? 3 : 1 + (int)log10(value + 1);
 }
 
-double pmb_findings_quickest(const struct pmb_row *time)
-{
-    double quickest = NAN;
-    for (size_t i = 0; i < time->samples.count; i++)
-        quickest = fmin(quickest, pmb_row_sample(time, i));
-    return quickest;
-}
-
 char *pmb_cache_describe(const struct pmb_cache_info *cache)
 {
     g_autofree char *size = pmb_format_size((double)cache->size);

@@ -38,9 +38,6 @@ const struct pmb_row *pmb_findings_time(const struct pmb_findings *run,
 /* The precision with which %g shows a time: three digits, or all before the point. */
 int pmb_findings_digits(double value);
 
-/* The least of the row's rounds. Noise only ever adds time. */
-double pmb_findings_quickest(const struct pmb_row *time);
-
 /* "the 32 KiB L1d" */
 char *pmb_cache_describe(const struct pmb_cache_info *cache);
 /* Whether this cache is for the point's kind of lines: data, or code. */

@@ -219,7 +219,7 @@ static gboolean outruns_memory(const struct pmb_findings *run,
     int64_t line = run->result->header.machine.line_size;
     double units_per_line = pmb_point_units(measured->point, PMB_PHASE_MAIN, line) /
                             (double)pmb_point_lines(measured->point, PMB_PHASE_MAIN, line);
-    return time && pmb_findings_quickest(time) * units_per_line < MEMORY_NS;
+    return time && pmb_row_quickest(time) * units_per_line < MEMORY_NS;
 }
 
 /* Only where an earlier loop has left the lines in the cache, and the time bears that out: others

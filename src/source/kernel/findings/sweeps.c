@@ -72,7 +72,7 @@ static GArray *timed_steps(const struct pmb_findings *run, const GPtrArray *seri
 static gboolean is_slower(const struct sweep_step *step, double than, double factor)
 {
     return step->cost >= than * factor &&
-           pmb_findings_quickest(step->time) / step->lines >= than * (1 + factor) / 2;
+           pmb_row_quickest(step->time) / step->lines >= than * (1 + factor) / 2;
 }
 
 /* Compares the last size within half of the cache with the first at twice it or more, or with the
