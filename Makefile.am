@@ -210,6 +210,9 @@ tests_tools_marked_LDFLAGS = -no-install
 tests_tools_refuse_perf_LDADD =
 tests_tools_server_LDADD =
 tests_tools_workload_LDADD =
+# These are measured, and a sanitizer would add page faults for each page and each thread.
+KNOWN_COST = tests/tools/server tests/tools/server.o tests/tools/workload tests/tools/workload.o
+$(KNOWN_COST): override CFLAGS += -fno-sanitize=all
 .PHONY: test-tools
 test-tools: $(TEST_TOOLS)
 

@@ -28,7 +28,6 @@ agrees_with_perf() {
 
 @test "faults taken in a system call are the kernel's, not the user's" {
     needs_kernel_mode
-    needs_no_sanitizer
     exits 0 pmubench stat -e page-faults -r 1 --format json -- "$WORKLOAD" read 4000
     holds "$(row workload page-faults kernel) | .value >= 4000 and .value < 4100"
     holds "$(row workload page-faults user) | .value < 1000"

@@ -51,8 +51,7 @@ static pthread_t start(void *(*work)(void *))
     return thread;
 }
 
-/* AddressSanitizer's shadow would add a fault to every eight. */
-__attribute__((no_sanitize("address"))) static void *touch(void *unused)
+static void *touch(void *unused)
 {
     size_t page = (size_t)sysconf(_SC_PAGESIZE), size = shared->request.amount * page;
     char *pages = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
