@@ -3,6 +3,7 @@
 
 #include "event/cpus.h"
 #include "measure/measure.h"
+#include "suite/namesake_watch.h"
 #include "suite/namesakes.h"
 #include "util/files.h"
 #include "util/interrupt.h"
@@ -21,6 +22,7 @@ typedef struct {
     GPtrArray *names;
     GArray *specs;
     char *prepares[3];
+    struct pmb_namesake_watch *watch;
     int home;
     struct pmb_cpus allowed; /* a kernel's run pins us, and later commands would inherit that */
 } Task;
@@ -33,6 +35,7 @@ static void task_clear(Task *task)
         close(task->home);
         sched_setaffinity(0, sizeof task->allowed.set, task->allowed.set);
     }
+    g_clear_pointer(&task->watch, pmb_namesake_watch_free);
     g_ptr_array_unref(task->texts);
     g_ptr_array_unref(task->names);
     g_array_unref(task->specs);
@@ -184,6 +187,25 @@ static char *join_words(char **words, gboolean shell)
     return g_string_free(text, FALSE);
 }
 
+static gboolean watch(Task *task, const struct pmb_tree *const *trees, size_t count, GError **error)
+{
+    if (!(task->watch = pmb_namesake_watch_new(trees, count, error)))
+        return FALSE;
+    task->job.programs.first_in_path = pmb_namesake_watch_decoys(task->watch);
+    return TRUE;
+}
+
+/* A namesake that was met is also the cause of any failure so far. */
+static gboolean check_watch(const Task *task, GError **error)
+{
+    GError *cause = NULL;
+    if (pmb_namesake_watch_check(task->watch, &cause))
+        return TRUE;
+    g_clear_error(error);
+    g_propagate_error(error, cause);
+    return FALSE;
+}
+
 struct pmb_result *pmb_benchmark_measure(const struct pmb_suite *suite,
                                          const struct pmb_benchmark *benchmark, guint part,
                                          const struct pmb_tree *tree,
@@ -195,9 +217,10 @@ struct pmb_result *pmb_benchmark_measure(const struct pmb_suite *suite,
     task.job.programs.duet = FALSE; /* it takes two */
     if (benchmark->program) {
         g_auto(GStrv) words = add_program(&task, benchmark, 0, tree, error);
-        return words && enter(&task, suite, tree, error)
-                   ? pmb_measure_program(&task.job, words, observer, error)
-                   : NULL;
+        if (!words || !enter(&task, suite, tree, error) || !watch(&task, &tree, 1, error))
+            return NULL;
+        g_autoptr(PmbResult) result = pmb_measure_program(&task.job, words, observer, error);
+        return check_watch(&task, error) ? g_steal_pointer(&result) : NULL;
     }
     for (guint i = 0; i < pmb_benchmark_parts(benchmark); i++)
         if (part == PMB_ALL_PARTS || part == i)
@@ -229,8 +252,13 @@ struct pmb_comparison *pmb_benchmark_compare(const struct pmb_suite *suite,
     }
     if (!enter(&task, suite, trees[PMB_NEW], error))
         return NULL;
-    return benchmark->program ? pmb_compare_programs(&task.job, commands, observer, error)
-                              : pmb_compare_kernels(&task.job, observer, error);
+    if (!benchmark->program)
+        return pmb_compare_kernels(&task.job, observer, error);
+    if (!watch(&task, trees, 2, error))
+        return NULL;
+    g_autoptr(PmbComparison) comparison =
+        pmb_compare_programs(&task.job, commands, observer, error);
+    return check_watch(&task, error) ? g_steal_pointer(&comparison) : NULL;
 }
 
 static char *shorten(const struct pmb_tree *tree, const char *message)

@@ -42,20 +42,6 @@ const char *pmb_cache_folder(GError **error)
     return folder;
 }
 
-/* Returns whether to go into it, if it is a folder. */
-typedef gboolean visitor(const char *path, const struct stat *status, void *data);
-
-static void walk(const char *folder, visitor *visit, void *data)
-{
-    g_autoptr(GDir) entries = g_dir_open(folder, 0, NULL);
-    for (const char *name; entries && (name = g_dir_read_name(entries));) {
-        g_autofree char *path = g_build_filename(folder, name, NULL);
-        struct stat status;
-        if (lstat(path, &status) == 0 && visit(path, &status, data) && S_ISDIR(status.st_mode))
-            walk(path, visit, data);
-    }
-}
-
 /* Whole seconds, which a CI's archive of the cache keeps. */
 static char *describe(const char *path, const struct stat *status)
 {
@@ -102,7 +88,7 @@ static gboolean restore(struct pmb_cache_entry *entry)
     g_autoptr(GHashTable) expected = g_hash_table_new(g_str_hash, g_str_equal);
     for (char **line = lines + 3; *line; line++)
         g_hash_table_add(expected, *line);
-    walk(entry->tree, check_file, expected);
+    pmb_walk(entry->tree, check_file, expected);
     return g_hash_table_size(expected) == 0;
 }
 
@@ -226,7 +212,7 @@ static gboolean list_entry(const char *path, const struct stat *status, void *al
     if (fd >= 0 && read(fd, first, sizeof first - 1) > 0)
         kept.bytes = g_ascii_strtoll(first, NULL, 10);
     else
-        walk(path, add_size, &kept.bytes);
+        pmb_walk(path, add_size, &kept.bytes);
     g_array_append_val((GArray *)all, kept);
     return FALSE;
 }
@@ -237,7 +223,7 @@ static void trim(void)
     size_limit(&limit, NULL);
     g_autoptr(GArray) all = g_array_new(FALSE, FALSE, sizeof(struct kept));
     g_array_set_clear_func(all, kept_clear);
-    walk(pmb_cache_folder(NULL), list_entry, all);
+    pmb_walk(pmb_cache_folder(NULL), list_entry, all);
     g_array_sort(all, newest_first);
     for (guint i = 0; i < all->len; i++) {
         const struct kept *kept = &g_array_index(all, struct kept, i);
@@ -259,7 +245,7 @@ gboolean pmb_cache_keep(struct pmb_cache_entry *entry, GError **error)
 {
     g_autoptr(GString) lines = g_string_new(NULL);
     struct listing listing = {lines, 0};
-    walk(entry->tree, list_file, &listing);
+    pmb_walk(entry->tree, list_file, &listing);
     g_autofree char *text =
         g_strdup_printf("%" PRId64 "\n%" PRId64 "\n%" PRId64 "%s", listing.bytes, entry->started,
                         entry->ended, lines->str);

@@ -310,18 +310,15 @@ gboolean pmb_working_files_copy(const struct pmb_working_files *files,
     return TRUE;
 }
 
-void pmb_backdate_compiled(const char *folder)
+static gboolean backdate(const char *path, const struct stat *status, G_GNUC_UNUSED void *data)
 {
     static const struct timespec times[] = {{.tv_sec = LONG_AGO}, {.tv_sec = LONG_AGO}};
-    g_autoptr(GDir) entries = g_dir_open(folder, 0, NULL);
-    for (const char *name; entries && (name = g_dir_read_name(entries));) {
-        g_autofree char *path = g_build_filename(folder, name, NULL);
-        struct stat status;
-        if (lstat(path, &status) != 0)
-            continue;
-        if (S_ISDIR(status.st_mode))
-            pmb_backdate_compiled(path);
-        else if (S_ISREG(status.st_mode) && pmb_is_compiled(path))
-            utimensat(AT_FDCWD, path, times, 0);
-    }
+    if (S_ISREG(status->st_mode) && pmb_is_compiled(path))
+        utimensat(AT_FDCWD, path, times, 0);
+    return TRUE;
+}
+
+void pmb_backdate_compiled(const char *folder)
+{
+    pmb_walk(folder, backdate, NULL);
 }

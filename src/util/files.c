@@ -227,6 +227,17 @@ static struct {
     pid_t owner;
 } scratch;
 
+void pmb_walk(const char *folder, pmb_visitor *visit, void *data)
+{
+    g_autoptr(GDir) entries = g_dir_open(folder, 0, NULL);
+    for (const char *name; entries && (name = g_dir_read_name(entries));) {
+        g_autofree char *path = g_build_filename(folder, name, NULL);
+        struct stat status;
+        if (lstat(path, &status) == 0 && visit(path, &status, data) && S_ISDIR(status.st_mode))
+            pmb_walk(path, visit, data);
+    }
+}
+
 void pmb_remove_all(const char *path)
 {
     if (unlink(path) == 0 || (errno != EISDIR && errno != EPERM) ||

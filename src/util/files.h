@@ -2,6 +2,7 @@
 #pragma once
 
 #include <glib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 /* A descriptor that is closed at the end of its scope. */
@@ -36,6 +37,11 @@ gboolean pmb_output_save(const char *path, const char *bytes, size_t length, GEr
 /* Makes an empty file, PATH.1 or the next that is free, which grants others no more than PATH does,
  * and returns its name. */
 char *pmb_output_claim_beside(const char *path, GError **error);
+
+/* Returns whether to go into it, if it is a folder. */
+typedef gboolean pmb_visitor(const char *path, const struct stat *status, void *data);
+/* Visits all that is under a folder. Follows no link. */
+void pmb_walk(const char *folder, pmb_visitor *visit, void *data);
 
 /* Removes a file, or a folder with all in it, even if that is read-only. Follows no link. */
 void pmb_remove_all(const char *path);

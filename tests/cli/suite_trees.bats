@@ -116,6 +116,40 @@ load suite
     contains "$stderr" 'write ./out/libpart.so, or add -L./out'
 }
 
+@test "nor do they in a script, a pipeline or a wrapper" {
+    program
+    mkdir out ../system
+    echo 'int part(void) { return 0; }' >out/part.c
+    cc -shared -fPIC out/part.c -o ../system/libpart.so
+    printf '#!/bin/sh\n' >../system/tool
+    chmod +x ../system/tool
+    export LD_LIBRARY_PATH=$BATS_TEST_TMPDIR/system PATH=$PATH:$BATS_TEST_TMPDIR/system
+    cat >Makefile <<'END'
+prog:
+	cc -shared -fPIC out/part.c -o out/libpart.so
+	mkdir out/installed && cp out/libpart.so out/installed
+	cc prog.c -o out/tool
+	cc prog.c -o prog -Lout -Wl,--no-as-needed -lpart
+END
+    printf '#!/usr/bin/env tool\n' >script
+    chmod +x script
+    sed -i 's|\./prog|env ./prog|' pmubench.ini
+    section script 'stat = -e page-faults ./script'
+    section pipeline "stat = -e page-faults --shell 'tool | cat'"
+    section path "stat = -e page-faults --shell 'PATH=out:\$PATH; tool'"
+    section prepared 'stat = -e page-faults --prepare tool out/tool'
+    section installed 'stat = -e page-faults env LD_LIBRARY_PATH=out/installed ./prog'
+    commit
+    pages 1500
+    against 1 HEAD
+    equals "$(outcomes)" \
+        'prog=failed script=failed pipeline=failed path=regressed prepared=regressed installed=regressed'
+    contains "$stderr" "./prog would load $LD_LIBRARY_PATH/libpart.so"
+    holds '[.suite[].reason // empty | select(contains("write ./out/tool"))] | length == 2'
+    exits 3 pmubench suite -r 1 --format json --benchmark prog,pipeline,path
+    equals "$(outcomes)" 'prog=failed pipeline=failed path=measured'
+}
+
 @test "a suite in a subfolder builds its submodules, and reaches what lies beside the checkout" {
     git init -q ../library
     (cd ../library && pages 500 && commit)
