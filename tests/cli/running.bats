@@ -107,6 +107,27 @@ faults() {
     holds '.rows[] | .per == "window" and .better == "none" and .params.duration_ms == 100'
 }
 
+@test "a load generator that runs for a set time gives windows, on which compare has no verdict" {
+    local name command
+    for name in wrk ab pgbench sysbench redis-benchmark; do
+        ln -s "$(type -P true)" "$name"
+    done
+    for command in './wrk -d1 url' './ab -kt 1 url' 'nice ./pgbench -c4 -T1' './sysbench oltp run'; do
+        exits 0 pmubench stat -p $$ -r 7 -e cpu-time -o timed.json --shell -- "$command"
+        holds '.rows[] | .per == "window" and .better == "none" and .params.duration_ms == 1000' timed.json
+        contains "$stderr" 'runs for a set time'
+        exits 3 pmubench compare timed.json timed.json
+        contains "$stderr" 'says nothing of speed'
+    done
+    exits 0 pmubench stat -p $$ --duration 5 -e cpu-time --format json -- ./wrk -d1 url
+    holds '.rows[].params.duration_ms == 1000'
+    for command in './ab -n 9 -Ttext/plain url' './pgbench -t9' './sysbench --time=0 --events=9 oltp run' \
+        './redis-benchmark -t set --user=wrk -n 9'; do
+        exits 0 pmubench stat -p $$ -e cpu-time --format json --shell -- "$command"
+        holds '.rows[].per == "run"'
+    done
+}
+
 @test "with nothing else to end it, Ctrl-C is the normal end" {
     serve threads 2
     env --default-signal=INT pmubench stat -p "$pid" -e page-faults:u -o result.json 2>log 3>&- &
