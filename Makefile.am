@@ -125,7 +125,8 @@ nobase_dist_pkgdata_DATA = \
 
 dist_bin_SCRIPTS = scripts/run-on-hosts
 
-dist_doc_DATA = LICENSE $(wildcard $(srcdir)/*.md $(srcdir)/docs/*.*)
+# In the folders of the source tree, so that their links hold.
+nobase_dist_doc_DATA = LICENSE $(wildcard $(srcdir)/*.md $(srcdir)/docs/*.*) examples/regions.c
 
 # The man page is made by running the program, which a cross-build cannot do.
 if NATIVE

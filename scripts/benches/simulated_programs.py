@@ -38,7 +38,7 @@ def measure(bench: Bench) -> Section:
                       Estimate(100 * abs(mine / peer - 1)), at_most(0.1))
 
     def time(name: str, command: list[str], mine: list[str], *peers: str) -> Figure:
-        own, peer = interleave(bench.pick(full=9, quick=1), lambda: ours(command, *mine)[1],
+        own, peer = interleave(bench.pick(full=25, quick=1), lambda: ours(command, *mine)[1],
                                lambda: theirs(command, *peers)[1])
         return Figure.paired(name, "s", own, "Cachegrind", peer, at_most(1.2))
 

@@ -9,8 +9,8 @@
 static void note_lack(const struct pmb_binary *binary, const char *problem,
                       struct pmb_layout *layout)
 {
-    if (!problem)
-        problem = binary->debug_problem;
+    gboolean noted =
+        binary->debug_problem && (!problem || g_str_equal(problem, binary->debug_problem));
     if (!problem)
         problem = binary->has_dwarf  ? "build all its sources with -g"
                   : binary->stripped ? "install its debug symbols"
@@ -18,8 +18,8 @@ static void note_lack(const struct pmb_binary *binary, const char *problem,
     pmb_say(
         &layout->header.notes, "no-inline-records", NULL,
         "without DWARF's inline records for %s, functions that may have been inlined are judged "
-        "together with their callers, where a speedup in one can hide a slowdown in another: %s",
-        binary->path, problem);
+        "together with their callers, where a speedup in one can hide a slowdown in another%s%s",
+        binary->path, noted ? "" : ": ", noted ? "" : problem);
 }
 
 void pmb_describe_inlining(const struct pmb_profiles *profiles, const struct pmb_module *module,

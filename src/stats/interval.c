@@ -7,7 +7,7 @@
 #include <stdbool.h>
 
 struct moments {
-    double count, mean;
+    double count, total, mean;
     double squares; /* of the deviations from the mean, summed */
 };
 
@@ -30,6 +30,7 @@ static void add_value(struct moments *sum, double value)
         return;
     double step = sum->count > 0 ? value - sum->mean : 0;
     sum->count++;
+    sum->total += value;
     sum->mean = sum->count > 1 ? sum->mean + step / sum->count : value;
     sum->squares += step * (value - sum->mean);
 }
@@ -58,7 +59,8 @@ static double variance_of_mean(struct moments side)
 struct pmb_interval pmb_mean_interval(const double *values, size_t count, double alpha)
 {
     struct moments all = moments_of(values, count, false);
-    return around(all.mean, variance_of_mean(all), all.count - 1, alpha);
+    /* The running mean of counts that cancel is not quite 0, but their total is. */
+    return around(all.total / all.count, variance_of_mean(all), all.count - 1, alpha);
 }
 
 /* The new mean less the old, by Welch's t. A side of under 3 values shows too little of its own

@@ -47,6 +47,22 @@ completions() {
     done
 }
 
+@test "the help lists just the formats that a subcommand takes" {
+    local command format listed
+    for command in 'layout none' 'bisect good bad' 'history old..new -o folder'; do
+        listed=" $(completions "pmubench ${command%% *} --format ") "
+        for format in $(completions 'pmubench report --format '); do
+            # shellcheck disable=SC2086
+            exits 2 pmubench $command --format "$format"
+            if [[ $listed == *" $format "* ]]; then
+                lacks "$stderr" 'cannot hold'
+            else
+                contains "$stderr" 'cannot hold'
+            fi
+        done
+    done
+}
+
 @test "completion offers subcommands and every option" {
     equals "$(completions 'pmubench r')" 'run report'
     local command

@@ -28,6 +28,7 @@ is_refused() {
     sample
     holds 'all(.functions[]; .judged.as != "with-copies")'
     contains "$stderr" "$1"
+    equals "$(grep -F -- "$1" <<<"$stderr" | grep -c new/)" 1
     lacks "$stderr" "with -g"
 }
 

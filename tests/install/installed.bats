@@ -113,5 +113,11 @@ setup() {
 @test "the man page, the completion and the manual" {
     grep -q 'PMUBENCH RUN' "$PMUBENCH_SHARE/man/man1/pmubench.1"
     grep -q '^complete ' "$PMUBENCH_SHARE/bash-completion/completions/pmubench"
-    [[ -s $PMUBENCH_SHARE/doc/pmubench/method.md ]]
+    local page link
+    for page in "$PMUBENCH_SHARE"/doc/pmubench/{README.md,CHANGELOG.md,docs/*.md}; do
+        [[ -s $page ]]
+        while read -r link; do
+            [[ -e ${page%/*}/$link ]] || fail "$page links to $link, which is not installed"
+        done < <(grep -oP '\]\(\K[^):#]+(?=[#)])' "$page")
+    done
 }

@@ -85,6 +85,12 @@ TEST(fixed_intervals_agree_with_scipy)
                     1.15341821);
 }
 
+TEST(counts_that_cancel_have_a_mean_of_exactly_zero)
+{
+    const double differences[] = {250000, 0, 0, -500000, 0, 0, 250000};
+    assert_true(pmb_mean_interval(differences, 7, 0.05).estimate == 0);
+}
+
 TEST(too_few_values_bound_nothing)
 {
     const double lost[] = {NAN, 3, NAN};
