@@ -60,7 +60,6 @@ struct pmb_program_job {
     double duration, interval;           /* seconds */
     /* Where each side's command runs, or NULL for the current folder. `stat` has only the first. */
     const struct pmb_revision *trees[2];
-    const char *first_in_path; /* a folder for the front of the programs' $PATH, or NULL */
 };
 
 struct pmb_job {

@@ -56,7 +56,6 @@ static gboolean programs_open(Programs *self, const struct pmb_experiment *exper
                                            .attached = own->pids != NULL,
                                            .duration = own->duration,
                                            .interval = own->interval,
-                                           .first_in_path = own->first_in_path,
                                            .show = experiment->observer.step};
     self->programs = g_ptr_array_new_with_free_func((GDestroyNotify)pmb_program_free);
     return TRUE;

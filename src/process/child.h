@@ -9,8 +9,6 @@
 #include "util/failure.h"
 
 /* All but `argv` may be left zero. */
-#define PMB_DEFAULT_PATH "/bin:/usr/bin" /* what execvp searches without $PATH */
-
 struct pmb_launch {
     char *const *argv;    /* argv[0] is looked up in $PATH unless it has a slash */
     char *const *envp;    /* NULL for our own environment */

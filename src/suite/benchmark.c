@@ -3,7 +3,8 @@
 
 #include "event/cpus.h"
 #include "measure/measure.h"
-#include "suite/namesake_watch.h"
+#include "source/program/command_line.h"
+#include "suite/namesake_trial.h"
 #include "suite/namesakes.h"
 #include "util/files.h"
 #include "util/interrupt.h"
@@ -22,7 +23,6 @@ typedef struct {
     GPtrArray *names;
     GArray *specs;
     char *prepares[3];
-    struct pmb_namesake_watch *watch;
     int home;
     struct pmb_cpus allowed; /* a kernel's run pins us, and later commands would inherit that */
 } Task;
@@ -35,7 +35,6 @@ static void task_clear(Task *task)
         close(task->home);
         sched_setaffinity(0, sizeof task->allowed.set, task->allowed.set);
     }
-    g_clear_pointer(&task->watch, pmb_namesake_watch_free);
     g_ptr_array_unref(task->texts);
     g_ptr_array_unref(task->names);
     g_array_unref(task->specs);
@@ -187,23 +186,19 @@ static char *join_words(char **words, gboolean shell)
     return g_string_free(text, FALSE);
 }
 
-static gboolean watch(Task *task, const struct pmb_tree *const *trees, size_t count, GError **error)
+/* Once the task has been entered. `command` is from join_words. */
+static gboolean try_program(const Task *task, const struct pmb_benchmark *benchmark, guint side,
+                            const struct pmb_tree *tree, const char *command, GError **error)
 {
-    if (!(task->watch = pmb_namesake_watch_new(trees, count, error)))
-        return FALSE;
-    task->job.programs.first_in_path = pmb_namesake_watch_decoys(task->watch);
-    return TRUE;
-}
-
-/* A namesake that was met is also the cause of any failure so far. */
-static gboolean check_watch(const Task *task, GError **error)
-{
-    GError *cause = NULL;
-    if (pmb_namesake_watch_check(task->watch, &cause))
+    if (!tree->place || g_hash_table_contains(tree->tried, benchmark->name))
         return TRUE;
-    g_clear_error(error);
-    g_propagate_error(error, cause);
-    return FALSE;
+    g_auto(GStrv) argv = pmb_command_split(command, task->job.programs.shell, error);
+    const struct pmb_launch launch = {
+        .argv = argv, .input = task->job.programs.input, .timeout = task->job.timeout};
+    if (!argv || !pmb_namesake_trial(tree, launch, task->prepares[side], error))
+        return FALSE;
+    g_hash_table_add(tree->tried, g_strdup(benchmark->name));
+    return TRUE;
 }
 
 struct pmb_result *pmb_benchmark_measure(const struct pmb_suite *suite,
@@ -217,10 +212,11 @@ struct pmb_result *pmb_benchmark_measure(const struct pmb_suite *suite,
     task.job.programs.duet = FALSE; /* it takes two */
     if (benchmark->program) {
         g_auto(GStrv) words = add_program(&task, benchmark, 0, tree, error);
-        if (!words || !enter(&task, suite, tree, error) || !watch(&task, &tree, 1, error))
-            return NULL;
-        g_autoptr(PmbResult) result = pmb_measure_program(&task.job, words, observer, error);
-        return check_watch(&task, error) ? g_steal_pointer(&result) : NULL;
+        g_autofree char *command = words ? join_words(words, task.job.programs.shell) : NULL;
+        return words && enter(&task, suite, tree, error) &&
+                       try_program(&task, benchmark, 0, tree, command, error)
+                   ? pmb_measure_program(&task.job, words, observer, error)
+                   : NULL;
     }
     for (guint i = 0; i < pmb_benchmark_parts(benchmark); i++)
         if (part == PMB_ALL_PARTS || part == i)
@@ -252,13 +248,11 @@ struct pmb_comparison *pmb_benchmark_compare(const struct pmb_suite *suite,
     }
     if (!enter(&task, suite, trees[PMB_NEW], error))
         return NULL;
-    if (!benchmark->program)
-        return pmb_compare_kernels(&task.job, observer, error);
-    if (!watch(&task, trees, 2, error))
-        return NULL;
-    g_autoptr(PmbComparison) comparison =
-        pmb_compare_programs(&task.job, commands, observer, error);
-    return check_watch(&task, error) ? g_steal_pointer(&comparison) : NULL;
+    for (enum pmb_side side = PMB_OLD; benchmark->program && side <= PMB_NEW; side++)
+        if (!try_program(&task, benchmark, side, trees[side], commands[side], error))
+            return NULL;
+    return benchmark->program ? pmb_compare_programs(&task.job, commands, observer, error)
+                              : pmb_compare_kernels(&task.job, observer, error);
 }
 
 static char *shorten(const struct pmb_tree *tree, const char *message)

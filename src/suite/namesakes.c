@@ -23,27 +23,17 @@ static gboolean add_product(const char *path, const struct stat *status, void *p
     g_autofree char *real = realpath(path, NULL);
     if (!pmb_path_below(pmb_cache_folder(NULL), real) || !pmb_is_compiled(real))
         return TRUE;
-    GPtrArray *paths = g_hash_table_lookup(products, name);
-    if (!paths)
-        g_hash_table_insert(products, g_strdup(name),
-                            paths = g_ptr_array_new_with_free_func(g_free));
-    gboolean shortest = paths->len && strlen(path) < strlen(paths->pdata[0]);
-    g_ptr_array_insert(paths, shortest ? 0 : -1, g_strdup(path));
+    const char *known = g_hash_table_lookup(products, name);
+    if (!known || strlen(path) < strlen(known))
+        g_hash_table_insert(products, g_strdup(name), g_strdup(path));
     return TRUE;
 }
 
 GHashTable *pmb_namesakes_list(const struct pmb_revision *place)
 {
-    GHashTable *products =
-        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
+    GHashTable *products = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     pmb_walk(place->copy, add_product, products);
     return products;
-}
-
-static const char *product(const struct pmb_tree *tree, const char *name)
-{
-    const GPtrArray *paths = g_hash_table_lookup(tree->products, name);
-    return paths ? paths->pdata[0] : NULL;
 }
 
 /* A path of the tree as the suite file would give it. */
@@ -59,11 +49,16 @@ static char *as_typed(const struct pmb_revision *place, const char *path)
     return g_string_free(text, FALSE);
 }
 
+const char *pmb_namesakes_path(const struct pmb_revision *place)
+{
+    const char *search = g_environ_getenv(place->environment, "PATH");
+    return search ? search : "/bin:/usr/bin";
+}
+
 /* The tree's $PATH leads into the tree where ours leads into the checkout. */
 static char *search_path(const struct pmb_revision *place, const char *name)
 {
-    const char *search = g_environ_getenv(place->environment, "PATH");
-    g_auto(GStrv) folders = g_strsplit(search ? search : PMB_DEFAULT_PATH, ":", -1);
+    g_auto(GStrv) folders = g_strsplit(pmb_namesakes_path(place), ":", -1);
     for (char **folder = folders; *folder; folder++) {
         g_autofree char *absolute = g_canonicalize_filename(*folder, place->folder);
         g_autofree char *path = g_build_filename(absolute, name, NULL);
@@ -73,16 +68,31 @@ static char *search_path(const struct pmb_revision *place, const char *name)
     return NULL;
 }
 
-gboolean pmb_namesakes_check_name(const struct pmb_tree *tree, const char *name, GError **error)
+char *pmb_namesakes_in_path(const struct pmb_tree *tree, const char *name)
+{
+    g_autofree char *found = search_path(tree->place, name);
+    return pmb_path_below(tree->place->copy, found) ? NULL : g_steal_pointer(&found);
+}
+
+/* What libtool keeps in .libs is run through the script above it. */
+static char *find_own(const struct pmb_tree *tree, const char *name)
 {
     g_autofree char *here = pmb_revision_locate(tree->place, name);
-    g_autofree char *found = search_path(tree->place, name);
-    const char *own = is_runnable(here) ? here : product(tree, name);
-    if (!own || !found || pmb_path_below(tree->place->copy, found))
+    const char *own = is_runnable(here) ? here : g_hash_table_lookup(tree->products, name);
+    g_autoptr(GString) script = g_string_new(own);
+    g_string_replace(script, "/.libs/", "/", 0);
+    return g_strdup(is_runnable(script->str) ? script->str : own);
+}
+
+gboolean pmb_namesakes_check_name(const struct pmb_tree *tree, const char *name, GError **error)
+{
+    g_autofree char *own = find_own(tree, name), *found = pmb_namesakes_in_path(tree, name);
+    if (!own || !found)
         return TRUE;
     g_autofree char *typed = as_typed(tree->place, own);
     return pmb_fail(error, PMB_ERROR_INPUT,
-                    "'%s' would run %s, and not the project's own; write %s, or that full path",
+                    "'%s' would run %s, and not the project's own; write %s, or that full path, or "
+                    "have the command put the right folder first in PATH",
                     name, found, typed);
 }
 
@@ -98,8 +108,18 @@ static char *find_by_name(const struct pmb_tree *tree, const char *name, GError 
     return !found || pmb_same_file(found, ours) ? g_strdup(name) : g_steal_pointer(&found);
 }
 
-gboolean pmb_namesakes_check_loads(const struct pmb_tree *tree, const char *word,
-                                   GHashTable *excused, GError **error)
+gboolean pmb_namesakes_refuse_library(const struct pmb_tree *tree, const char *asker,
+                                      const char *path, const char *own, GError **error)
+{
+    g_autofree char *typed = as_typed(tree->place, own), *folder = g_path_get_dirname(typed);
+    return pmb_fail(error, PMB_ERROR_INPUT,
+                    "%s would load %s, and not the project's own; link with a run path, or start "
+                    "the command with env LD_LIBRARY_PATH=%s",
+                    asker, path, folder);
+}
+
+/* A program that was linked with -L and no run path loads the library that is installed. */
+static gboolean check_loads(const struct pmb_tree *tree, const char *word, GError **error)
 {
     g_autofree char *path = pmb_revision_locate(tree->place, word), *real = realpath(path, NULL);
     if (!pmb_path_below(tree->place->copy, real) || !is_runnable(real))
@@ -109,16 +129,11 @@ gboolean pmb_namesakes_check_loads(const struct pmb_tree *tree, const char *word
         dynamic && dynamic->needed->len ? pmb_libraries_list(real, tree->place, NULL) : NULL;
     for (guint i = 0; libraries && i < libraries->len; i++) {
         const struct pmb_library *library = libraries->pdata[i];
-        const char *own = product(tree, library->name);
-        if (!own || pmb_path_below(tree->place->copy, library->path) ||
-            (excused && g_hash_table_contains(excused, library->name)))
+        const char *own = g_hash_table_lookup(tree->products, library->name);
+        if (!own || pmb_path_below(tree->place->copy, library->path))
             continue;
-        g_autofree char *program = as_typed(tree->place, real), *typed = as_typed(tree->place, own);
-        g_autofree char *folder = g_path_get_dirname(typed);
-        return pmb_fail(error, PMB_ERROR_INPUT,
-                        "%s would load %s, and not the project's own; link it with a run path, or "
-                        "write env LD_LIBRARY_PATH=%s %s",
-                        program, library->path, folder, program);
+        g_autofree char *program = as_typed(tree->place, real);
+        return pmb_namesakes_refuse_library(tree, program, library->path, own, error);
     }
     return TRUE;
 }
@@ -127,8 +142,7 @@ char *pmb_namesakes_find_program(const struct pmb_tree *tree, const char *word, 
 {
     g_autofree char *program =
         strchr(word, '/') ? pmb_redirect_shell(tree->place, word) : find_by_name(tree, word, error);
-    return program &&
-                   (!strchr(program, '/') || pmb_namesakes_check_loads(tree, program, NULL, error))
+    return program && (!strchr(program, '/') || check_loads(tree, program, error))
                ? g_steal_pointer(&program)
                : NULL;
 }
@@ -138,7 +152,7 @@ gboolean pmb_namesakes_check_link(const struct pmb_tree *tree, const char *word,
     static const char *const endings[] = {"so", "a"};
     for (size_t i = 0; g_str_has_prefix(word, "-l") && i < G_N_ELEMENTS(endings); i++) {
         g_autofree char *name = g_strdup_printf("lib%s.%s", word + 2, endings[i]);
-        const char *own = product(tree, name);
+        const char *own = g_hash_table_lookup(tree->products, name);
         if (!own)
             continue;
         g_autofree char *typed = as_typed(tree->place, own), *folder = g_path_get_dirname(typed);

@@ -4,18 +4,20 @@
 
 #include "suite/tree.h"
 
-/* The tree's compiled programs and libraries: from each base name to a GPtrArray of its paths in
- * the tree, of which the first is the shortest. */
+/* The tree's compiled programs and libraries: from each base name to its shortest path. */
 GHashTable *pmb_namesakes_list(const struct pmb_revision *place);
+
+/* The $PATH of its commands, or what execvp takes for it. */
+const char *pmb_namesakes_path(const struct pmb_revision *place);
+/* The program that this gives for a name, if that lies outside the tree; or NULL. */
+char *pmb_namesakes_in_path(const struct pmb_tree *tree, const char *name);
 
 /* Refuses a name of the project's for which $PATH gives the system's program. */
 gboolean pmb_namesakes_check_name(const struct pmb_tree *tree, const char *name, GError **error);
 
-/* Refuses a program of the tree that would load the system's library for one of the project's, as
- * it does if it was linked with -L and no run path. `excused` is a set of library names, or NULL.
- */
-gboolean pmb_namesakes_check_loads(const struct pmb_tree *tree, const char *word,
-                                   GHashTable *excused, GError **error);
+/* Fails, saying that `asker` would load the library at `path` in place of that at `own`. */
+gboolean pmb_namesakes_refuse_library(const struct pmb_tree *tree, const char *asker,
+                                      const char *path, const char *own, GError **error);
 
 /* What to run for the first word of a command. `tree` has a place. */
 char *pmb_namesakes_find_program(const struct pmb_tree *tree, const char *word, GError **error);

@@ -20,6 +20,7 @@ void pmb_tree_free(struct pmb_tree *tree)
     g_clear_pointer(&tree->place, pmb_revision_free);
     g_clear_pointer(&tree->entry, pmb_cache_close);
     g_clear_pointer(&tree->products, g_hash_table_unref);
+    g_clear_pointer(&tree->tried, g_hash_table_unref);
     g_free(tree->label);
     g_free(tree->hint);
     g_free(tree);
@@ -166,6 +167,7 @@ static gboolean open_tree(struct pmb_tree *tree, const struct pmb_suite *suite, 
     if (!tree->entry->built && !fill(tree, suite, files, broken, error))
         return FALSE;
     tree->products = pmb_namesakes_list(tree->place);
+    tree->tried = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     return TRUE;
 }
 

@@ -12,7 +12,8 @@ struct pmb_tree {
     struct pmb_revision *place;    /* where it is; NULL if it is measured in the suite's folder */
     struct pmb_cache_entry *entry;
     GHashTable *products; /* from pmb_namesakes_list, if it has a place */
-    char *hint;           /* what it lacks, which may explain a failure; or NULL */
+    GHashTable *tried; /* the names of the benchmarks that have passed pmb_namesake_trial in it */
+    char *hint;        /* what it lacks, which may explain a failure; or NULL */
 };
 typedef struct pmb_tree PmbTree;
 

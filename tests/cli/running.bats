@@ -108,24 +108,36 @@ faults() {
 }
 
 @test "a load generator that runs for a set time gives windows, on which compare has no verdict" {
-    local name command
-    for name in wrk ab pgbench sysbench redis-benchmark; do
+    local name length command
+    mkdir ab && touch ab/url
+    for name in wrk ab/ab iperf3 pgbench siege sysbench redis-benchmark; do
         ln -s "$(type -P true)" "$name"
     done
-    for command in './wrk -d1 url' './ab -kt 1 url' 'nice ./pgbench -c4 -T1' './sysbench oltp run'; do
-        exits 0 pmubench stat -p $$ -r 7 -e cpu-time -o timed.json --shell -- "$command"
-        holds '.rows[] | .per == "window" and .better == "none" and .params.duration_ms == 1000' timed.json
-        contains "$stderr" 'runs for a set time'
-        exits 3 pmubench compare timed.json timed.json
-        contains "$stderr" 'says nothing of speed'
-    done
-    exits 0 pmubench stat -p $$ --duration 5 -e cpu-time --format json -- ./wrk -d1 url
-    holds '.rows[].params.duration_ms == 1000'
-    for command in './ab -n 9 -Ttext/plain url' './pgbench -t9' './sysbench --time=0 --events=9 oltp run' \
-        './redis-benchmark -t set --user=wrk -n 9'; do
-        exits 0 pmubench stat -p $$ -e cpu-time --format json --shell -- "$command"
-        holds '.rows[].per == "run"'
-    done
+    exits 0 pmubench stat -p $$ -r 7 --duration 5 -e cpu-time -o timed.json -- ./wrk -d2 url
+    holds '.rows[] | .per == "window" and .better == "none" and .params.duration_ms == 2000' timed.json
+    contains "$stderr" 'wrk runs for a set time'
+    exits 3 pmubench compare timed.json timed.json
+    contains "$stderr" 'says nothing of speed'
+    while read -r length command; do
+        exits 0 pmubench stat -p $$ -e cpu-time --format json --shell -- "$command" </dev/null
+        holds ".rows[].params.duration_ms == $length" || fail "in $command"
+    done <<'END'
+10000 ./wrk url
+60000 ./wrk --duration=1m url 2>&1
+1000 T=5; ./wrk -d "$T" url
+3000 ab/ab -kt 3 url
+3000 X=1 nice -n 1 ./pgbench -c4 '-T' 3
+5000 ./iperf3 -c host -t 5 | tail -n 3
+120000 ./siege 'url?a&b' -t2
+5000 sh -c 'cd . && ./siege -t5S url'
+10000 ./sysbench oltp run
+null ./sysbench --time=0 --events=9 oltp run
+null ./iperf3 -c host -n 1G
+null ab/ab -n 9 -Ttext/plain url | ls -t
+null ./pgbench sysbench -t9
+null cd ab && ls -t url
+null ./redis-benchmark -n 9 set wrk 1
+END
 }
 
 @test "with nothing else to end it, Ctrl-C is the normal end" {

@@ -111,43 +111,61 @@ load suite
     against 3 HEAD
     equals "$(outcomes)" 'prog=failed told=unchanged system=failed link=failed'
     contains "$stderr" "./prog would load $LD_LIBRARY_PATH/libpart.so"
-    contains "$stderr" 'write env LD_LIBRARY_PATH=./out ./prog'
+    contains "$stderr" 'with env LD_LIBRARY_PATH=./out'
     contains "$stderr" 'write ./out/true'
     contains "$stderr" 'write ./out/libpart.so, or add -L./out'
 }
 
-@test "nor do they in a script, a pipeline or a wrapper" {
+# The build makes out/tool and out/libpart.so, and ../system has both. prog has no run path.
+namesakes() {
     program
     mkdir out ../system
     echo 'int part(void) { return 0; }' >out/part.c
-    cc -shared -fPIC out/part.c -o ../system/libpart.so
+    cc -shared -fPIC -Dpart=old_part out/part.c -o ../system/libpart.so
+    cc prog.c -o ../system/user -L../system -Wl,--no-as-needed -lpart
     printf '#!/bin/sh\n' >../system/tool
     chmod +x ../system/tool
     export LD_LIBRARY_PATH=$BATS_TEST_TMPDIR/system PATH=$PATH:$BATS_TEST_TMPDIR/system
+    printf '#include <dlfcn.h>\nint main(void) { return !dlopen("libpart.so", RTLD_NOW); }\n' >opener.c
     cat >Makefile <<'END'
 prog:
 	cc -shared -fPIC out/part.c -o out/libpart.so
 	mkdir out/installed && cp out/libpart.so out/installed
 	cc prog.c -o out/tool
+	cc opener.c -o opener -ldl
 	cc prog.c -o prog -Lout -Wl,--no-as-needed -lpart
 END
+    sed -i '/^.prog/,$d' pmubench.ini
+}
+
+@test "nor do they in a script, a pipeline or a wrapper" {
+    namesakes
     printf '#!/usr/bin/env tool\n' >script
     chmod +x script
-    sed -i 's|\./prog|env ./prog|' pmubench.ini
-    section script 'stat = -e page-faults ./script'
-    section pipeline "stat = -e page-faults --shell 'tool | cat'"
-    section path "stat = -e page-faults --shell 'PATH=out:\$PATH; tool'"
-    section prepared 'stat = -e page-faults --prepare tool out/tool'
-    section installed 'stat = -e page-faults env LD_LIBRARY_PATH=out/installed ./prog'
+    section wrapped "stat = --prepare 'LD_LIBRARY_PATH=out ./prog' env ./prog"
+    section opened 'stat = ./opener'
+    section bystander 'stat = user'
+    section script 'stat = ./script'
+    section pipeline "stat = --shell 'until tool; do :; done | out/tool'"
     commit
-    pages 1500
+    against 3 HEAD
+    equals "$(outcomes)" 'wrapped=failed opened=failed bystander=failed script=failed pipeline=failed'
+    holds ".suite[:3][].reason | contains(\"would load $LD_LIBRARY_PATH/libpart.so\")"
+    holds '.suite[3:][].reason | contains("write ./out/tool")'
+    exits 3 pmubench suite --benchmark pipeline
+    contains "$stderr" 'write ./out/tool'
+}
+
+@test "a command that says which copy it means is measured" {
+    namesakes
+    section path "stat = -e page-faults --shell 'PATH=out:\$PATH; tool'"
+    section prepared "stat = -e page-faults --prepare 'tool; ./prog' out/tool prog"
+    section installed 'stat = -e page-faults env LD_LIBRARY_PATH=out/installed ./prog'
+    section beside "stat = -e page-faults --shell 'user && $LD_LIBRARY_PATH/tool && out/tool'"
+    commit
+    pages 2500
     against 1 HEAD
-    equals "$(outcomes)" \
-        'prog=failed script=failed pipeline=failed path=regressed prepared=regressed installed=regressed'
-    contains "$stderr" "./prog would load $LD_LIBRARY_PATH/libpart.so"
-    holds '[.suite[].reason // empty | select(contains("write ./out/tool"))] | length == 2'
-    exits 3 pmubench suite -r 1 --format json --benchmark prog,pipeline,path
-    equals "$(outcomes)" 'prog=failed pipeline=failed path=measured'
+    equals "$(outcomes)" 'path=regressed prepared=regressed installed=regressed beside=regressed'
 }
 
 @test "a suite in a subfolder builds its submodules, and reaches what lies beside the checkout" {

@@ -141,11 +141,6 @@ static GStrv make_environment(const struct pmb_run *run, size_t padding)
     GStrv own = run->program->environment;
     GStrv envp =
         g_environ_setenv(own ? g_strdupv(own) : g_get_environ(), PMB_SHM_VARIABLE, path, TRUE);
-    const char *first = run->program->plan->first_in_path, *rest = g_environ_getenv(envp, "PATH");
-    g_autofree char *search =
-        first ? g_strconcat(first, ":", rest ? rest : PMB_DEFAULT_PATH, NULL) : NULL;
-    if (search)
-        envp = g_environ_setenv(envp, "PATH", search, TRUE);
     return padding ? g_environ_setenv(envp, "PMUBENCH_PADDING", filler, TRUE) : envp;
 }
 

@@ -13,16 +13,15 @@ struct pmb_program_plan {
     const struct pmb_machine *machine;
     const struct pmb_selection *selection;
     const struct pmb_schedule *schedule;
-    struct pmb_launch launch;  /* all but argv, envp and label */
-    double per;                /* units of work in a run; 0 for figures per run */
-    gboolean regions;          /* measure them, in runs of their own, if a program has any */
-    gboolean whole_cpu_time;   /* one row for both modes, even where they could be split */
-    gboolean duet;             /* the programs run at once; CPU time stands in for elapsed time */
-    gboolean alone;            /* it is the only one, so a first round is kept though interrupted */
-    gboolean attached;         /* it is a running process, and the launch is its load generator's */
-    double duration;           /* seconds after which a run is ended; 0 for no end */
-    double interval;           /* seconds; 0 for no series */
-    const char *first_in_path; /* a folder for the front of $PATH, but not for `prepare` */
+    struct pmb_launch launch; /* all but argv, envp and label */
+    double per;               /* units of work in a run; 0 for figures per run */
+    gboolean regions;         /* measure them, in runs of their own, if a program has any */
+    gboolean whole_cpu_time;  /* one row for both modes, even where they could be split */
+    gboolean duet;            /* the programs run at once; CPU time stands in for elapsed time */
+    gboolean alone;           /* it is the only one, so a first round is kept though interrupted */
+    gboolean attached;        /* it is a running process, and the launch is its load generator's */
+    double duration;          /* seconds after which a run is ended; 0 for no end */
+    double interval;          /* seconds; 0 for no series */
     void (*show)(const char *text); /* each interval as it ends, and then NULL; may be NULL */
 };
 

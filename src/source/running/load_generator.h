@@ -1,6 +1,11 @@
 /* What a load generator's command line says of its work. */
 #pragma once
 
-/* The name of a known one in `command` that runs for a set time, and so does less work when the
- * server is slower; or NULL. `command` may be a shell's, or NULL. */
-const char *pmb_load_generator_timed(const char *command);
+/* A load generator that runs for a set time, and so does less work when the server is slower. */
+struct pmb_timed_load {
+    const char *name; /* NULL if the command has none that is known */
+    double seconds;   /* 0 if they cannot be read, as from a shell's variable */
+};
+
+/* `argv` may be NULL. */
+struct pmb_timed_load pmb_timed_load_of(char **argv);

@@ -20,8 +20,7 @@
  * of it. Past this many times task-clock's, the counters have missed threads. */
 #define MOST_TICKS_RATIO 3
 #define TICKS_SLACK_NS 30e6
-#define TIMER_SLACK 0.25 /* seconds by which a load generator may end early */
-#define DYING_MS 100     /* from a process's sockets closing to its pidfd showing the exit */
+#define DYING_MS 100 /* from a process's sockets closing to its pidfd showing the exit */
 
 struct running_source {
     struct pmb_source source;
@@ -30,10 +29,10 @@ struct running_source {
     const struct pmb_targets *targets;
     int64_t warmups;
     struct pmb_census census;
-    const char *timed_load; /* the name of a load generator that runs for a set time, or NULL */
-    char *denied;           /* the first census's that had one */
-    char *exited;           /* the targets whose exit ended a round that had no other end */
-    gboolean turns;         /* the passes took turns */
+    struct pmb_timed_load timed_load;
+    char *denied;   /* the first census's that had one */
+    char *exited;   /* the targets whose exit ended a round that had no other end */
+    gboolean turns; /* the passes took turns */
     void (*announce)(const char *text); /* set while that is still to do */
 };
 
@@ -178,10 +177,11 @@ static gboolean is_cut_off(enum pmb_window_end end)
     return end == PMB_WINDOW_INTERRUPTED || end == PMB_WINDOW_PROCESS_EXITED;
 }
 
-/* The time that a load generator was given, without what it takes to start and to end. */
-static double whole_seconds(const struct counts *counts)
+/* The time that a load generator was given, or else the whole seconds that it took. */
+static double set_time(const struct running_source *self, const struct counts *counts)
 {
-    return fmax(floor(counts->totals[PMB_PROGRAM_TIME] / 1e9 + TIMER_SLACK), 1);
+    double taken = fmax(round(counts->totals[PMB_PROGRAM_TIME] / 1e9), 1);
+    return self->timed_load.seconds ? self->timed_load.seconds : taken;
 }
 
 /* Takes a window for each pass. If that fails, `windows` has those that are worth keeping for want
@@ -195,9 +195,9 @@ static gboolean take_passes(struct running_source *self, GArray *windows, GError
         if (end == PMB_WINDOW_ELAPSED)
             program->window = program->plan->duration;
         gboolean done = taken && end == PMB_WINDOW_COMMAND_DONE;
-        if (done && self->timed_load && !program->window)
-            program->window = whole_seconds(&g_array_index(windows, struct counts, pass));
-        program->ended_early |= done && program->plan->duration && !self->timed_load;
+        if (done && self->timed_load.name && !program->window)
+            program->window = set_time(self, &g_array_index(windows, struct counts, pass));
+        program->ended_early |= done && program->plan->duration && !self->timed_load.name;
         if (taken && !is_cut_off(end))
             continue;
         if (!taken || pass > 0)
@@ -313,10 +313,10 @@ static void add_notes(const struct running_source *self, struct pmb_result *resu
     if (self->exited)
         pmb_say(notes, PROCESS_EXITED, program->name, "%s exited, which ended the counting",
                 self->exited);
-    if (self->timed_load && program->window != program->plan->duration && !program->unfinished)
+    if (self->timed_load.name && program->window != program->plan->duration && !program->unfinished)
         pmb_say(notes, "timed-load", program->name,
                 "%s runs for a set time, so these are windows of %g s, and no fixed amount of work",
-                self->timed_load, program->window);
+                self->timed_load.name, program->window);
     if (self->turns && !program->passes_missed)
         pmb_say(notes, "windows", program->name,
                 "the events do not fit the counters together, so %zu passes took turns. Each "
@@ -375,7 +375,7 @@ struct pmb_source *pmb_running_source_open(const struct pmb_job *job, struct pmb
                 .close = close_source},
         .program = program,
         .targets = targets,
-        .timed_load = pmb_load_generator_timed(program->label),
+        .timed_load = pmb_timed_load_of(program->argv),
         .warmups = job->programs.warmups,
         .turns = is_open_ended(program) && program->plan->schedule->pass_count > 1};
     program->clocked = TRUE;
