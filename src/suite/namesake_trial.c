@@ -2,6 +2,7 @@
  * project's, and glibc's loader logs the libraries of every process. */
 #include "suite/namesake_trial.h"
 
+#include "source/program/program.h"
 #include "suite/cache.h"
 #include "suite/namesakes.h"
 #include "util/files.h"
@@ -57,12 +58,7 @@ static gboolean set_up(const struct trial *trial, gboolean *needed, GError **err
 static void run(const struct trial *trial, struct pmb_launch launch, const char *prepare)
 {
     const struct pmb_revision *place = trial->tree->place;
-    const struct pmb_launch helper = {.argv = (char *[]){"/bin/sh", "-c", (char *)prepare, NULL},
-                                      .envp = place->environment,
-                                      .folder = place->folder,
-                                      .input = "/dev/null",
-                                      .helper = TRUE};
-    if (prepare && !pmb_child_run(&helper, NULL, NULL))
+    if (prepare && !pmb_run_helper(place->folder, prepare, place->environment, FALSE, NULL))
         return;
     g_autofree char *search = g_strconcat(trial->folder, ":", pmb_namesakes_path(place), NULL);
     g_autofree char *log = g_build_filename(trial->folder, LOADER_LOG, NULL);

@@ -69,8 +69,8 @@ double *pmb_program_begin_round(struct pmb_program *program)
     return values;
 }
 
-static gboolean run_helper_in(const char *folder, const char *command, char **envp,
-                              gboolean show_output, GError **error)
+gboolean pmb_run_helper(const char *folder, const char *command, char **envp, gboolean show_output,
+                        GError **error)
 {
     char *const argv[] = {"/bin/sh", "-c", (char *)command, NULL};
     const struct pmb_launch launch = {.argv = argv,
@@ -84,18 +84,13 @@ static gboolean run_helper_in(const char *folder, const char *command, char **en
     return pmb_command_check_waits(command, error) && pmb_child_run(&launch, NULL, error);
 }
 
-gboolean pmb_run_helper(const char *command, char **envp, gboolean show_output, GError **error)
-{
-    return run_helper_in(NULL, command, envp, show_output, error);
-}
-
 gboolean pmb_programs_prepare(struct pmb_program *const *programs, size_t count, GError **error)
 {
     for (size_t i = 0; i < count; i++) {
         const char *command = programs[i]->prepare;
         if (!command || (i > 0 && command == programs[0]->prepare) ||
-            run_helper_in(programs[i]->folder, command, programs[i]->environment,
-                          programs[i]->plan->launch.show_output, error))
+            pmb_run_helper(programs[i]->folder, command, programs[i]->environment,
+                           programs[i]->plan->launch.show_output, error))
             continue;
         g_prefix_error(error, "--prepare: ");
         return FALSE;

@@ -75,5 +75,6 @@ gboolean pmb_programs_need_rehash(const struct pmb_program *old, const struct pm
 void pmb_programs_note_output(const struct pmb_program *old, const struct pmb_program *new,
                               struct pmb_result *result);
 
-/* Runs a user's shell command that is not measured. `envp` may be NULL. */
-gboolean pmb_run_helper(const char *command, char **envp, gboolean show_output, GError **error);
+/* Runs a user's shell command that is not measured. `folder` and `envp` may be NULL. */
+gboolean pmb_run_helper(const char *folder, const char *command, char **envp, gboolean show_output,
+                        GError **error);

@@ -101,7 +101,7 @@ static gboolean build_both(struct relink *self, struct pmb_random *random, GErro
     if (!envp)
         return FALSE;
     for (enum pmb_side side = PMB_OLD; side <= PMB_NEW; side++) {
-        if (!pmb_run_helper(job->builds[side], envp, job->show_output, error)) {
+        if (!pmb_run_helper(NULL, job->builds[side], envp, job->show_output, error)) {
             g_prefix_error(error, "--build-%s: ", pmb_side_names[side]);
             return FALSE;
         }
