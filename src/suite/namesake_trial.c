@@ -1,5 +1,6 @@
 /* In the trial, a decoy in $PATH stands before each system program that has the name of one of the
- * project's, and glibc's loader logs the libraries of every process. */
+ * project's, and glibc's loader logs the folder and the libraries of every process. A static
+ * program leaves no log, and a script that sets $PATH passes the decoys by, so it takes both. */
 #include "suite/namesake_trial.h"
 
 #include "source/program/program.h"
@@ -14,10 +15,14 @@
 #define RAN ".ran"       /* a decoy leaves its own path with this ending */
 #define LOADER_LOG "log" /* the loader adds a dot and the process id */
 
-/* The lines of LD_DEBUG=files for a library that is asked for, one that is loaded, and a program.
- */
+/* The loader logs only a program's argv[0], but shows its folder when it looks for a library in
+ * $ORIGIN/NOWHERE. */
+#define NOWHERE "pmubench-nowhere"
+
+/* Its lines for a library that is asked for, looked for there and loaded, and for a program. */
 #define LOADER_LINE                                                                                \
     "\\t(?:file=(?<name>.*) \\[\\d+\\];  (?:needed by (?<by>.*) \\[|dynamically loaded)"           \
+    "|  trying file=(?<origin>.*)/" NOWHERE "/"                                                    \
     "|calling init: (?<library>.*)|initialize program: (?<program>.*))"
 
 struct trial {
@@ -63,7 +68,11 @@ static void run(const struct trial *trial, struct pmb_launch launch, const char 
     g_autofree char *search = g_strconcat(trial->folder, ":", pmb_namesakes_path(place), NULL);
     g_autofree char *log = g_build_filename(trial->folder, LOADER_LOG, NULL);
     g_auto(GStrv) envp = g_environ_setenv(g_strdupv(place->environment), "PATH", search, TRUE);
-    envp = g_environ_setenv(envp, "LD_DEBUG", "files", TRUE);
+    const char *folders = g_environ_getenv(envp, "LD_LIBRARY_PATH");
+    g_autofree char *libraries =
+        g_strjoin(":", "$ORIGIN/" NOWHERE, folders && *folders ? folders : NULL, NULL);
+    envp = g_environ_setenv(envp, "LD_LIBRARY_PATH", libraries, TRUE);
+    envp = g_environ_setenv(envp, "LD_DEBUG", "files,libs", TRUE);
     envp = g_environ_setenv(envp, "LD_DEBUG_OUTPUT", log, TRUE);
     launch.envp = envp;
     launch.folder = place->folder;
@@ -81,15 +90,32 @@ static gboolean lies_outside(const struct pmb_tree *tree, const char *path)
     return *path == '/' && !pmb_path_below(tree->place->copy, path);
 }
 
+/* A script may install the project's own in a temporary folder. */
+static gboolean is_namesake(const struct pmb_tree *tree, const char *path, const char *own)
+{
+    return lies_outside(tree, path) && g_file_test(path, G_FILE_TEST_EXISTS) &&
+           !pmb_same_contents(own, path);
+}
+
+/* `word` is its argv[0], which has a slash if the command gave a path. `origin` may be NULL. */
+static void note_program(struct trial *trial, const char *word, const char *origin)
+{
+    const char *own = product_at(trial->tree, word);
+    trial->ran_product |= own != NULL;
+    if (!own || !origin || strchr(word, '/') || trial->cause)
+        return;
+    g_autofree char *path = g_build_filename(origin, word, NULL);
+    if (is_namesake(trial->tree, path, own))
+        pmb_namesakes_refuse_program(trial->tree, word, path, &trial->cause);
+}
+
 /* `askers` has the libraries that the project's code, or a dlopen, asked for by name. */
 static void note_library(struct trial *trial, const char *path, GHashTable *askers)
 {
     const char *own = product_at(trial->tree, path);
     if (!own)
         return;
-    /* A script may install the project's library in a temporary folder. */
-    if (!lies_outside(trial->tree, path) || !g_file_test(path, G_FILE_TEST_EXISTS) ||
-        pmb_same_contents(own, path)) {
+    if (!is_namesake(trial->tree, path, own)) {
         trial->ran_product = TRUE;
         return;
     }
@@ -110,7 +136,7 @@ static void read_log(struct trial *trial, const char *path)
 {
     const struct pmb_tree *tree = trial->tree;
     g_autoptr(GHashTable) askers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-    g_autofree char *text = NULL;
+    g_autofree char *text = NULL, *origin = NULL;
     g_autoptr(GMatchInfo) match = NULL;
     if (!g_file_get_contents(path, &text, NULL, NULL))
         return;
@@ -124,8 +150,13 @@ static void read_log(struct trial *trial, const char *path)
             g_hash_table_remove(askers, name); /* a log goes on across exec */
         if (library)
             note_library(trial, library, askers);
-        trial->ran_product |= (program && product_at(tree, program)) ||
-                              (name && *name == '/' && product_at(tree, name));
+        trial->ran_product |= name && *name == '/' && product_at(tree, name);
+        if (program) {
+            note_program(trial, program, origin);
+            g_clear_pointer(&origin, g_free);
+        } else if (!origin) {
+            origin = fetch(match, "origin");
+        }
     }
 }
 

@@ -84,16 +84,20 @@ static char *find_own(const struct pmb_tree *tree, const char *name)
     return g_strdup(is_runnable(script->str) ? script->str : own);
 }
 
+gboolean pmb_namesakes_refuse_program(const struct pmb_tree *tree, const char *name,
+                                      const char *path, GError **error)
+{
+    g_autofree char *own = find_own(tree, name), *typed = as_typed(tree->place, own);
+    return pmb_fail(error, PMB_ERROR_INPUT,
+                    "'%s' would run %s, and not the project's own; write %s, or that full path, or "
+                    "have the command put the project's folder first in PATH",
+                    name, path, typed);
+}
+
 gboolean pmb_namesakes_check_name(const struct pmb_tree *tree, const char *name, GError **error)
 {
     g_autofree char *own = find_own(tree, name), *found = pmb_namesakes_in_path(tree, name);
-    if (!own || !found)
-        return TRUE;
-    g_autofree char *typed = as_typed(tree->place, own);
-    return pmb_fail(error, PMB_ERROR_INPUT,
-                    "'%s' would run %s, and not the project's own; write %s, or that full path, or "
-                    "have the command put the right folder first in PATH",
-                    name, found, typed);
+    return !own || !found || pmb_namesakes_refuse_program(tree, name, found, error);
 }
 
 static char *find_by_name(const struct pmb_tree *tree, const char *name, GError **error)

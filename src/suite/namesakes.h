@@ -12,6 +12,9 @@ const char *pmb_namesakes_path(const struct pmb_revision *place);
 /* The program that this gives for a name, if that lies outside the tree; or NULL. */
 char *pmb_namesakes_in_path(const struct pmb_tree *tree, const char *name);
 
+/* Fails, saying that a name of the project's would run the program at `path`. */
+gboolean pmb_namesakes_refuse_program(const struct pmb_tree *tree, const char *name,
+                                      const char *path, GError **error);
 /* Refuses a name of the project's for which $PATH gives the system's program. */
 gboolean pmb_namesakes_check_name(const struct pmb_tree *tree, const char *name, GError **error);
 

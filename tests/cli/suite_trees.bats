@@ -156,6 +156,18 @@ END
     contains "$stderr" 'write ./out/tool'
 }
 
+@test "nor in a script that sets its own PATH" {
+    namesakes
+    mkdir ../other
+    cc -O1 prog.c -o ../other/tool
+    printf '%s\n' '#!/bin/sh' "PATH=$BATS_TEST_TMPDIR/other:\$PATH" tool >script
+    chmod +x script
+    section script 'stat = ./script'
+    commit
+    against 3 HEAD
+    contains "$stderr" "'tool' would run $BATS_TEST_TMPDIR/other/tool"
+}
+
 @test "a command that says which copy it means is measured" {
     namesakes
     section path "stat = -e page-faults --shell 'PATH=out:\$PATH; tool'"
