@@ -5,45 +5,26 @@
 
 #include "source/program/program.h"
 #include "suite/cache.h"
+#include "suite/loader_log.h"
 #include "suite/namesakes.h"
+#include "suite/trial_scripts.h"
 #include "util/files.h"
 #include "util/interrupt.h"
 #include "util/redirect.h"
 
 #include <errno.h>
 
-#define RAN ".ran"       /* a decoy leaves its own path with this ending */
-#define LOADER_LOG "log" /* the loader adds a dot and the process id */
-
-/* The loader logs only a program's argv[0], but shows its folder when it looks for a library in
- * $ORIGIN/NOWHERE. */
-#define NOWHERE "pmubench-nowhere"
-
-/* Its lines for a library that is asked for, looked for there and loaded, and for a program. */
-#define LOADER_LINE                                                                                \
-    "\\t(?:file=(?<name>.*) \\[\\d+\\];  (?:needed by (?<by>.*) \\[|dynamically loaded)"           \
-    "|  trying file=(?<origin>.*)/" NOWHERE "/"                                                    \
-    "|calling init: (?<library>.*)|initialize program: (?<program>.*))"
-
 struct trial {
     const struct pmb_tree *tree;
     char *folder;
-    GRegex *pattern;
-    gboolean ran_product; /* or the system's of that name, by its full path */
-    char *bystander;      /* a system library that other programs needed, or NULL */
+    char *env;             /* the system's, unless the project has one of its own */
+    GHashTable *namesakes; /* whether each path that was looked at is one */
+    gboolean ran_product;  /* or the system's of that name, by its full path */
+    char *bystander;       /* a system library that other programs needed, or NULL */
     GError *cause;
 };
 
-static gboolean add_decoy(const char *folder, const char *name, const char *program, GError **error)
-{
-    g_autofree char *path = g_build_filename(folder, name, NULL), *quoted = g_shell_quote(program);
-    g_autofree char *script =
-        g_strdup_printf("#!/bin/sh\n: >\"$0" RAN "\"\nexec %s \"$@\"\n", quoted);
-    return g_file_set_contents_full(path, script, -1, G_FILE_SET_CONTENTS_NONE, 0700, NULL) ||
-           pmb_fail(error, PMB_ERROR_MEASURE, "cannot write %s: %s", path, g_strerror(errno));
-}
-
-static gboolean set_up(const struct trial *trial, gboolean *needed, GError **error)
+static gboolean set_up(struct trial *trial, gboolean *needed, GError **error)
 {
     pmb_remove_all(trial->folder); /* that of a run that was killed */
     if (mkdir(trial->folder, 0700) != 0)
@@ -54,10 +35,13 @@ static gboolean set_up(const struct trial *trial, gboolean *needed, GError **err
         const char *name = item->data;
         g_autofree char *program = pmb_namesakes_in_path(trial->tree, name);
         *needed |= program || g_str_has_suffix(name, ".so") || strstr(name, ".so.");
-        if (program && !add_decoy(trial->folder, name, program, error))
+        if (program && !pmb_trial_add_decoy(trial->folder, name, program, error))
             return FALSE;
     }
-    return TRUE;
+    if (!g_hash_table_contains(trial->tree->products, "env"))
+        trial->env = pmb_namesakes_in_path(trial->tree, "env");
+    return pmb_trial_add_logged(trial->folder, error) &&
+           (!trial->env || pmb_trial_add_env(trial->folder, trial->env, error));
 }
 
 static void run(const struct trial *trial, struct pmb_launch launch, const char *prepare)
@@ -66,14 +50,14 @@ static void run(const struct trial *trial, struct pmb_launch launch, const char 
     if (prepare && !pmb_run_helper(place->folder, prepare, place->environment, FALSE, NULL))
         return;
     g_autofree char *search = g_strconcat(trial->folder, ":", pmb_namesakes_path(place), NULL);
-    g_autofree char *log = g_build_filename(trial->folder, LOADER_LOG, NULL);
     g_auto(GStrv) envp = g_environ_setenv(g_strdupv(place->environment), "PATH", search, TRUE);
-    const char *folders = g_environ_getenv(envp, "LD_LIBRARY_PATH");
-    g_autofree char *libraries =
-        g_strjoin(":", "$ORIGIN/" NOWHERE, folders && *folders ? folders : NULL, NULL);
-    envp = g_environ_setenv(envp, "LD_LIBRARY_PATH", libraries, TRUE);
-    envp = g_environ_setenv(envp, "LD_DEBUG", "files,libs", TRUE);
-    envp = g_environ_setenv(envp, "LD_DEBUG_OUTPUT", log, TRUE);
+    g_autofree char *logged = g_build_filename(trial->folder, PMB_TRIAL_LOGGED, NULL);
+    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+    g_strv_builder_add(words, logged);
+    g_strv_builder_add(words, g_strcmp0(*launch.argv, trial->env) ? *launch.argv : "env");
+    g_strv_builder_addv(words, (const char **)launch.argv + 1);
+    g_auto(GStrv) argv = g_strv_builder_end(words);
+    launch.argv = argv;
     launch.envp = envp;
     launch.folder = place->folder;
     pmb_child_run(&launch, NULL, NULL);
@@ -91,72 +75,55 @@ static gboolean lies_outside(const struct pmb_tree *tree, const char *path)
 }
 
 /* A script may install the project's own in a temporary folder. */
-static gboolean is_namesake(const struct pmb_tree *tree, const char *path, const char *own)
+static gboolean is_namesake(const struct trial *trial, const char *path, const char *own)
 {
-    return lies_outside(tree, path) && g_file_test(path, G_FILE_TEST_EXISTS) &&
-           !pmb_same_contents(own, path);
-}
-
-/* `word` is its argv[0], which has a slash if the command gave a path. `origin` may be NULL. */
-static void note_program(struct trial *trial, const char *word, const char *origin)
-{
-    const char *own = product_at(trial->tree, word);
-    trial->ran_product |= own != NULL;
-    if (!own || !origin || strchr(word, '/') || trial->cause)
-        return;
-    g_autofree char *path = g_build_filename(origin, word, NULL);
-    if (is_namesake(trial->tree, path, own))
-        pmb_namesakes_refuse_program(trial->tree, word, path, &trial->cause);
-}
-
-/* `askers` has the libraries that the project's code, or a dlopen, asked for by name. */
-static void note_library(struct trial *trial, const char *path, GHashTable *askers)
-{
-    const char *own = product_at(trial->tree, path);
-    if (!own)
-        return;
-    if (!is_namesake(trial->tree, path, own)) {
-        trial->ran_product = TRUE;
-        return;
+    void *answer;
+    if (!g_hash_table_lookup_extended(trial->namesakes, path, NULL, &answer)) {
+        answer =
+            GINT_TO_POINTER(lies_outside(trial->tree, path) &&
+                            g_file_test(path, G_FILE_TEST_EXISTS) && !pmb_same_contents(own, path));
+        g_hash_table_insert(trial->namesakes, g_strdup(path), answer);
     }
-    const char *asker = g_hash_table_lookup(askers, strrchr(path, '/') + 1);
-    if (asker && !trial->cause)
-        pmb_namesakes_refuse_library(trial->tree, asker, path, own, &trial->cause);
-    else if (!trial->bystander)
-        trial->bystander = g_strdup(path);
+    return answer != NULL;
 }
 
-static char *fetch(const GMatchInfo *match, const char *group)
+/* Its argv[0] has a slash if the command gave a path. */
+static void note_program(struct trial *trial, const struct pmb_loaded *program, const char *own)
 {
-    g_autofree char *text = g_match_info_fetch_named(match, group);
-    return text && *text ? g_steal_pointer(&text) : NULL;
+    trial->ran_product = TRUE;
+    if (!program->folder || strchr(program->path, '/'))
+        return;
+    g_autofree char *path = g_build_filename(program->folder, program->path, NULL);
+    if (is_namesake(trial, path, own))
+        pmb_namesakes_refuse_program(trial->tree, program->path, path, &trial->cause);
+}
+
+/* It counts against the command if the project's code, or a dlopen, asked for it by name. */
+static void note_library(struct trial *trial, const struct pmb_loaded *library, const char *own)
+{
+    const struct pmb_tree *tree = trial->tree;
+    const char *by = library->needed_by;
+    if (!g_strcmp0(library->asked_as, library->path) || !is_namesake(trial, library->path, own)) {
+        trial->ran_product = TRUE;
+    } else if (library->asked_as && (!by || (product_at(tree, by) && !lies_outside(tree, by)))) {
+        g_autofree char *asker = g_path_get_basename(by ? by : "dlopen");
+        pmb_namesakes_refuse_library(tree, asker, library->path, own, &trial->cause);
+    } else if (!trial->bystander) {
+        trial->bystander = g_strdup(library->path);
+    }
 }
 
 static void read_log(struct trial *trial, const char *path)
 {
-    const struct pmb_tree *tree = trial->tree;
-    g_autoptr(GHashTable) askers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-    g_autofree char *text = NULL, *origin = NULL;
-    g_autoptr(GMatchInfo) match = NULL;
+    g_autofree char *text = NULL;
     if (!g_file_get_contents(path, &text, NULL, NULL))
         return;
-    for (g_regex_match(trial->pattern, text, 0, &match); g_match_info_matches(match);
-         g_match_info_next(match, NULL)) {
-        g_autofree char *name = fetch(match, "name"), *by = fetch(match, "by");
-        g_autofree char *library = fetch(match, "library"), *program = fetch(match, "program");
-        if (name && (!by || (product_at(tree, by) && !lies_outside(tree, by))))
-            g_hash_table_insert(askers, g_strdup(name), g_path_get_basename(by ? by : "dlopen"));
-        else if (name)
-            g_hash_table_remove(askers, name); /* a log goes on across exec */
-        if (library)
-            note_library(trial, library, askers);
-        trial->ran_product |= name && *name == '/' && product_at(tree, name);
-        if (program) {
-            note_program(trial, program, origin);
-            g_clear_pointer(&origin, g_free);
-        } else if (!origin) {
-            origin = fetch(match, "origin");
-        }
+    g_autoptr(GPtrArray) all = pmb_loader_log_read(text);
+    for (guint i = 0; i < all->len && !trial->cause; i++) {
+        const struct pmb_loaded *loaded = all->pdata[i];
+        const char *own = product_at(trial->tree, loaded->path);
+        if (own)
+            (loaded->is_program ? note_program : note_library)(trial, loaded, own);
     }
 }
 
@@ -164,10 +131,10 @@ static gboolean read_trace(const char *path, G_GNUC_UNUSED const struct stat *st
 {
     struct trial *trial = data;
     g_autofree char *name = g_path_get_basename(path);
-    if (g_str_has_prefix(name, LOADER_LOG "."))
+    if (g_str_has_prefix(name, PMB_TRIAL_LOG "."))
         read_log(trial, path);
-    if (g_str_has_suffix(name, RAN)) {
-        name[strlen(name) - strlen(RAN)] = '\0';
+    if (g_str_has_suffix(name, PMB_TRIAL_RAN)) {
+        name[strlen(name) - strlen(PMB_TRIAL_RAN)] = '\0';
         g_clear_error(&trial->cause);
         pmb_namesakes_check_name(trial->tree, name, &trial->cause);
     }
@@ -178,13 +145,13 @@ static gboolean read_trace(const char *path, G_GNUC_UNUSED const struct stat *st
  * is what the command measures, if that uses nothing of the build's. */
 static void judge(struct trial *trial, const char *program)
 {
-    trial->pattern = g_regex_new(LOADER_LINE, G_REGEX_RAW, 0, NULL);
+    trial->namesakes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     trial->ran_product = product_at(trial->tree, program) != NULL; /* a static one leaves no log */
     pmb_walk(trial->folder, read_trace, trial);
     if (!trial->cause && trial->bystander && !trial->ran_product)
         pmb_namesakes_refuse_library(trial->tree, "the command", trial->bystander,
                                      product_at(trial->tree, trial->bystander), &trial->cause);
-    g_regex_unref(trial->pattern);
+    g_hash_table_unref(trial->namesakes);
     g_free(trial->bystander);
 }
 
@@ -200,6 +167,7 @@ gboolean pmb_namesake_trial(const struct pmb_tree *tree, struct pmb_launch launc
         judge(&trial, *launch.argv);
     }
     pmb_remove_all(folder);
+    g_free(trial.env);
     if (trial.cause) {
         g_propagate_error(error, trial.cause);
         return FALSE;

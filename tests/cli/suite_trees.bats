@@ -168,16 +168,37 @@ END
     contains "$stderr" "'tool' would run $BATS_TEST_TMPDIR/other/tool"
 }
 
+@test "nor where env clears or replaces the environment" {
+    namesakes
+    # One of this letter's bytes is a line break in Latin-1.
+    local other=$BATS_TEST_TMPDIR/Å
+    cp -r ../system "$other"
+    cc -O1 prog.c -o "$other/tool"
+    printf '%s\n' '#!/bin/sh' "env -u HOME - PATH='$other' tool" >script
+    chmod +x script
+    section cleared "stat = env -i LD_LIBRARY_PATH='$other' ./prog"
+    section full "stat = $(command -v env) -iC . LD_LIBRARY_PATH='$other' ./opener"
+    section split "stat = env -S 'LD_LIBRARY_PATH=$other ./prog'"
+    section script 'stat = ./script'
+    commit
+    against 3 HEAD
+    equals "$(outcomes)" 'cleared=failed full=failed split=failed script=failed'
+    holds ".suite[:3][].reason | contains(\"would load $other/libpart.so\")"
+    holds ".suite[3].reason | contains(\"'tool' would run $other/tool\")"
+}
+
 @test "a command that says which copy it means is measured" {
     namesakes
     section path "stat = -e page-faults --shell 'PATH=out:\$PATH; tool'"
     section prepared "stat = -e page-faults --prepare 'tool; ./prog' out/tool prog"
     section installed 'stat = -e page-faults env LD_LIBRARY_PATH=out/installed ./prog'
+    section cleared 'stat = -e page-faults env -i PATH=out LD_LIBRARY_PATH=out tool'
     section beside "stat = -e page-faults --shell 'user && $LD_LIBRARY_PATH/tool && out/tool'"
     commit
     pages 2500
     against 1 HEAD
-    equals "$(outcomes)" 'path=regressed prepared=regressed installed=regressed beside=regressed'
+    equals "$(outcomes)" \
+        'path=regressed prepared=regressed installed=regressed cleared=regressed beside=regressed'
 }
 
 @test "a suite in a subfolder builds its submodules, and reaches what lies beside the checkout" {
