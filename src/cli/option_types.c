@@ -3,6 +3,7 @@
 
 #include "source/kernel/plan.h"
 #include "util/nearest.h"
+#include "util/regex.h"
 #include "util/units.h"
 
 #include <errno.h>
@@ -69,7 +70,7 @@ TYPE(input, FALSE)
 TYPE(gate, TRUE)
 {
     g_autoptr(GRegex) entry =
-        g_regex_new("(?:/[^/ \t\r\n]*=[^/]*/|[^,; \t\r\n])+", G_REGEX_RAW, 0, NULL);
+        g_regex_new("(?:/[^/ \t\r\n]*=[^/]*/|[^,; \t\r\n])+", PMB_REGEX_BYTES, 0, NULL);
     g_autoptr(GStrvBuilder) entries = g_strv_builder_new();
     for (char **list = values; *list; list++) {
         g_autoptr(GMatchInfo) found = NULL;

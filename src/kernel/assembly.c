@@ -1,11 +1,13 @@
 /* Tells Intel syntax from AT&T, and respells what NASM writes differently. */
 #include "kernel/assembly.h"
 
+#include "util/regex.h"
+
 #include <stdlib.h>
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define OUTSIDE_COMMENTS "(?:/\\*(?s:.*?)(?:\\*/|\\z)|//.*|'.'|#.*|\"[^\"\\n]*\")(*SKIP)(*FAIL)|"
-#define FLAGS (G_REGEX_RAW | G_REGEX_CASELESS | G_REGEX_MULTILINE)
+#define FLAGS (PMB_REGEX_BYTES | G_REGEX_CASELESS | G_REGEX_MULTILINE)
 #define INCLUDE_LIMIT 1000 /* files; the assembler is left to read any more */
 
 #if defined(__x86_64__)

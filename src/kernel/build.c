@@ -14,6 +14,7 @@
 #include "kernel/loop.h"
 #include "kernel/object.h"
 #include "kernel/traits.h"
+#include "util/regex.h"
 
 #include <inttypes.h>
 
@@ -216,7 +217,7 @@ static gboolean check_lost_functions(const struct pmb_compiler *build, const cha
         g_autofree char *definition = g_strdup_printf("\\b%s\\s*\\([^;{]*\\{", name);
         if (!text)
             return FALSE;
-        if (g_regex_match_simple(definition, text, G_REGEX_RAW, 0))
+        if (g_regex_match_simple(definition, text, PMB_REGEX_BYTES, 0))
             return pmb_fail(error, PMB_ERROR_INPUT,
                             "%s: '%s' is not global, so it would never run; make it neither static "
                             "nor inline, and keep it out of any namespace",

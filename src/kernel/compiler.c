@@ -4,6 +4,7 @@
 #include "kernel/dynamic.h"
 #include "util/files.h"
 #include "util/interrupt.h"
+#include "util/regex.h"
 #include "util/shadow.h"
 
 #include <unistd.h>
@@ -16,7 +17,7 @@ extern const char pmb_kernel_header[];
 
 static gboolean matches(const char *pattern, const char *text)
 {
-    return g_regex_match_simple(pattern, text, G_REGEX_RAW, 0);
+    return g_regex_match_simple(pattern, text, PMB_REGEX_BYTES, 0);
 }
 
 gboolean pmb_is_cxx(const char *path)
@@ -243,8 +244,8 @@ static void add_headers(const struct pmb_compiler *compiler, const char *rule_pa
     g_autofree char *rule = NULL;
     if (!g_file_get_contents(rule_path, &rule, NULL, NULL))
         return;
-    g_autoptr(GRegex) gap = g_regex_new("(?:\\\\\\n|(?<!\\\\)[ \\n])+", G_REGEX_RAW, 0, NULL);
-    g_autoptr(GRegex) escape = g_regex_new("\\\\(?=[ #])|\\$(?=\\$)", G_REGEX_RAW, 0, NULL);
+    g_autoptr(GRegex) gap = g_regex_new("(?:\\\\\\n|(?<!\\\\)[ \\n])+", PMB_REGEX_BYTES, 0, NULL);
+    g_autoptr(GRegex) escape = g_regex_new("\\\\(?=[ #])|\\$(?=\\$)", PMB_REGEX_BYTES, 0, NULL);
     g_auto(GStrv) words = g_regex_split(gap, rule, 0);
 
     for (char **word = words; *word; word++) {
@@ -328,7 +329,7 @@ static gboolean link_soname(const struct pmb_compiler *compiler, const char *pat
 static gboolean add_linked(const struct pmb_compiler *compiler, const char *trace, GError **error)
 {
     g_autoptr(GRegex) line = g_regex_new("^(?:trace: |-l\\S+ \\()?(.+?)(?:\\([^/\\n]*\\)|\\))?$",
-                                         G_REGEX_RAW | G_REGEX_MULTILINE, 0, NULL);
+                                         PMB_REGEX_BYTES | G_REGEX_MULTILINE, 0, NULL);
     g_autoptr(GMatchInfo) match = NULL;
 
     for (g_regex_match(line, trace, 0, &match); g_match_info_matches(match);

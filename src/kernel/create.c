@@ -6,6 +6,7 @@
 #include "kernel/compiler.h"
 #include "kernel/cpu.h"
 #include "kernel/expression.h"
+#include "util/regex.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -126,8 +127,9 @@ struct pmb_kernel *pmb_kernel_new_asm(const char *body, const struct pmb_kernel_
 struct pmb_kernel *pmb_kernel_new_call(const char *expression,
                                        const struct pmb_kernel_options *options, GError **error)
 {
-    g_autoptr(GRegex) ends = g_regex_new("\\A\\s+|[;\\s]+\\z|\\r", G_REGEX_RAW, 0, NULL);
-    g_autoptr(GRegex) gaps = g_regex_new("[ \\t\\n]+", G_REGEX_RAW, 0, NULL);
+    g_autoptr(GRegex) ends =
+        g_regex_new("\\A[ \\t-\\r]+|[; \\t-\\r]+\\z|\\r", PMB_REGEX_BYTES, 0, NULL);
+    g_autoptr(GRegex) gaps = g_regex_new("[ \\t\\n]+", PMB_REGEX_BYTES, 0, NULL);
     g_autofree char *bare = g_regex_replace_literal(ends, expression, -1, 0, "", 0, NULL);
     g_autofree char *name = g_regex_replace_literal(gaps, bare, -1, 0, " ", 0, NULL);
     if (!*bare) {

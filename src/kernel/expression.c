@@ -3,6 +3,7 @@
 #include "kernel/expression.h"
 
 #include "elf/image.h"
+#include "util/regex.h"
 #include "util/units.h"
 
 #define DEFAULT_SIZE 4096
@@ -13,13 +14,13 @@
 
 static gboolean matches(const char *pattern, const char *text)
 {
-    return g_regex_match_simple(pattern, text, G_REGEX_RAW, 0);
+    return g_regex_match_simple(pattern, text, PMB_REGEX_BYTES, 0);
 }
 
 /* With zeros for its literals, and spaces for its comments. */
 static char *blank_out(const char *text)
 {
-    g_autoptr(GRegex) quoted = g_regex_new(QUOTED, G_REGEX_RAW, 0, NULL);
+    g_autoptr(GRegex) quoted = g_regex_new(QUOTED, PMB_REGEX_BYTES, 0, NULL);
     g_autoptr(GMatchInfo) match = NULL;
     char *code = g_strdup(text);
     for (g_regex_match(quoted, text, 0, &match); g_match_info_matches(match);

@@ -2,6 +2,7 @@
 #include "kernel/libraries.h"
 
 #include "util/files.h"
+#include "util/regex.h"
 #include "util/subprocess.h"
 
 #include <dlfcn.h>
@@ -85,7 +86,7 @@ GPtrArray *pmb_libraries_list(const char *path, const struct pmb_revision *revis
         return NULL;
     GPtrArray *libraries = g_ptr_array_new_with_free_func(library_free);
     g_autoptr(GRegex) line = g_regex_new("^\\t(?:(.*?) => )?(.*) \\(0x[0-9a-f]+\\)$",
-                                         G_REGEX_RAW | G_REGEX_MULTILINE, 0, NULL);
+                                         PMB_REGEX_BYTES | G_REGEX_MULTILINE, 0, NULL);
     g_autoptr(GMatchInfo) match = NULL;
     for (g_regex_match(line, listing, 0, &match); g_match_info_matches(match);
          g_match_info_next(match, NULL)) {

@@ -8,6 +8,7 @@
 #include "kernel/loop.h"
 
 #include "kernel/assembly.h"
+#include "util/regex.h"
 
 #define LOOP_REGISTERS 3
 
@@ -184,7 +185,7 @@ static void append_saves(GString *saves, GString *restores, GPtrArray *names)
 
 static gboolean matches(const char *pattern, const char *text)
 {
-    return g_regex_match_simple(pattern, text, G_REGEX_RAW | G_REGEX_CASELESS, 0);
+    return g_regex_match_simple(pattern, text, PMB_REGEX_BYTES | G_REGEX_CASELESS, 0);
 }
 
 /* Fills in `own`, the loop's registers, and `saved`. Returns whether the loop has enough. */

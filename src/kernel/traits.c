@@ -2,6 +2,7 @@
 #include "kernel/traits.h"
 
 #include "util/nearest.h"
+#include "util/regex.h"
 #include "util/units.h"
 
 #include <inttypes.h>
@@ -65,7 +66,7 @@ static gboolean parse_fill(const char *value, void *field, GError **error)
 static gboolean parse_param(const char *value, void *field, GError **error)
 {
     struct pmb_kernel_param *param = field;
-    g_auto(GStrv) parts = g_regex_split_simple(":|\\.\\.", value, G_REGEX_RAW, 0);
+    g_auto(GStrv) parts = g_regex_split_simple(":|\\.\\.", value, PMB_REGEX_BYTES, 0);
 
     if (g_strv_length(parts) != 3 || !*parts[0])
         return pmb_fail(error, PMB_ERROR_INPUT, "'%s' is not NAME:LEAST..MOST", value);

@@ -3,6 +3,7 @@
 
 #include "elf/symbol_names.h"
 #include "util/demangle.h"
+#include "util/regex.h"
 
 #define LONG_NAME 48
 
@@ -28,7 +29,7 @@ bool pmb_layout_is_rust(const struct pmb_layout_function *function)
 static char *without_hashes(const char *name)
 {
     g_autoptr(GRegex) hashes =
-        g_regex_new("::h[0-9a-f]{16}$|(?<=\\w)\\[[0-9a-f]+\\]", G_REGEX_RAW, 0, NULL);
+        g_regex_new("::h[0-9a-f]{16}$|(?<=\\w)\\[[0-9a-f]+\\]", PMB_REGEX_BYTES, 0, NULL);
     return g_regex_replace_literal(hashes, name, -1, 0, "", 0, NULL);
 }
 

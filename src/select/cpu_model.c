@@ -4,6 +4,7 @@
 #include "result/jsonfile.h"
 #include "util/files.h"
 #include "util/nearest.h"
+#include "util/regex.h"
 
 #include <linux/perf_event.h>
 
@@ -54,7 +55,7 @@ gboolean pmb_cpu_id_matches(const char *pattern, const char *cpu_id)
     if (!strpbrk(pattern, "?*{") && g_ascii_strncasecmp(pattern, cpu_id, literal) != 0)
         return FALSE;
     g_autofree char *anchored = g_strdup_printf("^(?:%s)(?:-|$)", pattern);
-    return g_regex_match_simple(anchored, cpu_id, G_REGEX_CASELESS | G_REGEX_RAW, 0);
+    return g_regex_match_simple(anchored, cpu_id, G_REGEX_CASELESS | PMB_REGEX_BYTES, 0);
 }
 
 static gboolean fits(const struct pmb_model *model, const struct pmb_target *target)

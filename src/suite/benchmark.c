@@ -9,6 +9,7 @@
 #include "util/files.h"
 #include "util/interrupt.h"
 #include "util/redirect.h"
+#include "util/regex.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -179,7 +180,7 @@ static char *join_words(char **words, gboolean shell)
     GString *text = g_string_new(NULL);
     for (char **word = words; *word; word++) {
         gboolean plain =
-            shell || g_regex_match_simple("\\A[\\w./,:=+@%-]+\\z", *word, G_REGEX_RAW, 0);
+            shell || g_regex_match_simple("\\A[\\w./,:=+@%-]+\\z", *word, PMB_REGEX_BYTES, 0);
         g_autofree char *quoted = plain ? g_strdup(*word) : g_shell_quote(*word);
         g_string_append_printf(text, "%s%s", word > words ? " " : "", quoted);
     }
@@ -282,7 +283,7 @@ char *pmb_tree_explain(const struct pmb_suite *suite, const struct pmb_tree *tre
 {
     g_autofree char *text = shorten(tree, message);
     gboolean missing = tree->place && g_regex_match_simple("no such file|cannot find", text,
-                                                           G_REGEX_RAW | G_REGEX_CASELESS, 0);
+                                                           PMB_REGEX_BYTES | G_REGEX_CASELESS, 0);
     if (missing && tree->working && !suite->build)
         return g_strconcat(text,
                            "; what was built in the checkout is never used, so if this must "

@@ -1,6 +1,7 @@
 /* Describes what a build depends on besides its sources. */
 #include "suite/build_key.h"
 
+#include "util/regex.h"
 #include "util/subprocess.h"
 
 #include <stdlib.h>
@@ -44,7 +45,7 @@ static void add_variables(GString *key, const struct pmb_suite *suite)
     qsort((void *)names, g_strv_length(names), sizeof *names, by_text);
     for (char **name = names; *name; name++)
         if (!g_strv_contains((const char *[]){"PWD", "OLDPWD", "_", NULL}, *name) &&
-            (g_regex_match_simple(USUAL_VARIABLES, *name, G_REGEX_RAW, 0) ||
+            (g_regex_match_simple(USUAL_VARIABLES, *name, PMB_REGEX_BYTES, 0) ||
              mentions(readers, *name)))
             g_string_append_printf(key, "\n%s=%s", *name, g_getenv(*name));
 }
@@ -77,7 +78,8 @@ static void add_cpu(GString *key)
     g_file_get_contents("/proc/cpuinfo", &text, NULL, NULL);
     g_auto(GStrv) lines = g_strsplit_set(text ? text : "", "\n", -1);
     for (char **line = lines; *line && **line; line++)
-        if (g_regex_match_simple("^(model name|flags|Features|CPU part)", *line, G_REGEX_RAW, 0))
+        if (g_regex_match_simple("^(model name|flags|Features|CPU part)", *line, PMB_REGEX_BYTES,
+                                 0))
             g_string_append_printf(key, "\n%s", *line);
 }
 

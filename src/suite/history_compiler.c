@@ -2,6 +2,7 @@
  * base, and so put a step where the runs meet. */
 #include "suite/history_compiler.h"
 
+#include "util/regex.h"
 #include "util/subprocess.h"
 
 static void add(GString *text, const char *name, const char *value)
@@ -52,7 +53,7 @@ char *pmb_history_compiler(const struct pmb_suite *suite)
     add_version(text, "${CC:-cc} --version");
     add_version(text, "${CXX:-false} --version");
     for (size_t i = 0; suite->build && i < G_N_ELEMENTS(others); i++)
-        if (g_regex_match_simple(others[i].pattern, suite->build, G_REGEX_RAW, 0))
+        if (g_regex_match_simple(others[i].pattern, suite->build, PMB_REGEX_BYTES, 0))
             add_version(text, others[i].command);
     for (size_t i = 0; i < G_N_ELEMENTS(variables); i++) {
         g_autofree char *name = g_strconcat(variables[i], "=", NULL);

@@ -1,6 +1,8 @@
 /* The lines are those of glibc's elf/dl-load.c, elf/dl-init.c and csu/libc-start.c. */
 #include "suite/loader_log.h"
 
+#include "util/regex.h"
+
 #include <string.h>
 
 /* A library that is asked for, looked for in PMB_LOADER_NOWHERE and started; and a program. */
@@ -41,7 +43,7 @@ GPtrArray *pmb_loader_log_read(const char *text)
 {
     static GRegex *pattern;
     if (!pattern)
-        pattern = g_regex_new(LINE, G_REGEX_RAW | G_REGEX_MULTILINE | G_REGEX_NEWLINE_LF, 0, NULL);
+        pattern = g_regex_new(LINE, PMB_REGEX_BYTES | G_REGEX_MULTILINE, 0, NULL);
     GPtrArray *all = g_ptr_array_new_with_free_func(loaded_free);
     g_autoptr(GHashTable) askers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     g_autofree char *folder = NULL;

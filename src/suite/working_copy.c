@@ -6,6 +6,7 @@
 #include "util/git.h"
 #include "util/interrupt.h"
 #include "util/redirect.h"
+#include "util/regex.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -37,7 +38,7 @@ gboolean pmb_is_source(const char *path)
 {
     return g_regex_match_simple(
         "\\.([chsfmdy]|cc|hh|[ch](pp|xx|\\+\\+)|inc|inl|[it]pp|tcc|asm|mm|cu|f90|rs|go|zig|java)$",
-        path, G_REGEX_RAW | G_REGEX_CASELESS, 0);
+        path, PMB_REGEX_BYTES | G_REGEX_CASELESS, 0);
 }
 
 gboolean pmb_is_compiled(const char *path)
@@ -50,7 +51,8 @@ gboolean pmb_is_compiled(const char *path)
     for (size_t i = 0; i < G_N_ELEMENTS(starts); i++)
         if (g_str_has_prefix(start, starts[i]))
             return TRUE;
-    return g_regex_match_simple("\\.(o|lo|la|gch|pch|pyc|class|jar|wasm)$", path, G_REGEX_RAW, 0);
+    return g_regex_match_simple("\\.(o|lo|la|gch|pch|pyc|class|jar|wasm)$", path, PMB_REGEX_BYTES,
+                                0);
 }
 
 static GBytes *read_small(const char *path)
@@ -125,7 +127,7 @@ static gboolean add_file(struct lister *lister, const char *listed, gboolean tra
     }
     if (!tracked && !count_untracked(lister, &file, error))
         return FALSE;
-    self->has_untracked |= !tracked && !g_regex_match_simple(REPORTS, path, G_REGEX_RAW, 0);
+    self->has_untracked |= !tracked && !g_regex_match_simple(REPORTS, path, PMB_REGEX_BYTES, 0);
     file.path = g_steal_pointer(&path);
     g_array_append_val(self->files, file);
     return TRUE;

@@ -1,6 +1,7 @@
 /* Turns paths that lead into the work tree into paths into a copy of it. */
 #include "util/redirect.h"
 
+#include "util/regex.h"
 #include "util/shadow.h"
 
 #include <stdlib.h>
@@ -89,7 +90,7 @@ static size_t redirect_any(const struct pmb_revision *revision, const char *text
 static char *redirect_paths(const struct pmb_revision *revision, const char *text,
                             const char *before, const char *ends)
 {
-    g_autoptr(GRegex) regex = g_regex_new(before, G_REGEX_RAW, 0, NULL);
+    g_autoptr(GRegex) regex = g_regex_new(before, PMB_REGEX_BYTES, 0, NULL);
     g_autoptr(GMatchInfo) match = NULL;
     GString *out = g_string_new(NULL);
     int done = 0, start = 0;
@@ -114,10 +115,10 @@ char *pmb_revision_redirect(const struct pmb_revision *revision, const char *tex
 
 char *pmb_redirect_shell(const struct pmb_revision *revision, const char *text)
 {
-    return revision
-               ? redirect_paths(revision, text,
-                                "(?:^|[,:=\"'<>;&|(\\s])(?:@|-[A-Za-z]+)?(?=[/.~$])", WORD_ENDS)
-               : g_strdup(text);
+    return revision ? redirect_paths(revision, text,
+                                     "(?:^|[,:=\"'<>;&|( \\t-\\r])(?:@|-[A-Za-z]+)?(?=[/.~$])",
+                                     WORD_ENDS)
+                    : g_strdup(text);
 }
 
 gboolean pmb_redirect_includes(const struct pmb_revision *revision, const char *path,

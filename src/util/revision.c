@@ -6,6 +6,7 @@
 #include "util/files.h"
 #include "util/git.h"
 #include "util/redirect.h"
+#include "util/regex.h"
 #include "util/shadow.h"
 
 #include <stdlib.h>
@@ -184,7 +185,7 @@ struct pmb_revision *pmb_revision_new(const char *text, GError **error)
 static gboolean stays(const char *variable)
 {
     return g_regex_match_simple(
-        "^(CC|CXX|HOME|TMPDIR|XDG_\\w+|CCACHE_\\w+|PMUBENCH_\\w+)=", variable, G_REGEX_RAW, 0);
+        "^(CC|CXX|HOME|TMPDIR|XDG_\\w+|CCACHE_\\w+|PMUBENCH_\\w+)=", variable, PMB_REGEX_BYTES, 0);
 }
 
 struct pmb_revision *pmb_revision_at(const char *top, const char *here, const char *copy)
@@ -265,7 +266,7 @@ gboolean pmb_revision_check(const struct pmb_revision *revision, const GPtrArray
         gboolean linked = pmb_same_file(real, copy);
         gboolean is_untracked = linked && !g_hash_table_contains(revision->tracked, real);
         if (is_untracked && !own_flags &&
-            g_regex_match_simple("\\.(a|o|so[.0-9]*)$", real, G_REGEX_RAW, 0))
+            g_regex_match_simple("\\.(a|o|so[.0-9]*)$", real, PMB_REGEX_BYTES, 0))
             return pmb_fail(
                 error, PMB_ERROR_INPUT,
                 "it would use %s as it is built now, and so miss any change in it; name "

@@ -2,6 +2,7 @@
 #include "util/units.h"
 
 #include "util/failure.h"
+#include "util/regex.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -242,7 +243,7 @@ static gboolean check_separators(const char *text, GError **error)
 {
     g_autoptr(GRegex) grouped =
         g_regex_new("(?<![0-9]|[0-9][,.])[1-9][0-9]{0,2}(,[1-9][0-9]{2})+(?![0-9]|,[0-9]+(,|$))",
-                    G_REGEX_RAW, 0, NULL);
+                    PMB_REGEX_BYTES, 0, NULL);
     g_autoptr(GMatchInfo) match = NULL;
     for (g_regex_match(grouped, text, 0, &match); g_match_info_matches(match);
          g_match_info_next(match, NULL)) {

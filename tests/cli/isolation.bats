@@ -60,6 +60,15 @@ link_each() {
     both_find 2 5 old/k.so new/k.so
 }
 
+# In UTF-8 these letters hold 0x85 and 0xa0, which are a line break and a space in Latin-1.
+@test "so they do in a folder whose name is not ASCII" {
+    mkdir Åхà公 && cd Åхà公
+    libraries libw.so
+    link_each -lw
+    both_find 2 5 old/k.so new/k.so
+    sides_find 2 5 k.c --old-libs "-L$PWD/old -lw" --new-libs "-L$PWD/new -lw"
+}
+
 @test "so do the libraries of libraries, with symbol versions" {
     libraries libv.so
     echo 'V1 { value; };' >versions

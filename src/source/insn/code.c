@@ -9,6 +9,7 @@
 #include "kernel/build.h"
 #include "kernel/compiler.h"
 #include "source/insn/emit.h"
+#include "util/regex.h"
 
 #include <stdio.h>
 
@@ -36,7 +37,7 @@ size_t pmb_code_copies(const struct pmb_body *body, enum pmb_arrangement arrange
 static void append_text(GString *out, const char *text, const char *name)
 {
     g_autoptr(GRegex) comment = g_regex_new(
-        "(?:/\\*(?s:.*?)\\*/|\"[^\"\\n]*\")(*SKIP)(*FAIL)|//[^\\r\\n]*", G_REGEX_RAW, 0, NULL);
+        "(?:/\\*(?s:.*?)\\*/|\"[^\"\\n]*\")(*SKIP)(*FAIL)|//[^\\r\\n]*", PMB_REGEX_BYTES, 0, NULL);
     g_autofree char *bare = g_regex_replace_literal(comment, text, -1, 0, "", 0, NULL);
     pmb_assembly_append(out, bare ? bare : text, name);
 }
@@ -195,7 +196,7 @@ static void explain_symbol(const struct pmb_compiler *compiler, GError **error)
 {
     g_autoptr(GRegex) regex =
         g_regex_new("(?:undefined (?:reference to|symbol:?)|against symbol) [`']?([\\w.$]+)",
-                    G_REGEX_RAW, 0, NULL);
+                    PMB_REGEX_BYTES, 0, NULL);
     g_autoptr(GMatchInfo) match = NULL;
     if (!error || !g_regex_match(regex, (*error)->message, 0, &match))
         return;

@@ -1,6 +1,8 @@
 /* Looks up registers and instructions in an instruction set's tables. */
 #include "source/insn/isa.h"
 
+#include "util/regex.h"
+
 int pmb_resources_next(pmb_resources set, int from)
 {
     for (int resource = from; resource < PMB_RESOURCES; resource++)
@@ -75,7 +77,7 @@ static const GPtrArray *patterns_of(const struct pmb_isa *isa)
     GPtrArray *patterns = g_ptr_array_new();
     for (const struct pmb_isa_rule *rule = isa->rules; rule->pattern; rule++)
         g_ptr_array_add(patterns,
-                        g_regex_new(rule->pattern, G_REGEX_RAW | G_REGEX_ANCHORED, 0, NULL));
+                        g_regex_new(rule->pattern, PMB_REGEX_BYTES | G_REGEX_ANCHORED, 0, NULL));
     return arrays[isa->x86] = patterns;
 }
 

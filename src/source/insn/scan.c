@@ -1,6 +1,8 @@
 /* Splits assembly into instructions and operands, and finds its registers and labels. */
 #include "source/insn/scan.h"
 
+#include "util/regex.h"
+
 #define FIRST_LABEL 72000 /* with a digit above 1, so that 72000b is no binary number */
 #define REPEAT_LIMIT 1000000
 #define BLANKS " \t\v\f"
@@ -41,7 +43,7 @@ static const char *word_end(const char *at)
 
 static gboolean is_one_of(const char *word, const char *pattern)
 {
-    return g_regex_match_simple(pattern, word, G_REGEX_RAW | G_REGEX_ANCHORED, 0);
+    return g_regex_match_simple(pattern, word, PMB_REGEX_BYTES | G_REGEX_ANCHORED, 0);
 }
 
 /* Also ends each statement with a zero. */

@@ -1,6 +1,7 @@
 /* Commands that come as one string. */
 #include "source/program/command_line.h"
 
+#include "util/regex.h"
 #include "util/subprocess.h"
 
 #include <string.h>
@@ -51,7 +52,7 @@ gboolean pmb_command_check_waits(const char *text, GError **error)
                                   "&>(?![^;&\\n]*&(?!&))";
     g_auto(PmbSubprocess) sh = {0};
     return !strstr(text, "&>") ||
-           !g_regex_match_simple(pattern, text, G_REGEX_RAW | G_REGEX_DOTALL, 0) ||
+           !g_regex_match_simple(pattern, text, PMB_REGEX_BYTES | G_REGEX_DOTALL, 0) ||
            !pmb_subprocess_run(&sh, (const char *[]){"/bin/sh", "-c", "false &>/dev/null", NULL}) ||
            pmb_fail(error, PMB_ERROR_INPUT,
                     "/bin/sh would not wait for '%s', as &> is bash's; write >FILE 2>&1", text);
@@ -63,7 +64,7 @@ static char *first_word(const char *text)
     g_auto(GStrv) words = NULL;
     if (g_shell_parse_argv(text, NULL, &words, NULL))
         for (char **word = words; *word; word++)
-            if (**word && !g_regex_match_simple("^\\w+=", *word, G_REGEX_RAW, 0))
+            if (**word && !g_regex_match_simple("^\\w+=", *word, PMB_REGEX_BYTES, 0))
                 return g_strdup(*word);
     return g_strdup("sh");
 }

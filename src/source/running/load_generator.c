@@ -1,6 +1,7 @@
 /* The load generators that keep time by themselves. */
 #include "source/running/load_generator.h"
 
+#include "util/regex.h"
 #include "util/units.h"
 
 #include <string.h>
@@ -39,7 +40,7 @@ static const char *const wrappers[] = {
 static const char *find_option(char **words, const char *option)
 {
     g_autofree char *pattern = g_strdup_printf("^(?:%s)=?", option);
-    g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_RAW, 0, NULL);
+    g_autoptr(GRegex) regex = g_regex_new(pattern, PMB_REGEX_BYTES, 0, NULL);
     for (; *words; words++) {
         g_autoptr(GMatchInfo) match = NULL;
         int end = 0;
@@ -68,7 +69,7 @@ static struct pmb_timed_load read_script(const char *text)
     /* One simple command: up to an operator that is not quoted. */
     static const char pattern[] =
         "(?:'[^']*'|\"(?:\\\\.|[^\"\\\\])*\"|\\\\.|[<>]&|[^;&|()\\n'\"\\\\])+";
-    g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_RAW | G_REGEX_DOTALL, 0, NULL);
+    g_autoptr(GRegex) regex = g_regex_new(pattern, PMB_REGEX_BYTES | G_REGEX_DOTALL, 0, NULL);
     g_autoptr(GMatchInfo) match = NULL;
     struct pmb_timed_load load = {0};
     for (g_regex_match(regex, text, 0, &match); !load.name && g_match_info_matches(match);
@@ -87,7 +88,7 @@ struct pmb_timed_load pmb_timed_load_of(char **argv)
     gboolean wrapped = FALSE;
     for (char **word = argv; word && *word && !load.name; word++) {
         g_autofree char *name = g_path_get_basename(*word);
-        if (g_regex_match_simple("^\\w+=\\S*$", *word, G_REGEX_RAW, 0))
+        if (g_regex_match_simple("^\\w+=\\S*$", *word, PMB_REGEX_BYTES, 0))
             continue;
         if (wrapped && strpbrk(*word, " \t\n")) {
             load = read_script(*word);

@@ -3,6 +3,8 @@
  */
 #include "source/valgrind/dumps.h"
 
+#include "util/regex.h"
+
 #include <stdio.h>
 
 static const struct pmb_reason not_emulated = {
@@ -39,7 +41,7 @@ static void read_log(struct pmb_dumps *dumps, const char *text)
     if (is_privileged(text))
         dumps->gap = &privileged;
     g_autoptr(GRegex) fault =
-        g_regex_new("(?:valgrind|vex): .*(?:\n.*)?", G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL);
+        g_regex_new("(?:valgrind|vex): .*(?:\n.*)?", G_REGEX_CASELESS | PMB_REGEX_BYTES, 0, NULL);
     g_autoptr(GMatchInfo) match = NULL;
     if (!dumps->complaint && g_regex_match(fault, text, 0, &match))
         dumps->complaint = g_strdelimit(g_match_info_fetch(match, 0), "\n", ' ');
