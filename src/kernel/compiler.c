@@ -1,17 +1,14 @@
-/* Sorts the user's flags, makes the compiler's command lines, and reads what it says. */
+/* Makes the compiler's command lines, and reads what it says. */
 #include "kernel/compiler.h"
 
 #include "kernel/dynamic.h"
+#include "kernel/flags.h"
 #include "util/files.h"
 #include "util/interrupt.h"
 #include "util/regex.h"
 #include "util/shadow.h"
 
 #include <unistd.h>
-
-#define OPTION_FILE_DEPTH 8
-#define TAKES_NEXT_WORD                                                                            \
-    "^-([DILTUlouxz]|M[FQT]|X\\w+|i(nclude|macros|quote|system|dirafter)|-include|-imacros)$"
 
 extern const char pmb_kernel_header[];
 
@@ -20,111 +17,12 @@ static gboolean matches(const char *pattern, const char *text)
     return g_regex_match_simple(pattern, text, PMB_REGEX_BYTES, 0);
 }
 
-gboolean pmb_is_cxx(const char *path)
-{
-    return matches(PMB_CXX_ENDINGS, path);
-}
-
-/* Splits `text` as a shell would. A file of options, @FILE, is read here, so that its paths are
- * seen as the others are. */
-static gboolean add_words(const struct pmb_compiler *compiler, GPtrArray *words, const char *what,
-                          const char *text, int depth, GError **error)
-{
-    g_autoptr(GError) cause = NULL;
-    g_auto(GStrv) split = NULL;
-
-    if (!g_shell_parse_argv(text ? text : "", NULL, &split, &cause))
-        return g_error_matches(cause, G_SHELL_ERROR, G_SHELL_ERROR_EMPTY_STRING) ||
-               pmb_fail(error, PMB_ERROR_INPUT, "%s has an unfinished quote or escape: %s", what,
-                        text);
-    for (char **typed = split; *typed; typed++) {
-        /* The compiler itself is today's, even if it lies in the work tree. */
-        gboolean program = words != compiler->link_flags && !words->len && strchr(*typed, '/');
-        g_autofree char *word = program && compiler->revision
-                                    ? pmb_revision_locate(NULL, *typed)
-                                    : pmb_revision_redirect(compiler->revision, *typed);
-        g_autofree char *more = NULL;
-        g_autofree char *file = word[0] == '@' && depth < OPTION_FILE_DEPTH
-                                    ? pmb_revision_locate(compiler->revision, word + 1)
-                                    : NULL;
-        if (!file || !g_file_get_contents(file, &more, NULL, NULL)) {
-            g_ptr_array_add(words, g_steal_pointer(&word));
-            continue;
-        }
-        g_ptr_array_add(compiler->kernel->inputs, g_steal_pointer(&file));
-        if (!add_words(compiler, words, *typed, g_strdelimit(more, "\r", ' '), depth + 1, error))
-            return FALSE;
-    }
-    return TRUE;
-}
-
-static void add_folder(const struct pmb_compiler *compiler, GPtrArray *folders, const char *path)
-{
-    g_ptr_array_add(folders, pmb_revision_locate(compiler->revision, path));
-}
-
-/* The folders of -I or -L, also where they are passed on to the assembler or the linker. */
-static void find_folders(const struct pmb_compiler *compiler, const char *option,
-                         GPtrArray *folders)
-{
-    gboolean next = FALSE;
-    for (guint i = 0; i < compiler->link_flags->len; i++) {
-        const char *word = compiler->link_flags->pdata[i];
-        g_auto(GStrv) parts = g_strsplit(word, ",", matches("^-W[al],", word) ? -1 : 1);
-        for (char **part = parts; *part && !g_str_has_prefix(*part, "-X"); part++) {
-            gboolean named = g_str_has_prefix(*part, option);
-            if (next || (named && !g_str_equal(*part, option)))
-                add_folder(compiler, folders, *part + (next ? 0 : strlen(option)));
-            next = g_str_equal(*part, option);
-        }
-    }
-}
-
-static void sort_flags(struct pmb_compiler *compiler)
-{
-    find_folders(compiler, "-I", compiler->include_folders);
-    find_folders(compiler, "-L", compiler->library_folders);
-    for (guint i = 0; i < compiler->link_flags->len; i++) {
-        char *word = compiler->link_flags->pdata[i];
-        gboolean operand =
-            word[0] != '-' && !(i && matches(TAKES_NEXT_WORD, compiler->link_flags->pdata[i - 1]));
-        if (operand && (matches("\\.[csS]$", word) || pmb_is_cxx(word))) {
-            compiler->links_cxx |= pmb_is_cxx(word);
-            g_array_append_val(compiler->sources, i);
-        } else if (operand && matches("\\.so(\\.[0-9]+)*$", word)) {
-            g_autofree char *folder = g_path_get_dirname(word);
-            add_folder(compiler, compiler->library_folders, folder);
-        } else if (!matches(operand ? "\\.[ao]$" : "^-([lL].|Wl,)", word)) {
-            g_ptr_array_add(compiler->compile_flags, g_strdup(word));
-        }
-    }
-
-    const char *variable = g_getenv("LIBRARY_PATH");
-    g_autofree char *path = pmb_revision_redirect(compiler->revision, variable ? variable : "");
-    g_auto(GStrv) folders = g_strsplit(path, ":", -1);
-    for (char **folder = folders; *folder; folder++)
-        add_folder(compiler, compiler->library_folders, *folder);
-}
-
 gboolean pmb_compiler_open(struct pmb_compiler *compiler, const char *cflags, GError **error)
 {
     static unsigned builds;
 
-    compiler->command = g_ptr_array_new_with_free_func(g_free);
-    compiler->cxx_command = g_ptr_array_new_with_free_func(g_free);
-    compiler->compile_flags = g_ptr_array_new_with_free_func(g_free);
-    compiler->link_flags = g_ptr_array_new_with_free_func(g_free);
-    compiler->include_folders = g_ptr_array_new_with_free_func(g_free);
-    compiler->library_folders = g_ptr_array_new_with_free_func(g_free);
-    compiler->sources = g_array_new(FALSE, FALSE, sizeof(guint));
-    if (!add_words(compiler, compiler->command, "$CC", g_getenv("CC"), 0, error) ||
-        !add_words(compiler, compiler->cxx_command, "$CXX", g_getenv("CXX"), 0, error) ||
-        !add_words(compiler, compiler->link_flags, "--cflags or --libs", cflags, 0, error))
+    if (!pmb_compiler_read_flags(compiler, cflags, error))
         return FALSE;
-    if (!compiler->command->len)
-        g_ptr_array_add(compiler->command, g_strdup("cc"));
-    sort_flags(compiler);
-
     const char *scratch = pmb_scratch_dir(error);
     if (!scratch)
         return FALSE;
@@ -343,21 +241,46 @@ static gboolean add_linked(const struct pmb_compiler *compiler, const char *trac
     return TRUE;
 }
 
+/* The loader splits a run path at each colon and expands each dollar, so a link stands for a folder
+ * whose name has either. */
+static char *make_run_path(const struct pmb_compiler *compiler, GError **error)
+{
+    if (strpbrk(compiler->folder, ":$")) {
+        pmb_fail(error, PMB_ERROR_INPUT,
+                 "%s could not find its libraries from %s; set TMPDIR to a folder whose path has "
+                 "no ':' or '$'",
+                 compiler->label, g_get_tmp_dir());
+        return NULL;
+    }
+    g_autoptr(GString) run_path = g_string_new("-rpath=");
+    g_string_append(run_path, compiler->folder);
+    for (guint i = 0; i < compiler->library_folders->len; i++) {
+        const char *folder = compiler->library_folders->pdata[i];
+        g_autofree char *link = g_strdup_printf("%s/folder-%u", compiler->folder, i);
+        gboolean plain = !strpbrk(folder, ":$");
+        unlink(link); /* that of another code offset */
+        if (!plain && !pmb_make_link(folder, link, error))
+            return NULL;
+        g_string_append_printf(run_path, ":%s", plain ? folder : link);
+    }
+    return g_string_free(g_steal_pointer(&run_path), FALSE);
+}
+
 gboolean pmb_compiler_link(const struct pmb_compiler *compiler, const char *first,
                            const char *second, const char *library, GError **error)
 {
-    g_autoptr(GString) run_path = g_string_new("-rpath=");
-    g_string_append(run_path, compiler->folder);
-    for (guint i = 0; i < compiler->library_folders->len; i++)
-        g_string_append_printf(run_path, ":%s", (char *)compiler->library_folders->pdata[i]);
+    g_autofree char *run_path = NULL;
+    if (compiler->library_folders->len && !(run_path = make_run_path(compiler, error)))
+        return FALSE;
 
-    /* -Bsymbolic lets assembly refer to its own global symbols directly. The old tag, DT_RPATH,
-     * comes before $LD_LIBRARY_PATH, and also serves the libraries' own needs. */
-    const char *before[] = {"-shared", "-Wl,-Bsymbolic,-z,defs,-z,noexecstack,--trace", first,
-                            second, NULL};
-    const char *after[] = {
-        "-Wl,--disable-new-dtags", "-Xlinker", run_path->str, "-lm", "-o", library, NULL};
-    g_autofree char *trace = run(compiler, compiler->links_cxx, before, compiler->link_flags,
-                                 after + (compiler->library_folders->len ? 0 : 3), error);
+    /* -Bsymbolic lets assembly refer to its own global symbols directly. Our run path comes before
+     * any of the user's. Its old tag, DT_RPATH, comes before $LD_LIBRARY_PATH too, and also serves
+     * the libraries' own needs. */
+    const char *before[] = {
+        "-Xlinker", run_path, "-shared", "-Wl,-Bsymbolic,-z,defs,-z,noexecstack,--trace",
+        first,      second,   NULL};
+    const char *after[] = {"-Wl,--disable-new-dtags", "-lm", "-o", library, NULL};
+    g_autofree char *trace = run(compiler, compiler->links_cxx, before + (run_path ? 0 : 2),
+                                 compiler->link_flags, after + (run_path ? 0 : 1), error);
     return trace && add_linked(compiler, trace, error);
 }

@@ -1,6 +1,7 @@
 /* Builds and names the kernels that a job asks for. */
 #include "source/kernel/request.h"
 
+#include "kernel/flags.h"
 #include "kernel/isolate.h"
 #include "util/nearest.h"
 
@@ -43,24 +44,6 @@ static void warn(const struct pmb_experiment *experiment, const char *text)
         experiment->observer.warn(lines);
 }
 
-static void append_flags(GString *text, GStrv flags)
-{
-    for (char **flag = flags; flag && *flag; flag++)
-        g_string_append_printf(text, "%s%s", text->len ? " " : "", *flag);
-}
-
-/* In a group, a side's libraries may need the common ones, and the other way round. */
-static char *join_flags(const struct pmb_kernel_job *job, GStrv more_cflags)
-{
-    GString *text = g_string_new(NULL);
-    append_flags(text, job->cflags);
-    append_flags(text, more_cflags);
-    append_flags(text, job->libs);
-    if (job->libs && !strstr(text->str, "-group"))
-        g_string_append(g_string_prepend(text, "-Wl,--start-group "), " -Wl,--end-group");
-    return g_string_free(text, FALSE);
-}
-
 static gboolean take_options(struct pmb_request *request, const struct pmb_kernel_job *job,
                              struct pmb_kernel *kernel, GError **error)
 {
@@ -85,7 +68,7 @@ static struct pmb_kernel *add(struct pmb_request *request, const struct pmb_expe
                               struct pmb_kernel_options options, GError **error)
 {
     const struct pmb_kernel_job *job = &experiment->job->kernels;
-    g_autofree char *cflags = join_flags(job, more_cflags);
+    g_autofree char *cflags = pmb_flags_join(job->cflags, more_cflags, job->libs);
     options.cflags = cflags;
     options.includes = job->includes;
     options.params = request->sweep.arg_names;
@@ -147,8 +130,8 @@ const struct pmb_kernel_spec *pmb_job_spec(const struct pmb_job *job, guint inde
 GStrv pmb_side_cflags(const struct pmb_job *job, enum pmb_side side)
 {
     g_autoptr(GString) text = g_string_new(NULL);
-    append_flags(text, job->kernels.side_cflags[side]);
-    append_flags(text, job->kernels.side_libs[side]);
+    pmb_flags_append(text, job->kernels.side_cflags[side]);
+    pmb_flags_append(text, job->kernels.side_libs[side]);
     return text->len ? g_strdupv((char *[]){text->str, NULL}) : NULL;
 }
 
