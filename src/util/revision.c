@@ -137,6 +137,17 @@ static gboolean find_file(struct pmb_revision *revision, const char *path, GErro
            pmb_fail(error, PMB_ERROR_INPUT, "that revision has no file %s", path);
 }
 
+/* NULL for a bare repository. A linked work tree's hook has $GIT_DIR alone, with which git takes
+ * the current folder for the top. */
+static char *find_top(const char *git_dir)
+{
+    g_auto(GStrv) around = pmb_git_lines(
+        NULL, (const char *[]){"rev-parse", "--absolute-git-dir", "--show-toplevel", NULL}, NULL);
+    if (!g_getenv("GIT_WORK_TREE") && around && !g_strcmp0(*around, git_dir))
+        return g_strdup(around[1]);
+    return pmb_git_line((const char *[]){"rev-parse", "--show-toplevel", NULL}, NULL);
+}
+
 static gboolean open_revision(struct pmb_revision *revision, const char *text, GError **error)
 {
     static unsigned revisions;
@@ -149,9 +160,7 @@ static gboolean open_revision(struct pmb_revision *revision, const char *text, G
     if (!tree)
         return FALSE;
 
-    /* A bare repository has no work tree. */
-    g_autofree char *top =
-        pmb_git_line((const char *[]){"rev-parse", "--show-toplevel", NULL}, NULL);
+    g_autofree char *top = find_top(git_dir);
     g_autofree char *root = g_strdup_printf("%s/revision-%u", scratch, ++revisions);
     g_autofree char *here = realpath(".", NULL);
     if (g_strcmp0(top, "/") == 0)

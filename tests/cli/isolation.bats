@@ -149,6 +149,26 @@ link_each() {
     finds '5 5' k.c --cflags '-Wl,-L,new -lw' --code-offset 0,4
 }
 
+@test "neither the user's run path nor a common folder comes before a side's own" {
+    libraries libw.so
+    local sides=(--old-libs '-Lold -lw' --new-libs '-L new -lw')
+    sides_find 2 5 k.c "${sides[@]}" --libs "-Wl,-rpath,$PWD/old"
+    sides_find 2 5 k.c "${sides[@]}" --cflags "-Lold -Wl,-rpath,$PWD/old"
+    finds 5 k.c --cflags "-Wl,-rpath,$PWD/old,--library-path=new -lw"
+    echo '#define N 2' >old/n.h
+    echo '#define N 5' >new/n.h
+    showing '#include <n.h>' N >header.c
+    sides_find 2 5 header.c --cflags -Iold --new-cflags '-I new'
+}
+
+@test "a folder's name is not split or expanded as a run path would be" {
+    libraries libw.so
+    mv new 'at 12:30 $LIB'
+    LD_LIBRARY_PATH=$PWD/old finds '5 5' k.c --cflags "'-Lat 12:30 \$LIB' -lw" --code-offset 0,4
+    TMPDIR=$PWD/$(echo at*) exits 2 pmubench run k.c --cflags '-Lold -lw'
+    contains "$stderr" "set TMPDIR to a folder whose path has no ':'"
+}
+
 @test "a kernel whose library is missing does not borrow another's" {
     libraries libw.so
     link_each -lw
@@ -289,6 +309,16 @@ at_head() {
     CC="${CC:-cc} '-I$PWD/include'" at_head src/angle.c
     mkdir build && cd build
     sides_find 2 5 HEAD:src/angle.c ../src/angle.c --cflags -I../include
+}
+
+@test "REV:path finds the top in a subfolder of a linked work tree's hook" {
+    repository
+    commit
+    git worktree add -q ../linked && cd ../linked
+    echo '#define N 5' >include/n.h
+    cd src
+    GIT_DIR=$(git rev-parse --absolute-git-dir) sides_find 2 5 HEAD:src/angle.c angle.c \
+        --cflags -I../include
 }
 
 @test "REV:path takes the revision's files through links, absolute paths and the assembler" {
