@@ -79,6 +79,14 @@ units() {
     counts 'count | .reason.code == "counts-lost"'
 }
 
+@test "a program that starts where TMPDIR leads nowhere is counted, or the count is lost" {
+    mkdir tmp sub
+    TMPDIR=tmp exits 0 pmubench stat "${INSTRUCTIONS[@]}" -- sh -c 'cd sub; ../old; :'
+    counts 'count | .value > 4e6'
+    exits 3 pmubench stat "${INSTRUCTIONS[@]}" -- sh -c 'TMPDIR=/nonexistent ./old; :'
+    counts 'count | .value == null and (.reason.message | test("TMPDIR"))'
+}
+
 @test "without Valgrind, nothing runs and the remedy is given" {
     exits 3 env PATH=/nonexistent "$PMUBENCH" stat --simulate -- /bin/sh -c ': >ran'
     contains "$stderr" 'apt-get install valgrind'

@@ -16,6 +16,9 @@ static const struct pmb_reason privileged = {
 static const struct pmb_reason killed = {
     "counts-lost", "one of its processes was killed before Valgrind could write its counts; end it "
                    "with another signal than SIGKILL, and wait for it"};
+static const struct pmb_reason not_started = {
+    "counts-lost", "Valgrind could not start one of its programs; see that $TMPDIR there names a "
+                   "writable folder by its full path"};
 static const struct pmb_reason unseen = {
     "counts-lost", "it starts a process or a program where Valgrind cannot tell the work before "
                    "from that after; link it with the C library, dynamically or unstripped"};
@@ -35,6 +38,8 @@ static gboolean is_privileged(const char *text)
 
 static void read_log(struct pmb_dumps *dumps, const char *text)
 {
+    if (!*text)
+        dumps->gap = &not_started;
     /* A program may try an instruction, and catch the signal. */
     if (strstr(text, "Unrecognised instruction") && strstr(text, "default action of signal 4"))
         dumps->gap = &not_emulated;

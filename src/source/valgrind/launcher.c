@@ -31,6 +31,13 @@ static gboolean set_files_aside(const char *folder)
     return files != NULL;
 }
 
+/* It stays empty if Valgrind does not start. */
+static gboolean start_log(const char *folder)
+{
+    g_autofree char *path = g_strdup_printf("%s/%d.log", folder, getpid());
+    return g_file_set_contents_full(path, "", 0, G_FILE_SET_CONTENTS_NONE, 0600, NULL);
+}
+
 void pmb_valgrind_launcher_main(char **argv)
 {
     if (!*argv || !g_str_has_suffix(*argv, PMB_VALGRIND_LAUNCHER))
@@ -39,7 +46,8 @@ void pmb_valgrind_launcher_main(char **argv)
     g_autofree char *launcher = g_build_filename(above, PMB_VALGRIND_LAUNCHER, NULL);
     g_autofree char *valgrind = g_build_filename(above, PMB_VALGRIND_LINK, NULL);
     /* Valgrind appends a value of its own, and heeds the first. */
-    if (set_files_aside(folder) && g_setenv("VALGRIND_LAUNCHER", launcher, TRUE))
+    if (set_files_aside(folder) && start_log(folder) &&
+        g_setenv("VALGRIND_LAUNCHER", launcher, TRUE))
         execv(valgrind, argv);
     _exit(127);
 }
