@@ -183,8 +183,9 @@ BATS_TESTS = \
 	tests/cli/simulate.bats tests/cli/simulate_ab.bats tests/cli/simulate_faults.bats \
 	tests/cli/simulate_programs.bats tests/cli/simulate_reports.bats \
 	tests/cli/standard_input.bats tests/cli/stat.bats tests/cli/suite.bats \
-	tests/cli/suite_file.bats tests/cli/suite_trees.bats tests/cli/survey.bats \
-	tests/cli/terminal.bats tests/cli/vendor_tables.bats tests/cli/windows.bats
+	tests/cli/suite_file.bats tests/cli/suite_namesakes.bats tests/cli/suite_trees.bats \
+	tests/cli/survey.bats tests/cli/terminal.bats tests/cli/vendor_tables.bats \
+	tests/cli/windows.bats
 
 LDADD = $(PARTS) $(CMOCKA_LIBS)
 FAKES = tests/unit/fake_pmu.c

@@ -24,11 +24,9 @@ static gboolean cannot(const char *verb, const char *path, GError **error)
                     g_strerror(errno));
 }
 
-const char *pmb_cache_folder(GError **error)
+static char *make_folder(GError **error)
 {
-    static char *folder;
-    if (folder)
-        return folder;
+    char *folder = NULL;
     const char *typed = g_getenv("PMUBENCH_BUILD_CACHE");
     g_autofree char *usual = g_build_filename(typed && *typed ? typed : g_get_user_cache_dir(),
                                               "pmubench", "builds", NULL);
@@ -40,6 +38,20 @@ const char *pmb_cache_folder(GError **error)
     if (own && (mkdir(own, 0700) != 0 || !(folder = realpath(own, NULL))))
         cannot("make", own, error);
     return folder;
+}
+
+const char *pmb_cache_folder(GError **error)
+{
+    static char *folder;
+    if (!folder)
+        folder = make_folder(error);
+    if (!folder || !strchr(folder, ':'))
+        return folder;
+    pmb_fail(error, PMB_ERROR_INPUT,
+             "builds in %s could not be named in PATH or a run path; set PMUBENCH_BUILD_CACHE to a "
+             "folder whose path has no ':'",
+             folder);
+    return NULL;
 }
 
 /* Whole seconds, which a CI's archive of the cache keeps. */

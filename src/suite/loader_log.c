@@ -5,10 +5,12 @@
 
 #include <string.h>
 
-/* A library that is asked for, looked for in PMB_LOADER_NOWHERE and started; and a program. */
+/* A library that is asked for, looked for in PMB_LOADER_NOWHERE started and opened by dlopen;
+ * and a program. */
 #define LINE                                                                                       \
     "^ *\\d+:\\t(?:file=(?<name>.*) \\[\\d+\\];  (?:needed by (?<by>.*) \\[|dynamically loaded)"   \
     "|  trying file=(?<folder>.*)/pmubench-nowhere/"                                               \
+    "|opening file=(?<opened>.*) \\[\\d+\\]; "                                                     \
     "|calling init: (?<library>.*)|initialize program: (?<program>.*))"
 
 static void loaded_free(void *data)
@@ -39,6 +41,16 @@ static struct pmb_loaded *library_new(char *path, GHashTable *askers)
     return loaded;
 }
 
+/* A dlopen of a library that another has loaded already shows only its path. */
+static void add_reopened(GPtrArray *all, const char *path, GHashTable *needed)
+{
+    if (!g_hash_table_remove(needed, path))
+        return;
+    const char *slash = strrchr(path, '/');
+    struct pmb_loaded library = {g_strdup(path), .asked_as = g_strdup(slash ? slash + 1 : path)};
+    g_ptr_array_add(all, g_memdup2(&library, sizeof library));
+}
+
 GPtrArray *pmb_loader_log_read(const char *text)
 {
     static GRegex *pattern;
@@ -46,6 +58,7 @@ GPtrArray *pmb_loader_log_read(const char *text)
         pattern = g_regex_new(LINE, PMB_REGEX_BYTES | G_REGEX_MULTILINE, 0, NULL);
     GPtrArray *all = g_ptr_array_new_with_free_func(loaded_free);
     g_autoptr(GHashTable) askers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    g_autoptr(GHashTable) needed = g_hash_table_new(g_str_hash, g_str_equal); /* paths */
     g_autofree char *folder = NULL;
     g_autoptr(GMatchInfo) match = NULL;
     for (g_regex_match(pattern, text, 0, &match); g_match_info_matches(match);
@@ -54,7 +67,15 @@ GPtrArray *pmb_loader_log_read(const char *text)
         if ((found = fetch(match, "name"))) {
             g_hash_table_replace(askers, found, fetch(match, "by"));
         } else if ((found = fetch(match, "library"))) {
-            g_ptr_array_add(all, library_new(found, askers));
+            struct pmb_loaded *library = library_new(found, askers);
+            g_ptr_array_add(all, library);
+            if (library->needed_by)
+                g_hash_table_add(needed, library->path);
+            else
+                g_hash_table_remove(needed, library->path); /* before an exec */
+        } else if ((found = fetch(match, "opened"))) {
+            add_reopened(all, found, needed);
+            g_free(found);
         } else if ((found = fetch(match, "program"))) {
             struct pmb_loaded program = {found, TRUE, .folder = g_steal_pointer(&folder)};
             g_ptr_array_add(all, g_memdup2(&program, sizeof program));

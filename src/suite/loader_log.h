@@ -15,5 +15,6 @@ struct pmb_loaded {
     char *needed_by; /* the object that asked for it; NULL for a dlopen */
 };
 
-/* The programs and libraries that were started, in order. A log goes on across exec. */
+/* The programs and libraries that were started, in order. One that a dlopen asks for later is
+ * there again. A log goes on across exec. */
 GPtrArray *pmb_loader_log_read(const char *text);

@@ -59,15 +59,13 @@ gboolean pmb_named_files_supply(const struct pmb_suite *suite,
         return TRUE;
     g_auto(GStrv) names = list_names(benchmark);
     g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
-    const char *folders = g_environ_getenv(tree->place->environment, "LIBRARY_PATH");
-    gboolean searches = benchmark->program || strstr(benchmark->command, "-L") ||
-                        (folders && strstr(folders, tree->place->copy));
+    if (!benchmark->program && !pmb_namesakes_check_links(tree, &benchmark->job.kernels, error))
+        return FALSE;
     for (char **name = names; *name; name++) {
         char *path = path_from_top(tree->place, *name);
         if (path)
             g_ptr_array_add(paths, path);
-        if ((!searches && !pmb_namesakes_check_link(tree, *name, error)) ||
-            (!path && !check_built_outside(tree, *name, error)))
+        if (!path && !check_built_outside(tree, *name, error))
             return FALSE;
     }
     g_autofree char *program =

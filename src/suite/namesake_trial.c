@@ -8,19 +8,22 @@
 #include "suite/loader_log.h"
 #include "suite/namesakes.h"
 #include "suite/trial_scripts.h"
+#include "suite/working_copy.h"
 #include "util/files.h"
 #include "util/interrupt.h"
 #include "util/redirect.h"
 
 #include <errno.h>
+#include <stdlib.h>
 
 struct trial {
     const struct pmb_tree *tree;
     char *folder;
+    char *command;         /* its words, joined */
     char *env;             /* the system's, unless the project has one of its own */
     GHashTable *namesakes; /* whether each path that was looked at is one */
     gboolean ran_product;  /* or the system's of that name, by its full path */
-    char *bystander;       /* a system library that other programs needed, or NULL */
+    GError *suspicion;     /* a cause, unless the command ran a product */
     GError *cause;
 };
 
@@ -87,29 +90,48 @@ static gboolean is_namesake(const struct trial *trial, const char *path, const c
     return answer != NULL;
 }
 
+/* The cache may lie there too. */
+static gboolean lies_in_checkout(const struct pmb_tree *tree, const char *path)
+{
+    g_autofree char *real = *path == '/' ? realpath(path, NULL) : NULL;
+    return pmb_path_below(tree->place->top, real) && !pmb_path_below(pmb_cache_folder(NULL), real);
+}
+
 /* Its argv[0] has a slash if the command gave a path. */
 static void note_program(struct trial *trial, const struct pmb_loaded *program, const char *own)
 {
     trial->ran_product = TRUE;
-    if (!program->folder || strchr(program->path, '/'))
+    if (!program->folder)
         return;
-    g_autofree char *path = g_build_filename(program->folder, program->path, NULL);
-    if (is_namesake(trial, path, own))
-        pmb_namesakes_refuse_program(trial->tree, program->path, path, &trial->cause);
+    g_autofree char *name = g_path_get_basename(program->path);
+    g_autofree char *path = g_build_filename(program->folder, name, NULL);
+    if (!is_namesake(trial, path, own))
+        return;
+    if (!strchr(program->path, '/'))
+        pmb_namesakes_refuse_program(trial->tree, name, path, &trial->cause);
+    else if (lies_in_checkout(trial->tree, path))
+        pmb_namesakes_refuse_path(trial->tree, path, own, &trial->cause);
 }
 
-/* It counts against the command if the project's code, or a dlopen, asked for it by name. */
+/* It counts against the command if the project's code, or a dlopen, asked for it by name. Any other
+ * may be a stranger's that happens to have that name, or that an interpreter needs for itself. */
 static void note_library(struct trial *trial, const struct pmb_loaded *library, const char *own)
 {
     const struct pmb_tree *tree = trial->tree;
-    const char *by = library->needed_by;
-    if (!g_strcmp0(library->asked_as, library->path) || !is_namesake(trial, library->path, own)) {
+    const char *path = library->path, *by = library->needed_by;
+    GError **suspicion = trial->suspicion ? NULL : &trial->suspicion;
+    gboolean namesake = is_namesake(trial, path, own);
+    if (namesake && lies_in_checkout(tree, path)) {
+        pmb_namesakes_refuse_path(tree, path, own, &trial->cause);
+    } else if (!namesake || strstr(trial->command, path)) {
         trial->ran_product = TRUE;
+    } else if (!g_strcmp0(library->asked_as, path)) {
+        pmb_namesakes_refuse_path(tree, path, own, suspicion);
     } else if (library->asked_as && (!by || (product_at(tree, by) && !lies_outside(tree, by)))) {
         g_autofree char *asker = g_path_get_basename(by ? by : "dlopen");
-        pmb_namesakes_refuse_library(tree, asker, library->path, own, &trial->cause);
-    } else if (!trial->bystander) {
-        trial->bystander = g_strdup(library->path);
+        pmb_namesakes_refuse_library(tree, asker, path, own, &trial->cause);
+    } else {
+        pmb_namesakes_refuse_library(tree, "the command", path, own, suspicion);
     }
 }
 
@@ -141,18 +163,16 @@ static gboolean read_trace(const char *path, G_GNUC_UNUSED const struct stat *st
     return FALSE;
 }
 
-/* An interpreter that is linked with the library already has it when a script asks. So a bystander
- * is what the command measures, if that uses nothing of the build's. */
-static void judge(struct trial *trial, const char *program)
+static void judge(struct trial *trial, char *const *argv)
 {
     trial->namesakes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    trial->ran_product = product_at(trial->tree, program) != NULL; /* a static one leaves no log */
+    trial->command = g_strjoinv(" ", (char **)argv);
     pmb_walk(trial->folder, read_trace, trial);
-    if (!trial->cause && trial->bystander && !trial->ran_product)
-        pmb_namesakes_refuse_library(trial->tree, "the command", trial->bystander,
-                                     product_at(trial->tree, trial->bystander), &trial->cause);
+    if (!trial->cause && !trial->ran_product)
+        trial->cause = g_steal_pointer(&trial->suspicion);
     g_hash_table_unref(trial->namesakes);
-    g_free(trial->bystander);
+    g_clear_error(&trial->suspicion);
+    g_free(trial->command);
 }
 
 gboolean pmb_namesake_trial(const struct pmb_tree *tree, struct pmb_launch launch,
@@ -160,11 +180,12 @@ gboolean pmb_namesake_trial(const struct pmb_tree *tree, struct pmb_launch launc
 {
     /* In the cache, since programs can be run from there, and not from every /tmp. */
     g_autofree char *folder = g_build_filename(tree->entry->path, "trial", NULL);
-    struct trial trial = {.tree = tree, .folder = folder};
-    gboolean needed = FALSE;
+    const char *own = product_at(tree, *launch.argv); /* a static one leaves no log */
+    struct trial trial = {tree, folder, .ran_product = own && pmb_is_compiled(own)};
+    gboolean needed = !trial.ran_product && g_hash_table_size(tree->products) > 0;
     if (set_up(&trial, &needed, &trial.cause) && needed) {
         run(&trial, launch, prepare);
-        judge(&trial, *launch.argv);
+        judge(&trial, launch.argv);
     }
     pmb_remove_all(folder);
     g_free(trial.env);

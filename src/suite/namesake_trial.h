@@ -4,8 +4,9 @@
 
 #include "suite/tree.h"
 
-/* Runs it once in the tree, unmeasured, if the tree has a shared library, or a program that $PATH
- * would pass over. Of `launch`, that takes argv, input and timeout. `prepare` may be NULL. A
- * command that fails is no error here, as measuring it will tell why. */
+/* Runs it once in the tree, unmeasured, unless the tree has no products, or the command is one
+ * of them and there is no shared library, nor a program that $PATH would pass over. Of `launch`,
+ * that takes argv, input and timeout. `prepare` may be NULL. A command that fails is no error here,
+ * as measuring it will tell why. */
 gboolean pmb_namesake_trial(const struct pmb_tree *tree, struct pmb_launch launch,
                             const char *prepare, GError **error);

@@ -1,6 +1,7 @@
 /* Tells the project's programs and libraries from the system's of the same name. */
 #include "suite/namesakes.h"
 
+#include "kernel/flags.h"
 #include "kernel/libraries.h"
 #include "suite/cache.h"
 #include "suite/working_copy.h"
@@ -14,6 +15,20 @@ static gboolean is_runnable(const char *path)
     return access(path, X_OK) == 0 && g_file_test(path, G_FILE_TEST_IS_REGULAR);
 }
 
+static void add_name(GHashTable *products, const char *name, const char *path)
+{
+    const char *known = g_hash_table_lookup(products, name);
+    if (!known || strlen(path) < strlen(known))
+        g_hash_table_insert(products, g_strdup(name), g_strdup(path));
+}
+
+/* Scripts elsewhere are tools of the build, with names such as install and test. */
+static gboolean lies_in_bin(const char *path)
+{
+    g_autofree char *folder = g_path_get_dirname(path);
+    return g_str_has_suffix(folder, "/bin");
+}
+
 static gboolean add_product(const char *path, const struct stat *status, void *products)
 {
     const char *name = strrchr(path, '/') + 1;
@@ -21,11 +36,14 @@ static gboolean add_product(const char *path, const struct stat *status, void *p
         return TRUE;
     /* A link, as in a Python venv, may lead to the system's own. */
     g_autofree char *real = realpath(path, NULL);
-    if (!pmb_path_below(pmb_cache_folder(NULL), real) || !pmb_is_compiled(real))
+    if (!pmb_path_below(pmb_cache_folder(NULL), real) ||
+        !(pmb_is_compiled(real) || lies_in_bin(path)))
         return TRUE;
-    const char *known = g_hash_table_lookup(products, name);
-    if (!known || strlen(path) < strlen(known))
-        g_hash_table_insert(products, g_strdup(name), g_strdup(path));
+    add_name(products, name, path);
+    g_autoptr(PmbDynamic) dynamic =
+        strstr(name, ".so") ? pmb_dynamic_new(pmb_image_open(real, NULL)) : NULL;
+    if (dynamic && dynamic->soname && !strchr(dynamic->soname, '/'))
+        add_name(products, dynamic->soname, path);
     return TRUE;
 }
 
@@ -116,10 +134,26 @@ gboolean pmb_namesakes_refuse_library(const struct pmb_tree *tree, const char *a
                                       const char *path, const char *own, GError **error)
 {
     g_autofree char *typed = as_typed(tree->place, own), *folder = g_path_get_dirname(typed);
+    g_autofree char *name = g_path_get_basename(path), *home = g_path_get_dirname(own);
+    g_autofree char *beside = g_build_filename(home, name, NULL);
+    g_autofree char *link =
+        g_file_test(beside, G_FILE_TEST_EXISTS)
+            ? g_strdup("")
+            : g_strdup_printf("have the build link %s to %s, then ", name, typed);
     return pmb_fail(error, PMB_ERROR_INPUT,
-                    "%s would load %s, and not the project's own; link with a run path, or start "
+                    "%s would load %s, and not the project's own; %slink with a run path, or start "
                     "the command with env LD_LIBRARY_PATH=%s",
-                    asker, path, folder);
+                    asker, path, link, folder);
+}
+
+gboolean pmb_namesakes_refuse_path(const struct pmb_tree *tree, const char *path, const char *own,
+                                   GError **error)
+{
+    g_autofree char *typed = as_typed(tree->place, own);
+    return pmb_fail(error, PMB_ERROR_INPUT,
+                    "the command would use %s for every revision, and not each one's own %s; reach "
+                    "that by a relative path, as with env PYTHONPATH=. for a module",
+                    path, typed);
 }
 
 /* A program that was linked with -L and no run path loads the library that is installed. */
@@ -151,18 +185,46 @@ char *pmb_namesakes_find_program(const struct pmb_tree *tree, const char *word, 
                : NULL;
 }
 
-gboolean pmb_namesakes_check_link(const struct pmb_tree *tree, const char *word, GError **error)
+static gboolean any_holds(const GPtrArray *folders, const char *name)
 {
-    static const char *const endings[] = {"so", "a"};
-    for (size_t i = 0; g_str_has_prefix(word, "-l") && i < G_N_ELEMENTS(endings); i++) {
-        g_autofree char *name = g_strdup_printf("lib%s.%s", word + 2, endings[i]);
-        const char *own = g_hash_table_lookup(tree->products, name);
-        if (!own)
-            continue;
-        g_autofree char *typed = as_typed(tree->place, own), *folder = g_path_get_dirname(typed);
-        return pmb_fail(error, PMB_ERROR_INPUT,
-                        "%s would not link the project's own %s; write %s, or add -L%s", word, name,
-                        typed, folder);
+    for (guint i = 0; i < folders->len; i++) {
+        g_autofree char *path = g_build_filename(folders->pdata[i], name, NULL);
+        if (g_file_test(path, G_FILE_TEST_EXISTS))
+            return TRUE;
+    }
+    return FALSE;
+}
+
+/* `stem` is what follows -l. */
+static gboolean check_link(const struct pmb_tree *tree, const char *stem, const GPtrArray *folders,
+                           GError **error)
+{
+    g_autofree char *shared = *stem == ':' ? g_strdup(stem + 1) : g_strdup_printf("lib%s.so", stem);
+    g_autofree char *archive = *stem == ':' ? g_strdup(shared) : g_strdup_printf("lib%s.a", stem);
+    const char *name = g_hash_table_contains(tree->products, shared) ? shared : archive;
+    const char *own = g_hash_table_lookup(tree->products, name);
+    if (!own || any_holds(folders, shared) || any_holds(folders, archive))
+        return TRUE;
+    g_autofree char *typed = as_typed(tree->place, own), *folder = g_path_get_dirname(typed);
+    return pmb_fail(error, PMB_ERROR_INPUT,
+                    "-l%s would not link the project's own %s; write %s, or add -L%s", stem, name,
+                    typed, folder);
+}
+
+gboolean pmb_namesakes_check_links(const struct pmb_tree *tree, const struct pmb_kernel_job *job,
+                                   GError **error)
+{
+    g_autofree char *flags = pmb_flags_join(job->cflags, NULL, job->libs);
+    g_auto(PmbCompiler) compiler = {.revision = tree->place};
+    if (!pmb_compiler_read_flags(&compiler, flags, error))
+        return FALSE;
+    char **words = (char **)compiler.link_flags->pdata;
+    for (guint i = 0; i < compiler.link_flags->len; i++) {
+        const char *stem = i && g_str_equal(words[i - 1], "-l") ? words[i]
+                           : g_str_has_prefix(words[i], "-l")   ? words[i] + strlen("-l")
+                                                                : "";
+        if (*stem && !check_link(tree, stem, compiler.library_folders, error))
+            return FALSE;
     }
     return TRUE;
 }

@@ -4,7 +4,7 @@
 
 #include "suite/tree.h"
 
-/* The tree's compiled programs and libraries: from each base name to its shortest path. */
+/* The tree's programs and libraries: from each base name and soname to its shortest path. */
 GHashTable *pmb_namesakes_list(const struct pmb_revision *place);
 
 /* The $PATH of its commands, or what execvp takes for it. */
@@ -21,9 +21,13 @@ gboolean pmb_namesakes_check_name(const struct pmb_tree *tree, const char *name,
 /* Fails, saying that `asker` would load the library at `path` in place of that at `own`. */
 gboolean pmb_namesakes_refuse_library(const struct pmb_tree *tree, const char *asker,
                                       const char *path, const char *own, GError **error);
+/* The same for a file that the command reaches by its full path. */
+gboolean pmb_namesakes_refuse_path(const struct pmb_tree *tree, const char *path, const char *own,
+                                   GError **error);
 
 /* What to run for the first word of a command. `tree` has a place. */
 char *pmb_namesakes_find_program(const struct pmb_tree *tree, const char *word, GError **error);
 
-/* Refuses a word -lNAME, which without -L is the system's, if the tree has such a library. */
-gboolean pmb_namesakes_check_link(const struct pmb_tree *tree, const char *word, GError **error);
+/* Refuses -lNAME if the tree has such a library, and no folder of -L has one. */
+gboolean pmb_namesakes_check_links(const struct pmb_tree *tree, const struct pmb_kernel_job *job,
+                                   GError **error);

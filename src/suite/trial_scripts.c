@@ -39,7 +39,8 @@ gboolean pmb_trial_add_decoy(const char *folder, const char *name, const char *p
 }
 
 /* The command is the first word that is no option, option's value or assignment. With -S it lies
- * within a word, and the arguments stay as they are. */
+ * within a word, and the arguments stay as they are. sh comes first since env would take a path
+ * with '=' for an assignment. */
 gboolean pmb_trial_add_env(const char *folder, const char *program, GError **error)
 {
     g_autofree char *quoted_folder = g_shell_quote(folder), *quoted = g_shell_quote(program);
@@ -53,7 +54,8 @@ gboolean pmb_trial_add_env(const char *folder, const char *program, GError **err
                       "    options:-[auC] | options:-i[auC]) at=value ;;\n"
                       "    options:--argv0 | options:--unset | options:--chdir) at=value ;;\n"
                       "    options:-* | options:*=*) ;;\n"
-                      "    options:*) at=command; set -- \"$@\" %s/" PMB_TRIAL_LOGGED " ;;\n"
+                      "    options:*) at=command; set -- \"$@\" /bin/sh %s/" PMB_TRIAL_LOGGED
+                      " ;;\n"
                       "    esac\n"
                       "    set -- \"$@\" \"$word\"\n"
                       "done\n"

@@ -2,6 +2,7 @@
 #include "suite/working_copy.h"
 
 #include "suite/cache.h"
+#include "suite/unlike_commit.h"
 #include "util/files.h"
 #include "util/git.h"
 #include "util/interrupt.h"
@@ -24,13 +25,15 @@ struct file {
     gboolean tracked;
     long edit; /* for a tracked file that differs from HEAD, its place in the order of edits */
     struct stat status;
+    gboolean autocrlf;
+    char *blob; /* of one that a sparse checkout lacks */
 };
 
 struct lister {
     struct pmb_working_files *self;
     const char *cache;
     char *scratch;
-    GHashTable *edited; /* paths */
+    GHashTable *edited, *autocrlf; /* paths */
     int64_t untracked_bytes, untracked_files;
 };
 
@@ -80,12 +83,26 @@ static gboolean names_folder(GBytes *bytes, const char *folder)
     return FALSE;
 }
 
+/* The path by which the user's shell knows `top`, which may lead through links; or NULL. */
+static char *logical_path(const char *top)
+{
+    g_autofree char *path = g_strdup(g_getenv("PWD"));
+    for (; path && *path == '/'; *strrchr(path, '/') = '\0') {
+        g_autofree char *real = realpath(path, NULL);
+        if (!g_strcmp0(real, top))
+            return g_steal_pointer(&path);
+    }
+    return NULL;
+}
+
 gboolean pmb_is_built(const char *top, const char *path)
 {
     if (pmb_is_compiled(path))
         return TRUE;
     g_autoptr(GBytes) bytes = read_small(path);
-    return bytes && g_bytes_get_size(bytes) && names_folder(bytes, top);
+    g_autofree char *logical = logical_path(top);
+    return bytes && g_bytes_get_size(bytes) &&
+           (names_folder(bytes, top) || (logical && names_folder(bytes, logical)));
 }
 
 static gboolean list_folder(struct lister *lister, const char *folder, gboolean in_git,
@@ -128,6 +145,7 @@ static gboolean add_file(struct lister *lister, const char *listed, gboolean tra
     if (!tracked && !count_untracked(lister, &file, error))
         return FALSE;
     self->has_untracked |= !tracked && !g_regex_match_simple(REPORTS, path, PMB_REGEX_BYTES, 0);
+    file.autocrlf = g_hash_table_contains(lister->autocrlf, path);
     file.path = g_steal_pointer(&path);
     g_array_append_val(self->files, file);
     return TRUE;
@@ -161,13 +179,14 @@ static void note_edited(struct lister *lister, const char *folder)
 static gboolean list_folder(struct lister *lister, const char *folder, gboolean in_git,
                             gboolean tracked, GError **error)
 {
-    if (in_git)
+    if (in_git) {
         note_edited(lister, folder);
-    if (in_git)
+        pmb_list_autocrlf(folder, lister->autocrlf);
         return add_listed(lister, folder, (const char *[]){"ls-files", NULL}, tracked, error) &&
                add_listed(lister, folder,
                           (const char *[]){"ls-files", "--others", "--exclude-standard", NULL},
                           FALSE, error);
+    }
     g_autoptr(GDir) entries = g_dir_open(folder, 0, NULL);
     for (const char *name; entries && (name = g_dir_read_name(entries));) {
         g_autofree char *path = g_build_filename(folder, name, NULL);
@@ -177,9 +196,23 @@ static gboolean list_folder(struct lister *lister, const char *folder, gboolean 
     return TRUE;
 }
 
+static void add_sparse(struct pmb_working_files *self)
+{
+    g_autoptr(GHashTable) lacking = g_hash_table_new(g_str_hash, g_str_equal);
+    pmb_list_sparse(self->repository->top, lacking);
+    GHashTableIter entries;
+    g_hash_table_iter_init(&entries, lacking);
+    for (void *path, *blob; g_hash_table_iter_next(&entries, &path, &blob);) {
+        struct file file = {path, TRUE, .blob = blob};
+        g_array_append_val(self->files, file);
+    }
+}
+
 static char *describe_contents(const struct file *file)
 {
     const struct stat *status = &file->status;
+    if (file->blob)
+        return g_strdup(file->blob);
     if (S_ISLNK(status->st_mode))
         return g_file_read_link(file->path, NULL);
     g_autoptr(GBytes) bytes = read_small(file->path);
@@ -195,8 +228,9 @@ static char *digest_files(const GArray *files)
     for (guint i = 0; i < files->len; i++) {
         const struct file *file = &g_array_index(files, struct file, i);
         g_autofree char *contents = describe_contents(file);
-        g_autofree char *line = g_strdup_printf("%s\n%o %d %s", file->path, file->status.st_mode,
-                                                file->tracked, contents ? contents : "");
+        g_autofree char *line =
+            g_strdup_printf("%s\n%o %d %d %s", file->path, file->status.st_mode, file->tracked,
+                            file->autocrlf, contents ? contents : "");
         g_checksum_update(sum, (guchar *)line, (gssize)strlen(line) + 1);
     }
     return g_strdup(g_checksum_get_string(sum));
@@ -205,6 +239,7 @@ static char *digest_files(const GArray *files)
 static void file_clear(void *file)
 {
     g_free(((struct file *)file)->path);
+    g_free(((struct file *)file)->blob);
 }
 
 static int by_path(const void *left, const void *right)
@@ -243,10 +278,13 @@ struct pmb_working_files *pmb_working_files_list(const struct pmb_repository *re
         return NULL;
     g_autofree char *real = realpath(scratch, NULL), *ours = g_path_get_dirname(cache);
     g_autoptr(GHashTable) edited = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    struct lister lister = {self, ours, .scratch = real ? real : ours, .edited = edited};
+    g_autoptr(GHashTable) autocrlf = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    struct lister lister = {self, ours, real ? real : ours, edited, .autocrlf = autocrlf};
     if (!list_folder(&lister, repository->top, repository->git_dir != NULL, TRUE, error))
         return NULL;
     number_edits(self->files, edited);
+    if (repository->git_dir)
+        add_sparse(self);
     g_array_sort(self->files, by_path);
     self->digest = digest_files(self->files);
     return g_steal_pointer(&self);
@@ -282,6 +320,16 @@ gboolean pmb_copy_file(const char *from, const char *to, GError **error)
                                    g_strerror(errno));
 }
 
+static gboolean copy_one(const struct file *file, const struct pmb_revision *place,
+                         const char *copy, GError **error)
+{
+    make_parent(copy);
+    if (S_ISLNK(file->status.st_mode))
+        return pmb_redirect_link(place, file->path, copy, error);
+    return pmb_copy_file(file->path, copy, error) &&
+           (!file->autocrlf || pmb_undo_autocrlf(copy, error));
+}
+
 /* Tracked files all get one time, and untracked ones stay older, so make takes none of those for up
  * to date if it can be made from a tracked one. Edited files are newer, in their order, so a
  * tracked file that is generated from one is made again. */
@@ -290,10 +338,15 @@ gboolean pmb_working_files_copy(const struct pmb_working_files *files,
 {
     const struct timespec now = {.tv_sec = time(NULL)};
     time_t newest = 0;
+    g_autoptr(GPtrArray) sparse = g_ptr_array_new();
     for (guint i = 0; i < files->files->len; i++) {
         const struct file *file = &g_array_index(files->files, struct file, i);
         newest = file->tracked ? newest : MAX(newest, file->status.st_mtime);
+        if (file->blob)
+            g_ptr_array_add(sparse, (void *)(pmb_path_below(place->top, file->path) + 1));
     }
+    if (!pmb_write_sparse(place->top, sparse, place->copy, error))
+        return FALSE;
     for (guint i = 0; i < files->files->len; i++) {
         const struct file *file = &g_array_index(files->files, struct file, i);
         g_autofree char *copy =
@@ -303,9 +356,7 @@ gboolean pmb_working_files_copy(const struct pmb_working_files *files,
         time.tv_nsec += file->edit;
         if (pmb_interrupted())
             return pmb_fail(error, PMB_ERROR_INTERRUPTED, "interrupted");
-        make_parent(copy);
-        if (!(S_ISLNK(file->status.st_mode) ? pmb_redirect_link(place, file->path, copy, error)
-                                            : pmb_copy_file(file->path, copy, error)))
+        if (!file->blob && !copy_one(file, place, copy, error))
             return FALSE;
         utimensat(AT_FDCWD, copy, (struct timespec[]){time, time}, AT_SYMLINK_NOFOLLOW);
     }

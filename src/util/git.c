@@ -104,8 +104,8 @@ gboolean pmb_git_export(const struct pmb_git_export *export, const char *git_dir
     g_auto(GStrv) environment = g_environ_setenv(pmb_git_environment(), "GIT_DIR", git_dir, TRUE);
     environment = g_environ_setenv(environment, "GIT_WORK_TREE", folder, TRUE);
     environment = g_environ_setenv(environment, "GIT_INDEX_FILE", export->index, TRUE);
-    const char *const steps[][4] = {{"read-tree", "--no-recurse-submodules", tree},
-                                    {"checkout-index", "--all"},
+    const char *const steps[][5] = {{"read-tree", "--no-recurse-submodules", tree},
+                                    {"-c", PMB_GIT_KEEP_LF, "checkout-index", "--all"},
                                     {"ls-files", "--stage"}};
     g_auto(GStrv) entries = NULL;
 

@@ -3,6 +3,9 @@
 
 #include <glib.h>
 
+/* For git -c: files are written with the line ends that they were committed with. */
+#define PMB_GIT_KEEP_LF "core.autocrlf=false"
+
 /* The line that `git ARGUMENTS` prints. */
 char *pmb_git_line(const char *const *arguments, GError **error);
 

@@ -17,6 +17,9 @@ const char *pmb_path_below(const char *folder, const char *path)
     return inside && (path[length] == '/' || !path[length]) ? path + length : NULL;
 }
 
+/* A shell or make may be given a space as a backslash and a space. */
+#define ESCAPED_SPACE "\\ "
+
 /* Finds the shortest start of `text` that is a path into the work tree, through whatever links, and
  * appends the copy's. Returns the length of that start, or 0. */
 static size_t redirect_path(const struct pmb_revision *revision, const char *text, const char *ends,
@@ -28,13 +31,18 @@ static size_t redirect_path(const struct pmb_revision *revision, const char *tex
     for (size_t length = 0; text[length];) {
         length++;
         length += MIN(strcspn(text + length, "/"), strcspn(text + length, ends));
-        g_autofree char *start = g_strndup(text, length), *real = realpath(start, NULL);
+        g_autoptr(GString) start = g_string_new_len(text, (gssize)length);
+        gboolean escaped = g_string_replace(start, ESCAPED_SPACE, " ", 0) > 0;
+        g_autofree char *real = realpath(start->str, NULL);
         const char *rest = pmb_path_below(revision->top, real);
         /* A relative path that stays in the work tree may pass links that the revision lacks. */
         if (rest && *text != '/' && length == strlen(".."))
             return 0;
-        if (rest) {
-            g_string_append_printf(out, "%s%s", revision->copy, rest);
+        if (rest && !g_str_has_prefix(text + length, ESCAPED_SPACE)) {
+            g_string_printf(start, "%s%s", revision->copy, rest);
+            if (escaped)
+                g_string_replace(start, " ", ESCAPED_SPACE, 0);
+            g_string_append(out, start->str);
             return length;
         }
         if (!real && text[length] == '/')

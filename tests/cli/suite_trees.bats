@@ -97,108 +97,47 @@ load suite
     contains "$stderr" 'write ./true'
 }
 
-@test "the system's program or library never stands in for the project's" {
+@test "a sparse checkout is built whole" {
     program
-    mkdir out ../system
-    echo 'int part(void) { return 0; }' >out/part.c
-    cc -shared -fPIC out/part.c -o ../system/libpart.so
-    export LD_LIBRARY_PATH=$BATS_TEST_TMPDIR/system
-    sed -i 's|; make|; cc -shared -fPIC out/part.c -o out/libpart.so; cc prog.c -o out/true; \\\n cc prog.c -o prog -Lout -Wl,--no-as-needed -lpart|' pmubench.ini
-    section told 'stat = -e page-faults env LD_LIBRARY_PATH=out ./prog'
-    section system 'stat = true'
-    section link "run = --call 'n' --libs -lpart"
+    mkdir extra && mv pages.h extra
+    printf 'prog: prog.c\n\tcc -Iextra prog.c -o prog\n' >Makefile
     commit
-    against 3 HEAD
-    equals "$(outcomes)" 'prog=failed told=unchanged system=failed link=failed'
-    contains "$stderr" "./prog would load $LD_LIBRARY_PATH/libpart.so"
-    contains "$stderr" 'with env LD_LIBRARY_PATH=./out'
-    contains "$stderr" 'write ./out/true'
-    contains "$stderr" 'write ./out/libpart.so, or add -L./out'
+    (cd extra && pages 2500) && commit
+    git sparse-checkout set --cone --sparse-index other
+    [[ ! -e extra ]]
+    local before
+    before=$(snapshot | grep -v objects/) # git touches its trees whenever it expands such an index
+    against 1 HEAD~
+    equals "$(snapshot | grep -v objects/)" "$before"
+    against 0 HEAD
+    git checkout -q HEAD~
+    against 0 HEAD
 }
 
-# The build makes out/tool and out/libpart.so, and ../system has both. prog has no run path.
-namesakes() {
+@test "core.autocrlf gives neither side other line ends than the commit's" {
     program
-    mkdir out ../system
-    echo 'int part(void) { return 0; }' >out/part.c
-    cc -shared -fPIC -Dpart=old_part out/part.c -o ../system/libpart.so
-    cc prog.c -o ../system/user -L../system -Wl,--no-as-needed -lpart
-    printf '#!/bin/sh\n' >../system/tool
-    chmod +x ../system/tool
-    export LD_LIBRARY_PATH=$BATS_TEST_TMPDIR/system PATH=$PATH:$BATS_TEST_TMPDIR/system
-    printf '#include <dlfcn.h>\nint main(void) { return !dlopen("libpart.so", RTLD_NOW); }\n' >opener.c
-    cat >Makefile <<'END'
-prog:
-	cc -shared -fPIC out/part.c -o out/libpart.so
-	mkdir out/installed && cp out/libpart.so out/installed
-	cc prog.c -o out/tool
-	cc opener.c -o opener -ldl
-	cc prog.c -o prog -Lout -Wl,--no-as-needed -lpart
-END
-    sed -i '/^.prog/,$d' pmubench.ini
+    echo line | tee made.txt >cloned.txt
+    section ends "stat = -e page-faults --shell 'grep -qx line made.txt && grep -qx line cloned.txt'"
+    commit
+    git config core.autocrlf true
+    rm cloned.txt && git checkout -q cloned.txt
+    equals "$(<cloned.txt)" $'line\r'
+    against 0 HEAD
+    equals "$(outcomes)" 'prog=unchanged ends=unchanged'
 }
 
-@test "nor do they in a script, a pipeline or a wrapper" {
-    namesakes
-    printf '#!/usr/bin/env tool\n' >script
-    chmod +x script
-    section wrapped "stat = --prepare 'LD_LIBRARY_PATH=out ./prog' env ./prog"
-    section opened 'stat = ./opener'
-    section bystander 'stat = user'
-    section script 'stat = ./script'
-    section pipeline "stat = --shell 'until tool; do :; done | out/tool'"
+@test "a path into the checkout is known with an escaped space, and through a link" {
+    mkdir '../my project' && cd '../my project' && git init -q && ln -s 'my project' ../link
+    program
+    mkdir include && mv pages.h include
+    # shellcheck disable=SC2016 # make expands it.
+    printf 'prog: prog.c\n\ttest ! -e generated && cc $(CPPFLAGS) prog.c -o prog\n' >Makefile
     commit
-    against 3 HEAD
-    equals "$(outcomes)" 'wrapped=failed opened=failed bystander=failed script=failed pipeline=failed'
-    holds ".suite[:3][].reason | contains(\"would load $LD_LIBRARY_PATH/libpart.so\")"
-    holds '.suite[3:][].reason | contains("write ./out/tool")'
-    exits 3 pmubench suite --benchmark pipeline
-    contains "$stderr" 'write ./out/tool'
-}
-
-@test "nor in a script that sets its own PATH" {
-    namesakes
-    mkdir ../other
-    cc -O1 prog.c -o ../other/tool
-    printf '%s\n' '#!/bin/sh' "PATH=$BATS_TEST_TMPDIR/other:\$PATH" tool >script
-    chmod +x script
-    section script 'stat = ./script'
-    commit
-    against 3 HEAD
-    contains "$stderr" "'tool' would run $BATS_TEST_TMPDIR/other/tool"
-}
-
-@test "nor where env clears or replaces the environment" {
-    namesakes
-    # One of this letter's bytes is a line break in Latin-1.
-    local other=$BATS_TEST_TMPDIR/Å
-    cp -r ../system "$other"
-    cc -O1 prog.c -o "$other/tool"
-    printf '%s\n' '#!/bin/sh' "env -u HOME - PATH='$other' tool" >script
-    chmod +x script
-    section cleared "stat = env -i LD_LIBRARY_PATH='$other' ./prog"
-    section full "stat = $(command -v env) -iC . LD_LIBRARY_PATH='$other' ./opener"
-    section split "stat = env -S 'LD_LIBRARY_PATH=$other ./prog'"
-    section script 'stat = ./script'
-    commit
-    against 3 HEAD
-    equals "$(outcomes)" 'cleared=failed full=failed split=failed script=failed'
-    holds ".suite[:3][].reason | contains(\"would load $other/libpart.so\")"
-    holds ".suite[3].reason | contains(\"'tool' would run $other/tool\")"
-}
-
-@test "a command that says which copy it means is measured" {
-    namesakes
-    section path "stat = -e page-faults --shell 'PATH=out:\$PATH; tool'"
-    section prepared "stat = -e page-faults --prepare 'tool; ./prog' out/tool prog"
-    section installed 'stat = -e page-faults env LD_LIBRARY_PATH=out/installed ./prog'
-    section cleared 'stat = -e page-faults env -i PATH=out LD_LIBRARY_PATH=out tool'
-    section beside "stat = -e page-faults --shell 'user && $LD_LIBRARY_PATH/tool && out/tool'"
-    commit
-    pages 2500
+    (cd include && pages 2500)
+    export CPPFLAGS="-I${PWD// /\\ }/include"
+    cd ../link
+    echo "srcdir = $PWD" >generated
     against 1 HEAD
-    equals "$(outcomes)" \
-        'path=regressed prepared=regressed installed=regressed cleared=regressed beside=regressed'
 }
 
 @test "a suite in a subfolder builds its submodules, and reaches what lies beside the checkout" {
