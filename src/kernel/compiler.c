@@ -40,6 +40,7 @@ void pmb_compiler_clear(struct pmb_compiler *compiler)
     g_clear_pointer(&compiler->link_flags, g_ptr_array_unref);
     g_clear_pointer(&compiler->include_folders, g_ptr_array_unref);
     g_clear_pointer(&compiler->library_folders, g_ptr_array_unref);
+    g_clear_pointer(&compiler->run_folders, g_ptr_array_unref);
     g_clear_pointer(&compiler->sources, g_array_unref);
     g_free(compiler->folder);
 }
@@ -198,27 +199,76 @@ gboolean pmb_compiler_compile(const struct pmb_compiler *compiler, const char *s
     return printed != NULL;
 }
 
+/* The first file of that name in the folders, or NULL. */
+static char *find_in(const GPtrArray *folders, const char *name)
+{
+    for (guint i = 0; i < folders->len; i++) {
+        g_autofree char *path = g_build_filename(folders->pdata[i], name, NULL);
+        if (g_file_test(path, G_FILE_TEST_EXISTS))
+            return g_steal_pointer(&path);
+    }
+    return NULL;
+}
+
+static gboolean lies_in(const GPtrArray *folders, const char *path)
+{
+    g_autofree char *name = g_path_get_basename(path);
+    for (guint i = 0; i < folders->len; i++) {
+        g_autofree char *there = g_build_filename(folders->pdata[i], name, NULL);
+        if (pmb_same_file(there, path))
+            return TRUE;
+    }
+    return FALSE;
+}
+
+/* Whether `other`, of the same soname, is another build than the linked one at `path`: one of them
+ * may be a stub, or installed. In the very folder of that one, it is only left over. */
+static gboolean is_rival(const char *other, const char *path)
+{
+    if (!other)
+        return FALSE;
+    g_autofree char *folder = g_path_get_dirname(other), *name = g_path_get_basename(path);
+    g_autofree char *beside = g_build_filename(folder, name, NULL);
+    return !pmb_same_file(beside, path) && !pmb_same_contents(other, path);
+}
+
+static gboolean is_given_by_path(const struct pmb_compiler *compiler, const char *path)
+{
+    for (guint i = 0; i < compiler->link_flags->len; i++) {
+        g_autofree char *word =
+            pmb_revision_locate(compiler->revision, compiler->link_flags->pdata[i]);
+        if (pmb_same_file(word, path))
+            return TRUE;
+    }
+    return FALSE;
+}
+
 /* The loader looks for a library by its soname, which may be no file, or another one. */
 static gboolean link_soname(const struct pmb_compiler *compiler, const char *path, GError **error)
 {
-    const GPtrArray *folders = compiler->library_folders;
     g_autofree char *base = g_path_get_basename(path);
-    g_autoptr(PmbDynamic) dynamic =
-        folders->len && strstr(base, ".so") ? pmb_dynamic_new(pmb_image_open(path, NULL)) : NULL;
-    if (!dynamic || !dynamic->soname || strchr(dynamic->soname, '/'))
+    g_autoptr(PmbDynamic) dynamic = strstr(base, ".so") && lies_in(compiler->library_folders, path)
+                                        ? pmb_dynamic_new(pmb_image_open(path, NULL))
+                                        : NULL;
+    const char *soname = dynamic && dynamic->soname ? dynamic->soname : base;
+    if (!dynamic || strchr(soname, '/'))
         return TRUE;
 
-    g_autofree char *link = g_build_filename(compiler->folder, dynamic->soname, NULL);
-    g_autofree char *found = NULL;
-    gboolean named = FALSE;
-    for (guint i = 0; i < folders->len; i++) {
-        g_autofree char *by_file = g_build_filename(folders->pdata[i], base, NULL);
-        g_autofree char *by_soname = g_build_filename(folders->pdata[i], dynamic->soname, NULL);
-        named |= pmb_same_file(by_file, path);
-        if (!found && g_file_test(by_soname, G_FILE_TEST_EXISTS))
-            found = g_steal_pointer(&by_soname);
-    }
-    return !named || pmb_same_file(found, path) || pmb_same_file(link, path) ||
+    g_autofree char *link = g_build_filename(compiler->folder, soname, NULL);
+    g_autofree char *found = find_in(compiler->library_folders, soname);
+    g_autofree char *wanted = find_in(compiler->run_folders, soname);
+    if (is_rival(wanted, path))
+        return pmb_fail(
+            error, PMB_ERROR_INPUT,
+            "%s is linked with %s, but its -rpath leads to %s; link the one to measure, "
+            "and leave out -rpath, which a kernel does not need",
+            compiler->label, path, wanted);
+    if (is_rival(found, path) && !is_given_by_path(compiler, path))
+        return pmb_fail(error, PMB_ERROR_INPUT,
+                        "%s is linked with %s, but an earlier -L leads to %s; in place of -l, give "
+                        "the path of the one to measure",
+                        compiler->label, path, found);
+    return pmb_same_file(found, path) || pmb_same_file(link, path) ||
            pmb_make_link(path, link, error);
 }
 

@@ -14,6 +14,8 @@ struct pmb_compiler {
     GPtrArray *link_flags;    /* all of --cflags */
     GArray *sources;          /* of guint: the places of the sources in `link_flags` */
     GPtrArray *include_folders, *library_folders; /* those that the user named, absolute */
+    guint typed_folders;    /* how many of the latter come before those of $LIBRARY_PATH */
+    GPtrArray *run_folders; /* of the user's -rpath */
 };
 typedef struct pmb_compiler PmbCompiler;
 

@@ -56,29 +56,54 @@ static void add_folder(const struct pmb_compiler *compiler, GPtrArray *folders, 
     g_ptr_array_add(folders, pmb_revision_locate(compiler->revision, path));
 }
 
-/* The folders of -I or -L, also where they are passed on to the assembler or the linker. */
-static void find_folders(const struct pmb_compiler *compiler, const char *option,
-                         GPtrArray *folders)
+/* The values of -I, -L or -rpath, also where they are passed on to the assembler or the linker. */
+static GPtrArray *list_values(char *const *words, guint count, const char *option)
 {
+    static const char *const spellings[][2] = {{"--library-path=", "-L"},
+                                               {"--library-path", "-L"},
+                                               {"-rpath-link", "-link"},
+                                               {"--rpath", "-rpath"},
+                                               {"-rpath=", "-rpath"}};
+    GPtrArray *values = g_ptr_array_new_with_free_func(g_free);
     gboolean next = FALSE;
-    for (guint i = 0; i < compiler->link_flags->len; i++) {
-        g_autoptr(GString) word = g_string_new(compiler->link_flags->pdata[i]);
-        g_string_replace(word, "--library-path=", "-L", 0);
-        g_string_replace(word, "--library-path", "-L", 0);
+    for (guint i = 0; i < count; i++) {
+        g_autoptr(GString) word = g_string_new(words[i]);
+        for (size_t s = 0; s < G_N_ELEMENTS(spellings); s++)
+            g_string_replace(word, spellings[s][0], spellings[s][1], 0);
         g_auto(GStrv) parts = g_strsplit(word->str, ",", matches("^-W[al],", word->str) ? -1 : 1);
         for (char **part = parts; *part && !g_str_has_prefix(*part, "-X"); part++) {
             gboolean named = g_str_has_prefix(*part, option);
             if (next || (named && !g_str_equal(*part, option)))
-                add_folder(compiler, folders, *part + (next ? 0 : strlen(option)));
+                g_ptr_array_add(values, g_strdup(*part + (next ? 0 : strlen(option))));
             next = g_str_equal(*part, option);
         }
     }
+    return values;
+}
+
+static void add_search_path(const struct pmb_compiler *compiler, GPtrArray *folders,
+                            const char *text)
+{
+    g_auto(GStrv) paths = g_strsplit(text, ":", -1);
+    for (char **path = paths; *path; path++)
+        add_folder(compiler, folders, *path);
+}
+
+static void find_folders(const struct pmb_compiler *compiler, const char *option,
+                         GPtrArray *folders)
+{
+    const GPtrArray *words = compiler->link_flags;
+    g_autoptr(GPtrArray) values = list_values((char **)words->pdata, words->len, option);
+    for (guint i = 0; i < values->len; i++)
+        (folders == compiler->run_folders ? add_search_path : add_folder)(compiler, folders,
+                                                                          values->pdata[i]);
 }
 
 static void sort_flags(struct pmb_compiler *compiler)
 {
     find_folders(compiler, "-I", compiler->include_folders);
     find_folders(compiler, "-L", compiler->library_folders);
+    find_folders(compiler, "-rpath", compiler->run_folders);
     for (guint i = 0; i < compiler->link_flags->len; i++) {
         char *word = compiler->link_flags->pdata[i];
         gboolean operand =
@@ -96,9 +121,8 @@ static void sort_flags(struct pmb_compiler *compiler)
 
     const char *variable = g_getenv("LIBRARY_PATH");
     g_autofree char *path = pmb_revision_redirect(compiler->revision, variable ? variable : "");
-    g_auto(GStrv) folders = g_strsplit(path, ":", -1);
-    for (char **folder = folders; *folder; folder++)
-        add_folder(compiler, compiler->library_folders, *folder);
+    compiler->typed_folders = compiler->library_folders->len;
+    add_search_path(compiler, compiler->library_folders, path);
 }
 
 gboolean pmb_compiler_read_flags(struct pmb_compiler *compiler, const char *cflags, GError **error)
@@ -109,6 +133,7 @@ gboolean pmb_compiler_read_flags(struct pmb_compiler *compiler, const char *cfla
     compiler->link_flags = g_ptr_array_new_with_free_func(g_free);
     compiler->include_folders = g_ptr_array_new_with_free_func(g_free);
     compiler->library_folders = g_ptr_array_new_with_free_func(g_free);
+    compiler->run_folders = g_ptr_array_new_with_free_func(g_free);
     compiler->sources = g_array_new(FALSE, FALSE, sizeof(guint));
     if (!add_words(compiler, compiler->command, "$CC", g_getenv("CC"), 0, error) ||
         !add_words(compiler, compiler->cxx_command, "$CXX", g_getenv("CXX"), 0, error) ||
@@ -124,12 +149,14 @@ gboolean pmb_compiler_read_flags(struct pmb_compiler *compiler, const char *cfla
 static void append_folders(GString *text, const char *flags)
 {
     g_auto(GStrv) words = NULL;
-    g_shell_parse_argv(flags, NULL, &words, NULL);
-    for (char **word = words; word && *word; word++) {
-        gboolean follows = word > words && matches("^-[IL]$", word[-1]);
-        g_autofree char *quoted = g_shell_quote(*word);
-        if (follows || matches("^-[IL].", *word))
-            g_string_append_printf(text, "%s%s ", follows ? word[-1] : "", quoted);
+    int count = 0;
+    g_shell_parse_argv(flags, &count, &words, NULL);
+    for (const char *const *option = (const char *[]){"-I", "-L", NULL}; *option; option++) {
+        g_autoptr(GPtrArray) values = list_values(words, (guint)count, *option);
+        for (guint i = 0; i < values->len; i++) {
+            g_autofree char *quoted = g_shell_quote(values->pdata[i]);
+            g_string_append_printf(text, "%s%s ", *option, quoted);
+        }
     }
 }
 
@@ -144,7 +171,7 @@ void pmb_flags_append(GString *text, GStrv flags)
 char *pmb_flags_join(GStrv cflags, GStrv side, GStrv libs)
 {
     GString *text = g_string_new(NULL);
-    for (char **flags = side; cflags && flags && *flags; flags++)
+    for (char **flags = side; (cflags || libs) && flags && *flags; flags++)
         append_folders(text, *flags);
     pmb_flags_append(text, cflags);
     pmb_flags_append(text, side);

@@ -149,12 +149,29 @@ link_each() {
     finds '5 5' k.c --cflags '-Wl,-L,new -lw' --code-offset 0,4
 }
 
-@test "neither the user's run path nor a common folder comes before a side's own" {
+@test "a run path that leads to another build than the linked one is refused" {
     libraries libw.so
-    local sides=(--old-libs '-Lold -lw' --new-libs '-L new -lw')
-    sides_find 2 5 k.c "${sides[@]}" --libs "-Wl,-rpath,$PWD/old"
-    sides_find 2 5 k.c "${sides[@]}" --cflags "-Lold -Wl,-rpath,$PWD/old"
-    finds 5 k.c --cflags "-Wl,-rpath,$PWD/old,--library-path=new -lw"
+    exits 2 pmubench ab k.c --libs old/libw.so --new-libs "-Wl,-rpath,$PWD/new"
+    finds 5 k.c --libs "-Lnew -lw -Wl,-rpath,$PWD/new:$PWD/old,-rpath-link,$PWD/old"
+    local path
+    for path in "-Wl,-rpath,/nowhere:$PWD/old" "-Wl,--rpath=$PWD/old" '-Xlinker -rpath -Xlinker old'; do
+        exits 2 pmubench run k.c --libs "-Lnew -lw $path"
+        contains "$stderr" "new/libw.so, but its -rpath leads to $PWD/old/libw.so"
+    done
+}
+
+@test "a stub does not stand in for the library in a side's folder" {
+    libraries libw.so.1
+    mkdir stubs && shared -DN=1 value.c -Wl,-soname,libw.so.1 -o stubs/libw.so
+    exits 2 pmubench ab k.c --old-libs -Lold --new-libs -Lnew --libs '-Lstubs -lw'
+    contains "$stderr" 'give the path of the one to measure'
+    finds 5 k.c --libs '-Lold new/libw.so.1'
+}
+
+@test "a side's own folders come before the common ones" {
+    libraries libw.so
+    sides_find 2 5 k.c --cflags -Lold --old-libs -lw --new-libs '-L new -lw'
+    sides_find 2 5 k.c --libs '-Lold -lw' --new-libs -Wl,--library-path=new
     echo '#define N 2' >old/n.h
     echo '#define N 5' >new/n.h
     showing '#include <n.h>' N >header.c
