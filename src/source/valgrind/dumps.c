@@ -17,8 +17,9 @@ static const struct pmb_reason killed = {
     "counts-lost", "one of its processes was killed before Valgrind could write its counts; end it "
                    "with another signal than SIGKILL, and wait for it"};
 static const struct pmb_reason not_started = {
-    "counts-lost", "Valgrind could not start one of its programs; see that $TMPDIR there names a "
-                   "writable folder by its full path"};
+    "counts-lost",
+    "one of its programs was killed as Valgrind started it, or has a $TMPDIR that is "
+    "no writable folder"};
 static const struct pmb_reason unseen = {
     "counts-lost", "it starts a process or a program where Valgrind cannot tell the work before "
                    "from that after; link it with the C library, dynamically or unstripped"};
