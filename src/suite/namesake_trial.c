@@ -24,10 +24,15 @@ struct trial {
     GHashTable *namesakes; /* whether each path that was looked at is one */
     gboolean ran_product;  /* or the system's of that name, by its full path */
     GError *suspicion;     /* a cause, unless the command ran a product */
+    /* From a product to a namesake that was opened by its full path; to NULL once the product
+     * itself was loaded, since a stranger's module may then have that name. */
+    GHashTable *modules;
     GError *cause;
 };
 
-static gboolean set_up(struct trial *trial, gboolean *needed, GError **error)
+/* `wrapper` is the project's script that the command runs, or NULL. It may go on to the system's
+ * program of its name. */
+static gboolean set_up(struct trial *trial, const char *wrapper, gboolean *needed, GError **error)
 {
     pmb_remove_all(trial->folder); /* that of a run that was killed */
     if (mkdir(trial->folder, 0700) != 0)
@@ -36,7 +41,8 @@ static gboolean set_up(struct trial *trial, gboolean *needed, GError **error)
     g_autoptr(GList) names = g_hash_table_get_keys(trial->tree->products);
     for (const GList *item = names; item; item = item->next) {
         const char *name = item->data;
-        g_autofree char *program = pmb_namesakes_in_path(trial->tree, name);
+        gboolean wrapped = wrapper && g_hash_table_lookup(trial->tree->products, name) == wrapper;
+        g_autofree char *program = wrapped ? NULL : pmb_namesakes_in_path(trial->tree, name);
         *needed |= program || g_str_has_suffix(name, ".so") || strstr(name, ".so.");
         if (program && !pmb_trial_add_decoy(trial->folder, name, program, error))
             return FALSE;
@@ -107,31 +113,32 @@ static void note_program(struct trial *trial, const struct pmb_loaded *program, 
     g_autofree char *path = g_build_filename(program->folder, name, NULL);
     if (!is_namesake(trial, path, own))
         return;
-    if (!strchr(program->path, '/'))
+    if (!strchr(program->path, '/') && pmb_is_compiled(own))
         pmb_namesakes_refuse_program(trial->tree, name, path, &trial->cause);
     else if (lies_in_checkout(trial->tree, path))
         pmb_namesakes_refuse_path(trial->tree, path, own, &trial->cause);
 }
 
-/* It counts against the command if the project's code, or a dlopen, asked for it by name. Any other
- * may be a stranger's that happens to have that name, or that an interpreter needs for itself. */
+/* It counts against the command if the project's code, or a dlopen, asked for it by name. One that
+ * a program of the system's needs may only be there for that program's own sake. */
 static void note_library(struct trial *trial, const struct pmb_loaded *library, const char *own)
 {
     const struct pmb_tree *tree = trial->tree;
     const char *path = library->path, *by = library->needed_by;
-    GError **suspicion = trial->suspicion ? NULL : &trial->suspicion;
     gboolean namesake = is_namesake(trial, path, own);
     if (namesake && lies_in_checkout(tree, path)) {
         pmb_namesakes_refuse_path(tree, path, own, &trial->cause);
     } else if (!namesake || strstr(trial->command, path)) {
         trial->ran_product = TRUE;
+        g_hash_table_insert(trial->modules, (void *)own, NULL);
     } else if (!g_strcmp0(library->asked_as, path)) {
-        pmb_namesakes_refuse_path(tree, path, own, suspicion);
+        if (!g_hash_table_contains(trial->modules, own))
+            g_hash_table_insert(trial->modules, (void *)own, g_strdup(path));
     } else if (library->asked_as && (!by || (product_at(tree, by) && !lies_outside(tree, by)))) {
         g_autofree char *asker = g_path_get_basename(by ? by : "dlopen");
         pmb_namesakes_refuse_library(tree, asker, path, own, &trial->cause);
-    } else {
-        pmb_namesakes_refuse_library(tree, "the command", path, own, suspicion);
+    } else if (!trial->suspicion) {
+        pmb_namesakes_refuse_library(tree, "the command", path, own, &trial->suspicion);
     }
 }
 
@@ -167,7 +174,14 @@ static void judge(struct trial *trial, char *const *argv)
 {
     trial->namesakes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     trial->command = g_strjoinv(" ", (char **)argv);
+    trial->modules = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     pmb_walk(trial->folder, read_trace, trial);
+    GHashTableIter modules;
+    g_hash_table_iter_init(&modules, trial->modules);
+    for (void *own, *path; !trial->cause && g_hash_table_iter_next(&modules, &own, &path);)
+        if (path)
+            pmb_namesakes_refuse_path(trial->tree, path, own, &trial->cause);
+    g_hash_table_unref(trial->modules);
     if (!trial->cause && !trial->ran_product)
         trial->cause = g_steal_pointer(&trial->suspicion);
     g_hash_table_unref(trial->namesakes);
@@ -183,7 +197,7 @@ gboolean pmb_namesake_trial(const struct pmb_tree *tree, struct pmb_launch launc
     const char *own = product_at(tree, *launch.argv); /* a static one leaves no log */
     struct trial trial = {tree, folder, .ran_product = own && pmb_is_compiled(own)};
     gboolean needed = !trial.ran_product && g_hash_table_size(tree->products) > 0;
-    if (set_up(&trial, &needed, &trial.cause) && needed) {
+    if (set_up(&trial, trial.ran_product ? NULL : own, &needed, &trial.cause) && needed) {
         run(&trial, launch, prepare);
         judge(&trial, launch.argv);
     }

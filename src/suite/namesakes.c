@@ -22,13 +22,6 @@ static void add_name(GHashTable *products, const char *name, const char *path)
         g_hash_table_insert(products, g_strdup(name), g_strdup(path));
 }
 
-/* Scripts elsewhere are tools of the build, with names such as install and test. */
-static gboolean lies_in_bin(const char *path)
-{
-    g_autofree char *folder = g_path_get_dirname(path);
-    return g_str_has_suffix(folder, "/bin");
-}
-
 static gboolean add_product(const char *path, const struct stat *status, void *products)
 {
     const char *name = strrchr(path, '/') + 1;
@@ -36,8 +29,7 @@ static gboolean add_product(const char *path, const struct stat *status, void *p
         return TRUE;
     /* A link, as in a Python venv, may lead to the system's own. */
     g_autofree char *real = realpath(path, NULL);
-    if (!pmb_path_below(pmb_cache_folder(NULL), real) ||
-        !(pmb_is_compiled(real) || lies_in_bin(path)))
+    if (!pmb_path_below(pmb_cache_folder(NULL), real) || !pmb_is_compiled(real))
         return TRUE;
     add_name(products, name, path);
     g_autoptr(PmbDynamic) dynamic =
@@ -47,10 +39,21 @@ static gboolean add_product(const char *path, const struct stat *status, void *p
     return TRUE;
 }
 
+static gboolean add_script(const char *path, const struct stat *status, void *products)
+{
+    const char *name = strrchr(path, '/') + 1;
+    if (S_ISREG(status->st_mode) && is_runnable(path) && !g_hash_table_contains(products, name))
+        add_name(products, name, path);
+    return FALSE;
+}
+
 GHashTable *pmb_namesakes_list(const struct pmb_revision *place)
 {
     GHashTable *products = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     pmb_walk(place->copy, add_product, products);
+    /* Scripts elsewhere are tools and mocks, with names such as install and uname. */
+    g_autofree char *bin = g_build_filename(place->copy, "bin", NULL);
+    pmb_walk(bin, add_script, products);
     return products;
 }
 
@@ -140,10 +143,11 @@ gboolean pmb_namesakes_refuse_library(const struct pmb_tree *tree, const char *a
         g_file_test(beside, G_FILE_TEST_EXISTS)
             ? g_strdup("")
             : g_strdup_printf("have the build link %s to %s, then ", name, typed);
-    return pmb_fail(error, PMB_ERROR_INPUT,
-                    "%s would load %s, and not the project's own; %slink with a run path, or start "
-                    "the command with env LD_LIBRARY_PATH=%s",
-                    asker, path, link, folder);
+    return pmb_fail(
+        error, PMB_ERROR_INPUT,
+        "%s would load %s, and not the project's own; %slink with a run path, or start "
+        "the command with env LD_LIBRARY_PATH=%s (as a full path, if it changes folder)",
+        asker, path, link, folder);
 }
 
 gboolean pmb_namesakes_refuse_path(const struct pmb_tree *tree, const char *path, const char *own,
@@ -185,25 +189,26 @@ char *pmb_namesakes_find_program(const struct pmb_tree *tree, const char *word, 
                : NULL;
 }
 
-static gboolean any_holds(const GPtrArray *folders, const char *name)
+/* Of $LIBRARY_PATH, only the project's folders say which copy the suite means. */
+static gboolean finds(const struct pmb_compiler *compiler, const char *name)
 {
-    for (guint i = 0; i < folders->len; i++) {
-        g_autofree char *path = g_build_filename(folders->pdata[i], name, NULL);
+    for (guint i = 0; i < compiler->library_folders->len; i++) {
+        g_autofree char *path = g_build_filename(compiler->library_folders->pdata[i], name, NULL);
         if (g_file_test(path, G_FILE_TEST_EXISTS))
-            return TRUE;
+            return i < compiler->typed_folders || pmb_path_below(compiler->revision->copy, path);
     }
     return FALSE;
 }
 
 /* `stem` is what follows -l. */
-static gboolean check_link(const struct pmb_tree *tree, const char *stem, const GPtrArray *folders,
-                           GError **error)
+static gboolean check_link(const struct pmb_tree *tree, const char *stem,
+                           const struct pmb_compiler *compiler, GError **error)
 {
     g_autofree char *shared = *stem == ':' ? g_strdup(stem + 1) : g_strdup_printf("lib%s.so", stem);
     g_autofree char *archive = *stem == ':' ? g_strdup(shared) : g_strdup_printf("lib%s.a", stem);
     const char *name = g_hash_table_contains(tree->products, shared) ? shared : archive;
     const char *own = g_hash_table_lookup(tree->products, name);
-    if (!own || any_holds(folders, shared) || any_holds(folders, archive))
+    if (!own || finds(compiler, shared) || finds(compiler, archive))
         return TRUE;
     g_autofree char *typed = as_typed(tree->place, own), *folder = g_path_get_dirname(typed);
     return pmb_fail(error, PMB_ERROR_INPUT,
@@ -223,7 +228,7 @@ gboolean pmb_namesakes_check_links(const struct pmb_tree *tree, const struct pmb
         const char *stem = i && g_str_equal(words[i - 1], "-l") ? words[i]
                            : g_str_has_prefix(words[i], "-l")   ? words[i] + strlen("-l")
                                                                 : "";
-        if (*stem && !check_link(tree, stem, compiler.library_folders, error))
+        if (*stem && !check_link(tree, stem, &compiler, error))
             return FALSE;
     }
     return TRUE;

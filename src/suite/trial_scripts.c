@@ -44,21 +44,21 @@ gboolean pmb_trial_add_decoy(const char *folder, const char *name, const char *p
 gboolean pmb_trial_add_env(const char *folder, const char *program, GError **error)
 {
     g_autofree char *quoted_folder = g_shell_quote(folder), *quoted = g_shell_quote(program);
-    return add_script(folder, "env", error,
-                      "at=options\n"
-                      "for word do\n"
-                      "    shift\n"
-                      "    case $at:$word in\n"
-                      "    value:*) at=options ;;\n"
-                      "    options:-S* | options:-iS* | options:--s*) at=command ;;\n"
-                      "    options:-[auC] | options:-i[auC]) at=value ;;\n"
-                      "    options:--argv0 | options:--unset | options:--chdir) at=value ;;\n"
-                      "    options:-* | options:*=*) ;;\n"
-                      "    options:*) at=command; set -- \"$@\" /bin/sh %s/" PMB_TRIAL_LOGGED
-                      " ;;\n"
-                      "    esac\n"
-                      "    set -- \"$@\" \"$word\"\n"
-                      "done\n"
-                      "exec %s \"$@\"\n",
-                      quoted_folder, quoted);
+    return add_script(
+        folder, "env", error,
+        "at=options\n"
+        "for word do\n"
+        "    shift\n"
+        "    case $at:$word in\n"
+        "    value:*) at=options ;;\n"
+        "    options:-S* | options:-iS* | options:--s*) at=command ;;\n"
+        "    options:-[auC] | options:-[iv][auC] | options:-[iv][iv][auC]) at=value ;;\n"
+        "    options:--argv0 | options:--unset | options:--chdir) at=value ;;\n"
+        "    options:-* | options:*=*) ;;\n"
+        "    options:*) at=command; set -- \"$@\" /bin/sh %s/" PMB_TRIAL_LOGGED " ;;\n"
+        "    esac\n"
+        "    set -- \"$@\" \"$word\"\n"
+        "done\n"
+        "exec %s \"$@\"\n",
+        quoted_folder, quoted);
 }

@@ -26,7 +26,7 @@ struct file {
     long edit; /* for a tracked file that differs from HEAD, its place in the order of edits */
     struct stat status;
     gboolean autocrlf;
-    char *blob; /* of one that a sparse checkout lacks */
+    char *entry; /* in the index, of one that is not checked out */
 };
 
 struct lister {
@@ -196,14 +196,14 @@ static gboolean list_folder(struct lister *lister, const char *folder, gboolean 
     return TRUE;
 }
 
-static void add_sparse(struct pmb_working_files *self)
+static void add_absent(struct pmb_working_files *self)
 {
     g_autoptr(GHashTable) lacking = g_hash_table_new(g_str_hash, g_str_equal);
-    pmb_list_sparse(self->repository->top, lacking);
+    pmb_list_absent(self->repository->top, lacking);
     GHashTableIter entries;
     g_hash_table_iter_init(&entries, lacking);
-    for (void *path, *blob; g_hash_table_iter_next(&entries, &path, &blob);) {
-        struct file file = {path, TRUE, .blob = blob};
+    for (void *path, *entry; g_hash_table_iter_next(&entries, &path, &entry);) {
+        struct file file = {path, TRUE, .entry = entry};
         g_array_append_val(self->files, file);
     }
 }
@@ -211,8 +211,8 @@ static void add_sparse(struct pmb_working_files *self)
 static char *describe_contents(const struct file *file)
 {
     const struct stat *status = &file->status;
-    if (file->blob)
-        return g_strdup(file->blob);
+    if (file->entry)
+        return g_strdup(file->entry);
     if (S_ISLNK(status->st_mode))
         return g_file_read_link(file->path, NULL);
     g_autoptr(GBytes) bytes = read_small(file->path);
@@ -239,7 +239,7 @@ static char *digest_files(const GArray *files)
 static void file_clear(void *file)
 {
     g_free(((struct file *)file)->path);
-    g_free(((struct file *)file)->blob);
+    g_free(((struct file *)file)->entry);
 }
 
 static int by_path(const void *left, const void *right)
@@ -284,7 +284,7 @@ struct pmb_working_files *pmb_working_files_list(const struct pmb_repository *re
         return NULL;
     number_edits(self->files, edited);
     if (repository->git_dir)
-        add_sparse(self);
+        add_absent(self);
     g_array_sort(self->files, by_path);
     self->digest = digest_files(self->files);
     return g_steal_pointer(&self);
@@ -338,14 +338,14 @@ gboolean pmb_working_files_copy(const struct pmb_working_files *files,
 {
     const struct timespec now = {.tv_sec = time(NULL)};
     time_t newest = 0;
-    g_autoptr(GPtrArray) sparse = g_ptr_array_new();
+    g_autoptr(GPtrArray) absent = g_ptr_array_new();
     for (guint i = 0; i < files->files->len; i++) {
         const struct file *file = &g_array_index(files->files, struct file, i);
         newest = file->tracked ? newest : MAX(newest, file->status.st_mtime);
-        if (file->blob)
-            g_ptr_array_add(sparse, (void *)(pmb_path_below(place->top, file->path) + 1));
+        if (file->entry)
+            g_ptr_array_add(absent, file->entry);
     }
-    if (!pmb_write_sparse(place->top, sparse, place->copy, error))
+    if (!pmb_write_absent(files->repository, absent, place->copy, error))
         return FALSE;
     for (guint i = 0; i < files->files->len; i++) {
         const struct file *file = &g_array_index(files->files, struct file, i);
@@ -356,7 +356,7 @@ gboolean pmb_working_files_copy(const struct pmb_working_files *files,
         time.tv_nsec += file->edit;
         if (pmb_interrupted())
             return pmb_fail(error, PMB_ERROR_INTERRUPTED, "interrupted");
-        if (!file->blob && !copy_one(file, place, copy, error))
+        if (!file->entry && !copy_one(file, place, copy, error))
             return FALSE;
         utimensat(AT_FDCWD, copy, (struct timespec[]){time, time}, AT_SYMLINK_NOFOLLOW);
     }

@@ -5,8 +5,6 @@
 #include "util/shadow.h"
 #include "util/subprocess.h"
 
-#define SUBMODULE_MODE "160000 "
-
 /* Returns the lines that it prints, each ended by a newline. */
 static GStrv run_git(const char *folder, GStrv environment, const char *const *arguments,
                      GError **error)
@@ -81,12 +79,11 @@ static char *path_in(const char *folder, const char *listed)
     return g_build_filename(folder, name, NULL);
 }
 
-/* `entry` is "MODE COMMIT STAGE\tPATH". One that has left the work tree may still be in modules/.
- */
-static void export_submodule(const struct pmb_git_export *export, const char *git_dir,
-                             const char *top, const char *entry, const char *folder)
+/* One that has left the work tree may still be in modules/. */
+void pmb_git_export_submodule(const struct pmb_git_export *export, const char *git_dir,
+                              const char *top, const char *entry, const char *folder)
 {
-    const char *id = entry + strlen(SUBMODULE_MODE), *listed = strchr(entry, '\t') + 1;
+    const char *id = entry + strlen(PMB_GIT_SUBMODULE), *listed = strchr(entry, '\t') + 1;
     g_autofree char *commit = g_strndup(id, strcspn(id, " "));
     g_autofree char *own_top = path_in(top, listed), *own_folder = path_in(folder, listed);
     g_autofree char *modules = g_build_filename(git_dir, "modules", NULL);
@@ -126,8 +123,8 @@ gboolean pmb_git_export(const struct pmb_git_export *export, const char *git_dir
     for (char **name = found; name && *name; name++)
         g_ptr_array_add(export->with_paths, path_in(folder, *name));
     for (char **entry = entries; *entry; entry++)
-        if (g_str_has_prefix(*entry, SUBMODULE_MODE))
-            export_submodule(export, git_dir, top, *entry, folder);
+        if (g_str_has_prefix(*entry, PMB_GIT_SUBMODULE))
+            pmb_git_export_submodule(export, git_dir, top, *entry, folder);
     return TRUE;
 }
 

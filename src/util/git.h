@@ -28,5 +28,10 @@ struct pmb_git_export {
 gboolean pmb_git_export(const struct pmb_git_export *export, const char *git_dir, const char *top,
                         const char *tree, const char *folder, GError **error);
 
+/* The same for one submodule of that tree. `entry` is "MODE COMMIT STAGE\tPATH", with this mode. */
+#define PMB_GIT_SUBMODULE "160000 "
+void pmb_git_export_submodule(const struct pmb_git_export *export, const char *git_dir,
+                              const char *top, const char *entry, const char *folder);
+
 /* The set of the absolute paths that the work tree at `top` tracks now, in submodules too. */
 GHashTable *pmb_git_tracked(const char *top);

@@ -15,7 +15,7 @@ load suite
     section link "run = --call 'n' --libs -lpart"
     section elsewhere "run = --call 'n' --cflags -Iout --libs '-L. -l part'"
     commit
-    against 3 HEAD
+    LIBRARY_PATH=$LD_LIBRARY_PATH against 3 HEAD
     equals "$(outcomes)" 'prog=failed told=unchanged system=failed link=failed elsewhere=failed'
     contains "$stderr" "./prog would load $LD_LIBRARY_PATH/libpart.so"
     contains "$stderr" 'with env LD_LIBRARY_PATH=./out'
@@ -114,7 +114,7 @@ END
     sed 's/"libpart.so"/getenv("MODULE")/; 1a #include <stdlib.h>' opener.c >../interpreter.c
     cc ../interpreter.c -o ../system/interpreter -ldl
     cc ../interpreter.c -o ../system/linked -ldl -L../system -Wl,--no-as-needed -lpart
-    section full 'stat = interpreter'
+    section full "stat = --shell 'out/tool && interpreter'"
     section loaded "stat = --shell 'out/tool && MODULE=libpart.so linked'"
     section both "stat = -e page-faults --shell 'interpreter && MODULE=out/libpart.so interpreter'"
     section named "stat = -e page-faults env MODULE=$LD_LIBRARY_PATH/libpart.so interpreter"
@@ -134,6 +134,20 @@ END
     make -s
     against 3 HEAD --benchmark script
     contains "$stderr" "would use $PWD/prog for every revision"
+}
+
+@test "a mock or a wrapper of a system program is no namesake" {
+    program
+    mkdir -p bin tests/bin
+    printf '#!/bin/sh\nexit 1\n' >tests/bin/uname
+    printf '#!/bin/sh\nexec nice "$@"\n' >bin/nice
+    chmod +x bin/nice tests/bin/uname
+    section mock "stat = -e page-faults --shell 'uname && ./prog'"
+    section wrapper 'stat = -e page-faults bin/nice ./prog'
+    commit
+    pages 2500
+    against 1 HEAD
+    equals "$(outcomes)" 'prog=regressed mock=regressed wrapper=regressed'
 }
 
 @test "a cache that PATH cannot name is refused" {

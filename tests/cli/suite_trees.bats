@@ -114,6 +114,18 @@ load suite
     against 0 HEAD
 }
 
+@test "so is a submodule that is not checked out" {
+    program
+    mkdir ../part && mv pages.h ../part
+    (cd ../part && git init -q && commit)
+    git -c protocol.file.allow=always submodule -q add ../part part
+    printf 'prog: prog.c\n\tcc -Ipart prog.c -o prog\n' >Makefile
+    commit
+    (cd part && pages 2500 && commit) && commit
+    git submodule -q deinit part
+    against 1 HEAD~
+}
+
 @test "core.autocrlf gives neither side other line ends than the commit's" {
     program
     echo line | tee made.txt >cloned.txt
@@ -124,6 +136,8 @@ load suite
     equals "$(<cloned.txt)" $'line\r'
     against 0 HEAD
     equals "$(outcomes)" 'prog=unchanged ends=unchanged'
+    git config core.autocrlf input
+    against 0 HEAD
 }
 
 @test "a path into the checkout is known with an escaped space, and through a link" {
