@@ -17,6 +17,11 @@ static gboolean matches(const char *pattern, const char *text)
     return g_regex_match_simple(pattern, text, PMB_REGEX_BYTES, 0);
 }
 
+gboolean pmb_is_cxx(const char *path)
+{
+    return matches(PMB_CXX_ENDINGS, path);
+}
+
 gboolean pmb_compiler_open(struct pmb_compiler *compiler, const char *cflags, GError **error)
 {
     static unsigned builds;

@@ -12,11 +12,6 @@ static gboolean matches(const char *pattern, const char *text)
     return g_regex_match_simple(pattern, text, PMB_REGEX_BYTES, 0);
 }
 
-gboolean pmb_is_cxx(const char *path)
-{
-    return matches(PMB_CXX_ENDINGS, path);
-}
-
 /* Splits `text` as a shell would. A file of options, @FILE, is read here, so that its paths are
  * seen as the others are. */
 static gboolean add_words(const struct pmb_compiler *compiler, GPtrArray *words, const char *what,
@@ -90,20 +85,20 @@ static void add_search_path(const struct pmb_compiler *compiler, GPtrArray *fold
 }
 
 static void find_folders(const struct pmb_compiler *compiler, const char *option,
+                         void (*add)(const struct pmb_compiler *, GPtrArray *, const char *),
                          GPtrArray *folders)
 {
     const GPtrArray *words = compiler->link_flags;
     g_autoptr(GPtrArray) values = list_values((char **)words->pdata, words->len, option);
     for (guint i = 0; i < values->len; i++)
-        (folders == compiler->run_folders ? add_search_path : add_folder)(compiler, folders,
-                                                                          values->pdata[i]);
+        add(compiler, folders, values->pdata[i]);
 }
 
 static void sort_flags(struct pmb_compiler *compiler)
 {
-    find_folders(compiler, "-I", compiler->include_folders);
-    find_folders(compiler, "-L", compiler->library_folders);
-    find_folders(compiler, "-rpath", compiler->run_folders);
+    find_folders(compiler, "-I", add_folder, compiler->include_folders);
+    find_folders(compiler, "-L", add_folder, compiler->library_folders);
+    find_folders(compiler, "-rpath", add_search_path, compiler->run_folders);
     for (guint i = 0; i < compiler->link_flags->len; i++) {
         char *word = compiler->link_flags->pdata[i];
         gboolean operand =

@@ -1,11 +1,11 @@
-/* The lines are those of glibc's elf/dl-load.c, elf/dl-init.c and csu/libc-start.c. */
+/* Pairs each library that the loader starts with the line that asked for it. */
 #include "suite/loader_log.h"
 
 #include "util/regex.h"
 
 #include <string.h>
 
-/* A library that is asked for, looked for in PMB_LOADER_NOWHERE started and opened by dlopen;
+/* A library that is asked for, looked for in PMB_LOADER_NOWHERE, opened by dlopen or started;
  * and a program. */
 #define LINE                                                                                       \
     "^ *\\d+:\\t(?:file=(?<name>.*) \\[\\d+\\];  (?:needed by (?<by>.*) \\[|dynamically loaded)"   \
