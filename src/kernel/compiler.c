@@ -248,6 +248,12 @@ static gboolean is_given_by_path(const struct pmb_compiler *compiler, const char
     return FALSE;
 }
 
+/* The loader splits a run path at each colon, and expands these tokens; see ld.so(8). */
+static gboolean suits_run_path(const char *path)
+{
+    return !matches(":|\\$\\{?(ORIGIN|LIB|PLATFORM)", path);
+}
+
 /* The loader looks for a library by its soname, which may be no file, or another one. */
 static gboolean link_soname(const struct pmb_compiler *compiler, const char *path, GError **error)
 {
@@ -273,8 +279,14 @@ static gboolean link_soname(const struct pmb_compiler *compiler, const char *pat
                         "%s is linked with %s, but an earlier -L leads to %s; in place of -l, give "
                         "the path of the one to measure",
                         compiler->label, path, found);
-    return pmb_same_file(found, path) || pmb_same_file(link, path) ||
-           pmb_make_link(path, link, error);
+    gboolean in_place = pmb_same_file(found, path);
+    if (!(in_place && suits_run_path(found)) && !suits_run_path(link))
+        return pmb_fail(
+            error, PMB_ERROR_INPUT,
+            "%s needs a link to %s, which the loader could not find in %s; set TMPDIR to "
+            "a folder whose path has no ':' or '$'",
+            compiler->label, path, g_get_tmp_dir());
+    return in_place || pmb_same_file(link, path) || pmb_make_link(path, link, error);
 }
 
 /* A line of --trace is FILE, or ARCHIVE(MEMBER), or older GNU ld's "-lNAME (FILE)"; mold starts it
@@ -296,46 +308,45 @@ static gboolean add_linked(const struct pmb_compiler *compiler, const char *trac
     return TRUE;
 }
 
-/* The loader splits a run path at each colon and expands each dollar, so a link stands for a folder
- * whose name has either. */
-static char *make_run_path(const struct pmb_compiler *compiler, GError **error)
+static void append_folder(GString *run_path, const char *folder)
 {
-    if (strpbrk(compiler->folder, ":$")) {
-        pmb_fail(error, PMB_ERROR_INPUT,
-                 "%s could not find its libraries from %s; set TMPDIR to a folder whose path has "
-                 "no ':' or '$'",
-                 compiler->label, g_get_tmp_dir());
-        return NULL;
-    }
-    g_autoptr(GString) run_path = g_string_new("-rpath=");
-    g_string_append(run_path, compiler->folder);
+    if (suits_run_path(folder))
+        g_string_append_printf(run_path, "%s%s", run_path->len ? ":" : "-rpath=", folder);
+}
+
+/* A link stands for a folder that a run path cannot name. */
+static gboolean make_run_path(const struct pmb_compiler *compiler, GString *run_path,
+                              GError **error)
+{
+    if (compiler->library_folders->len)
+        append_folder(run_path, compiler->folder);
     for (guint i = 0; i < compiler->library_folders->len; i++) {
         const char *folder = compiler->library_folders->pdata[i];
         g_autofree char *link = g_strdup_printf("%s/folder-%u", compiler->folder, i);
-        gboolean plain = !strpbrk(folder, ":$");
+        gboolean plain = suits_run_path(folder);
         unlink(link); /* that of another code offset */
         if (!plain && !pmb_make_link(folder, link, error))
-            return NULL;
-        g_string_append_printf(run_path, ":%s", plain ? folder : link);
+            return FALSE;
+        append_folder(run_path, plain ? folder : link);
     }
-    return g_string_free(g_steal_pointer(&run_path), FALSE);
+    return TRUE;
 }
 
 gboolean pmb_compiler_link(const struct pmb_compiler *compiler, const char *first,
                            const char *second, const char *library, GError **error)
 {
-    g_autofree char *run_path = NULL;
-    if (compiler->library_folders->len && !(run_path = make_run_path(compiler, error)))
+    g_autoptr(GString) run_path = g_string_new(NULL);
+    if (!make_run_path(compiler, run_path, error))
         return FALSE;
 
     /* -Bsymbolic lets assembly refer to its own global symbols directly. Our run path comes before
      * any of the user's. Its old tag, DT_RPATH, comes before $LD_LIBRARY_PATH too, and also serves
      * the libraries' own needs. */
     const char *before[] = {
-        "-Xlinker", run_path, "-shared", "-Wl,-Bsymbolic,-z,defs,-z,noexecstack,--trace",
-        first,      second,   NULL};
+        "-Xlinker", run_path->str, "-shared", "-Wl,-Bsymbolic,-z,defs,-z,noexecstack,--trace",
+        first,      second,        NULL};
     const char *after[] = {"-Wl,--disable-new-dtags", "-lm", "-o", library, NULL};
-    g_autofree char *trace = run(compiler, compiler->links_cxx, before + (run_path ? 0 : 2),
-                                 compiler->link_flags, after + (run_path ? 0 : 1), error);
+    g_autofree char *trace = run(compiler, compiler->links_cxx, before + (run_path->len ? 0 : 2),
+                                 compiler->link_flags, after + (run_path->len ? 0 : 1), error);
     return trace && add_linked(compiler, trace, error);
 }

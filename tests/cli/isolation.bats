@@ -182,7 +182,9 @@ link_each() {
     libraries libw.so
     mv new 'at 12:30 $LIB'
     LD_LIBRARY_PATH=$PWD/old finds '5 5' k.c --cflags "'-Lat 12:30 \$LIB' -lw" --code-offset 0,4
-    TMPDIR=$PWD/$(echo at*) exits 2 pmubench run k.c --cflags '-Lold -lw'
+    mkdir tmp:dir
+    TMPDIR=$PWD/tmp:dir finds 2 k.c --cflags '-Lold -lw'
+    TMPDIR=$PWD/tmp:dir exits 2 pmubench run k.c --cflags "'-Lat 12:30 \$LIB' -lw"
     contains "$stderr" "set TMPDIR to a folder whose path has no ':'"
 }
 
